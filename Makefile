@@ -1,0 +1,126 @@
+# Builds Sounder into $(BUILD). The README lists the targets.
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+MPICC ?= mpicc
+PKG_CONFIG ?= pkg-config
+
+.SUFFIXES:
+.DELETE_ON_ERROR:
+.SECONDARY:
+.PHONY: all clean
+all:
+
+# `make setup demo` and `make setup test` must install before they look for a compiler or a library,
+# so every rule that runs a tool waits for it, and flags are computed when they are first used.
+READY := $(filter setup,$(MAKECMDGOALS))
+once = $(eval $(1) := $$(shell $(2)))$($(1))
+PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf
+PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES))
+PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
+MPI_CFLAGS = $(call once,MPI_CFLAGS,$(MPICC) --showme:incdirs | sed 's/[^ ][^ ]*/-isystem &/g')
+
+LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -I$(BUILD)/generated
+WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
+COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
+LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
+# The C++ runtime is here for its demangler alone.
+LIBS = $(PACKAGE_LIBS) -lstdc++ -lm $(LDLIBS)
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1:=/*.c))))
+layers = $(1:%=$(BUILD)/obj/%.a)
+
+$(BUILD)/obj/%.o: %.c | $(READY)
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(BUILD)/obj/%.a:
+	@rm -f $@
+	$(AR) rcs $@ $^
+
+$(call layers,base): $(call objects,base)
+$(call layers,asl): $(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/asl/parser.o
+$(call layers,wire): $(call objects,agents/wire)
+$(call layers,agents): $(call objects,agents/node agents/match)
+$(call layers,db): $(call objects,db)
+$(call layers,engine): $(call objects,engine strategies)
+$(call layers,report): $(call objects,report)
+$(call layers,cli): $(call objects,cli)
+
+# An object depends on the files that its source embeds.
+$(foreach rule,$(shell grep -H '^EMBED' */*.c | sed 's/\.c:.*"\(.*\)".*/.o:\1/'),\
+    $(eval $(BUILD)/obj/$(rule)))
+
+# The ASL frontend
+
+GENERATED := $(BUILD)/generated/asl/parser.h $(BUILD)/generated/asl/lexer.h
+
+$(BUILD)/generated/%.c $(BUILD)/generated/%.h: %.y | $(READY)
+	@mkdir -p $(@D)
+	bison -Wall -Werror --defines=$(basename $@).h -o $(basename $@).c $<
+
+$(BUILD)/generated/%.c $(BUILD)/generated/%.h: %.l | $(READY)
+	@mkdir -p $(@D)
+	flex --header-file=$(basename $@).h -o $(basename $@).c $<
+
+$(BUILD)/obj/asl/lexer.o $(BUILD)/obj/asl/parser.o: $(BUILD)/obj/%.o: $(BUILD)/generated/%.c
+	@mkdir -p $(@D)
+	$(COMPILE) -c $< -o $@
+
+$(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/asl/parser.o: | $(GENERATED)
+
+# The command, the node agent, the probe, and the probe's wrappers for Open MPI
+
+PRIVATE := $(BUILD)/lib/sounder
+ALL_LAYERS := $(call layers,cli report engine db agents wire asl base)
+
+all: $(BUILD)/bin/sounder $(addprefix $(PRIVATE)/,sounder-agent libsounder-probe.so \
+    libsounder-openmpi.so openmpi-forward.conf)
+
+$(BUILD)/bin/sounder: $(BUILD)/obj/cli/main.o $(ALL_LAYERS)
+$(PRIVATE)/sounder-agent: $(BUILD)/obj/agents/node/main.o $(call layers,agents wire asl base)
+$(BUILD)/bin/sounder $(PRIVATE)/sounder-agent:
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBS) -o $@
+
+$(BUILD)/obj/agents/probe/%.o: LANGUAGE += -fPIC -fvisibility=hidden -fno-plt \
+    -ftls-model=initial-exec
+$(BUILD)/obj/agents/probe/mpi/%.o: LANGUAGE += $(MPI_CFLAGS)
+
+# The wrappers are not linked to libmpi: they take the one that the program has loaded.
+$(PRIVATE)/libsounder-probe.so: $(call objects,agents/probe)
+$(PRIVATE)/libsounder-openmpi.so: $(call objects,agents/probe/mpi)
+$(PRIVATE)/%.so:
+	@mkdir -p $(@D)
+	$(LINK) -shared $^ -ldl -lrt -lpthread -o $@
+
+$(PRIVATE)/%.conf: engine/%.conf
+	install -D -m 644 $< $@
+
+# Unit tests. One named LAYER_topic.c is linked with that layer and those below it.
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard testsuite/unit/*.c))
+BELOW_base := base
+BELOW_asl := asl base
+BELOW_db := db base
+BELOW_wire := wire base
+BELOW_agents := agents wire asl base
+BELOW_report := report db base
+BELOW_engine := engine db wire asl base
+BELOW_cli := cli report engine db agents wire asl base
+
+.SECONDEXPANSION:
+$(BUILD)/testsuite/unit/%: $(BUILD)/obj/testsuite/unit/%.o \
+    $$(call layers,$$(BELOW_$$(firstword $$(subst _, ,$$*))))
+	@mkdir -p $(@D)
+	$(LINK) $^ $(LIBS) -lcmocka -o $@
+
+.PHONY: unit
+unit: $(UNIT_TESTS)
+	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+
+clean:
+	rm -rf $(BUILD)
+
+-include testsuite/targets.mk
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

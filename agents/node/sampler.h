@@ -1,0 +1,49 @@
+/* Watches the threads of one process from outside: timer samples through the kernel's perf events
+ * while a thread runs, and a look at /proc while it is blocked. Neither interrupts a system call.
+ */
+#pragma once
+
+#include "agents/node/unwind.h"
+#include "base/error.h"
+
+enum { SAMPLE_STACK = 4096 }; /* bytes of stack that a sample carries at most */
+
+struct sample {
+    int tid;
+    bool blocked;  /* asleep or in a blocking system call, rather than on a CPU */
+    double time;   /* on the caller's CLOCK_MONOTONIC, also within a time namespace */
+    double weight; /* the seconds that it stands for */
+    struct registers registers;
+    const void *stack;
+    size_t stack_size;
+};
+
+typedef void sample_handler(void *context, const struct sample *sample);
+
+struct usage {
+    double cpu_seconds; /* of the whole process */
+    int threads;        /* the most that worked at once, without helpers that mostly sleep; >= 1 */
+    uint64_t samples, lost;
+};
+
+/* Starts sampling the main thread at about `hertz`; other threads follow when they are seen to
+ * work. Never NULL: without perf events it still gives blocked samples and usage. */
+struct sampler *sampler_create(int pid, double hertz);
+void sampler_destroy(struct sampler *sampler);
+
+/* Why there are no timer samples, with the remedy; NULL if there are. */
+const char *sampler_problem(const struct sampler *sampler);
+void sampler_set_rate(struct sampler *sampler, double hertz);
+
+/* Hands over the timer samples taken since the last call, each thread's in order. */
+void sampler_drain(struct sampler *sampler, sample_handler *handler, void *context);
+
+/* Looks at the process: finds new threads, updates the usage, and gives one sample if the main
+ * thread is blocked, weighted with the time since the last look. Returns false once the process has
+ * ended, a zombie included; its last timer samples can still be drained. */
+bool sampler_look(struct sampler *sampler, sample_handler *handler, void *context);
+
+struct usage sampler_usage(const struct sampler *sampler);
+
+/* Whether this user can sample a process of their own; -1 with the reason and remedy if not. */
+int sampler_check(struct error *error);

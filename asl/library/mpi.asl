@@ -1,0 +1,211 @@
+// The MPI family. The waits that it reads are defined in waits.asl.
+
+FUNCTION NUMBER share_of_run(TIME t) = t / run.core_time;
+
+/// Time in a call that is not spent waiting for another rank.
+FUNCTION TIME transfer_time(MpiSite s) = MAX(s.time - s.waiting, 0 s);
+
+CONST BYTES small_message = 1 KiB;
+CONST BYTES large_message = 256 KiB;
+/// Transfers, or failed polls, from which their number is itself a cost.
+CONST NUMBER many = 1000;
+
+FUNCTION BOOL chatty(MpiSite s) = s.transfers >= many AND s.bytes / s.transfers < small_message;
+
+/// The waits of a quick exchange of small messages are its latency: SmallMessages covers them.
+FUNCTION BOOL mere_latency(MpiSite s, TIME wait) = chatty(s) AND wait / s.calls < jitter;
+
+/// What to do about a cause, or `otherwise` where none was found.
+FUNCTION TEXT remedy(Cause c, TEXT otherwise) =
+    IF NOT KNOWN(c) THEN otherwise
+    ELSE IF c.blocked THEN
+        "{c.name} sleeps or blocks while other ranks wait: shorten that, or move it to where "
+        "no rank depends on it"
+    ELSE "spread the work of {c.name} evenly over the ranks, or make it cheaper";
+
+/// The ranks spend this time in MPI.
+OBSERVATION PROPERTY MpiTime(MpiSite s) FAMILY MPI {
+    CONDITION:  s.kind != Setup AND s.time > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.time);
+}
+
+FUNCTION TIME computing(Process p) = MAX(p.lifetime - p.mpi_time, 0 s);
+
+/// The part of a rank's lead over the busiest rank that it spends at this site.
+FUNCTION TIME lead(MpiSite r, TIME busiest) =
+    MIN(busiest - computing(r.process), r.process.mpi_time) * r.time / r.process.mpi_time;
+
+/// Some ranks compute longer than others. The census alone shows this; the waits say more.
+PROPERTY LoadImbalance(MpiSite s) REFINES MpiTime {
+    LET busiest = MAX(computing(p) WHERE p IN s.step.processes);
+        lost = SUM(lead(r, busiest) WHERE r IN s.ranks);
+        worst = MAX(lead(r, busiest) WHERE r IN s.ranks);
+    IN
+    CONDITION:  lost > 0 s;
+    CONFIDENCE: 0.7;
+    SEVERITY:   share_of_run(lost);
+    RANKS:      {r.process WHERE r IN s.ranks AND lead(r, busiest) >= rank_threshold * worst};
+    CAUSE:      s.step.imbalance_cause;
+    ADVICE:     remedy(s.step.imbalance_cause, "spread the work evenly over the ranks");
+    SUPERSEDED: EXISTS(o IN s.step.sites : KNOWN(o.waiting));
+}
+
+/// A rank waits for a message that has not been sent.
+PROPERTY LateSender(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.late_sender > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.late_sender);
+    CAUSE:      s.late_sender_cause;
+    ADVICE:     remedy(s.late_sender_cause,
+                       "send earlier, or receive with MPI_Irecv and compute before waiting");
+    SUPERSEDED: mere_latency(s, s.late_sender);
+}
+
+/// A rank waits for one message while another, sent earlier, is ready.
+PROPERTY WrongOrder(MpiSite s) REFINES LateSender {
+    CONDITION:  s.wrong_order > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.wrong_order);
+    CAUSE:      s.late_sender_cause;
+    ADVICE:     "if the earlier message gives the rank work to do, take messages as they arrive, "
+                "with MPI_Waitany or MPI_ANY_SOURCE";
+    SUPERSEDED: mere_latency(s, s.wrong_order);
+}
+
+/// A send cannot finish because its receive has not been posted.
+PROPERTY LateReceiver(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.late_receiver > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.late_receiver);
+    CAUSE:      s.late_receiver_cause;
+    ADVICE:     IF KNOWN(s.late_receiver_cause)
+                THEN "{remedy(s.late_receiver_cause, "")}; or post the receive before it"
+                ELSE "post the receive earlier, or send with MPI_Isend and compute before waiting";
+    SUPERSEDED: mere_latency(s, s.late_receiver);
+}
+
+/// Ranks wait at a barrier for the last one.
+PROPERTY WaitAtBarrier(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.barrier_wait > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.barrier_wait);
+    CAUSE:      s.barrier_wait_cause;
+    ADVICE:     remedy(s.barrier_wait_cause,
+                       "even out the work before the barrier, or drop it if nothing needs it");
+    SUPERSEDED: mere_latency(s, s.barrier_wait);
+}
+
+/// Ranks have finished and wait in MPI_Finalize for the last one.
+PROPERTY WaitAtFinalize(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.finalize_wait > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.finalize_wait);
+    CAUSE:      s.finalize_wait_cause;
+    ADVICE:     remedy(s.finalize_wait_cause, "even out the work after the last communication");
+}
+
+/// Ranks wait for the last one in an operation such as MPI_Allreduce or MPI_Alltoall.
+PROPERTY WaitAtCollective(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.collective_wait > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.collective_wait);
+    CAUSE:      s.collective_wait_cause;
+    ADVICE:     remedy(s.collective_wait_cause,
+                       "even out the work before the operation, or overlap it with other work");
+    SUPERSEDED: mere_latency(s, s.collective_wait);
+}
+
+/// Ranks wait for the root of a broadcast or a scatter.
+PROPERTY LateRoot(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.late_root > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.late_root);
+    CAUSE:      s.late_root_cause;
+    ADVICE:     remedy(s.late_root_cause, "give the root less to do before the operation");
+    SUPERSEDED: mere_latency(s, s.late_root);
+}
+
+/// The root of a reduction or a gather waits for the last sender.
+PROPERTY EarlyReduce(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.early_reduce > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.early_reduce);
+    CAUSE:      s.early_reduce_cause;
+    ADVICE:     remedy(s.early_reduce_cause,
+                       "give the root more of the work, or use the non-blocking form");
+    SUPERSEDED: mere_latency(s, s.early_reduce);
+}
+
+/// A rank waits in a scan for the ranks below it.
+PROPERTY EarlyScan(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.early_scan > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.early_scan);
+    CAUSE:      s.early_scan_cause;
+    ADVICE:     remedy(s.early_scan_cause, "give the lower ranks less to do before the scan");
+    SUPERSEDED: mere_latency(s, s.early_scan);
+}
+
+/// Many small messages pay the fixed cost of communicating many times.
+PROPERTY SmallMessages(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.kind != Poll AND chatty(s) AND s.latency > 0 s;
+    CONFIDENCE: 0.9;
+    SEVERITY:   share_of_run(s.latency);
+    ADVICE:     IF s.bytes == 0 B THEN "{s.calls} calls that carry no data: synchronise less often"
+                ELSE "{s.transfers} transfers of {s.bytes / s.transfers} on average: pack them "
+                     "into fewer, larger ones";
+}
+
+/// Moving large messages takes the time.
+PROPERTY LargeTransfers(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.kind != Poll AND s.transfers > 0 AND s.bytes / s.transfers >= large_message
+                AND transfer_time(s) > 0 s;
+    CONFIDENCE: 0.9;
+    SEVERITY:   share_of_run(transfer_time(s));
+    ADVICE:     "{s.bytes} move here in pieces of {s.bytes / s.transfers}: send less, or overlap "
+                "the transfer with computing";
+}
+
+/// A rank tests or probes over and over and finds nothing.
+PROPERTY BusyPolling(MpiSite s) REFINES MpiTime {
+    CONDITION:  s.failed_polls >= many AND s.failed_polls > 90% * s.calls;
+    CONFIDENCE: 0.9;
+    SEVERITY:   share_of_run(s.polling_time);
+    CAUSE:      s.polling_wait_cause;
+    ADVICE:     IF KNOWN(s.polling_wait_cause)
+                THEN "{remedy(s.polling_wait_cause, "")}; or do useful work between the polls"
+                ELSE "{s.failed_polls} polls found nothing: poll less often, and do useful work "
+                     "in between";
+}
+
+/// One rank sends far more than the others at the same site, and sets the pace.
+PROPERTY UnevenTraffic(MpiSite s) REFINES MpiTime {
+    LET most = MAX(r.bytes_sent WHERE r IN s.ranks);
+        others = (s.bytes_sent - most) / (COUNT(s.ranks) - 1);
+    IN
+    CONDITION:  COUNT(s.ranks) > 1 AND FORALL(r IN s.ranks : r.bytes_sent > 0 B)
+                AND most > 3 * others AND s.bytes / s.transfers >= small_message
+                AND transfer_time(s) > 0 s;
+    CONFIDENCE: 0.8;
+    SEVERITY:   share_of_run(transfer_time(s) * (1 - s.bytes_sent / COUNT(s.ranks) / most));
+    RANKS:      {r.process WHERE r IN s.ranks AND r.bytes_sent > most / 2};
+    ADVICE:     "one rank sends {most}, the others {others} each: partition the data so that "
+                "the volumes are alike";
+}
+
+/// A rank that asks one other rank for work and talks to no one else.
+FUNCTION BOOL worker(MpiSite r) = r.process.destinations == 1 AND r.process.sources == 1;
+
+/// Workers queue for one busy rank that serves them all.
+PROPERTY OverloadedMaster(MpiSite s) REFINES LateSender {
+    LET master = ARGMAX(r BY r.time WHERE r IN s.ranks).source; IN
+    CONDITION:  COUNT(s.ranks) > 1 AND KNOWN(master) AND master.sources >= COUNT(s.ranks)
+                AND FORALL(r IN s.ranks : worker(r) AND KNOWN(r.source) AND r.source == master)
+                AND computing(master) > 50% * master.lifetime;
+    CONFIDENCE: 0.9;
+    SEVERITY:   share_of_run(s.late_sender);
+    CAUSE:      s.late_sender_cause;
+    ADVICE:     "rank {master.rank} cannot keep up with {COUNT(s.ranks)} workers: move work from "
+                "it to them, or hand out several tasks at once";
+}

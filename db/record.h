@@ -1,0 +1,123 @@
+/* What the database keeps of a run. Unknown is NULL for texts, NaN for reals, and 0 for lines and
+ * ids. Steps, places, experiments and hypotheses are numbered from 1 within their run; runs and
+ * findings within the database. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+struct db_numbers {
+    const int *items;
+    size_t count;
+};
+
+enum db_state {
+    DB_RUNNING,     /* or Sounder was killed before it could say otherwise */
+    DB_COMPLETE,    /* the program ended by itself, whatever its exit status */
+    DB_INTERRUPTED, /* a kill, a crash or an abort */
+};
+
+struct db_run {
+    int64_t id;
+    const char *const *command; /* ends with NULL */
+    const char *folder, *host, *strategy;
+    const char *job; /* the batch system's id */
+    int pid;         /* Sounder's, on `host` */
+    double started;  /* seconds since the epoch */
+    double threshold;
+    enum db_state state;
+    int exit_status; /* -1 until it is known */
+    int launches, steps, ranks, threads, nodes;
+    double wall_seconds, core_seconds;
+    int64_t calls;           /* MPI calls */
+    int64_t calls_examined;  /* those that left the probe as events */
+    int64_t calls_unmatched; /* examined, but a partner was not found */
+    double overhead_seconds; /* Sounder's own cost, in core-seconds */
+    bool blind;              /* parts of the program were not measured; the notes say which */
+};
+
+struct db_step {
+    int id;
+    const char *program;
+    int ranks, threads, nodes;
+    double core_seconds;
+};
+
+struct db_experiment {
+    int id, launch;
+    const char *purpose;         /* "census", "long calls", "patterns" or "causes" */
+    const char *reason;          /* why it was planned, as a sentence */
+    const char *const *measured; /* attributes, as Class.name; ends with NULL */
+    struct db_numbers places;    /* where; none means everywhere */
+    double start, seconds;       /* since the run began, and its length */
+    int64_t events;
+};
+
+struct db_place {
+    int id;
+    int parent;       /* the place that calls it */
+    const char *kind; /* the ASL class, or "Frame" for a step of a call path */
+    const char *call; /* the MPI function */
+    const char *function;
+    const char *path; /* of the source file; reports show its last part as "file" */
+    int line;
+    const char *object, *build_id; /* the binary's path; reports show its last part */
+    uint64_t offset;               /* in the object; it stands in for a function without a name */
+};
+
+/* The key is the first five fields. A value is the whole run's, as known after that experiment. */
+struct db_evidence {
+    int step, experiment;
+    int place; /* 0 for a value of the rank itself */
+    int rank;
+    const char *attribute;
+    double value;
+    double coverage;   /* the share of the place's time that was observed */
+    const char *basis; /* "measured", "scaled" or "simulated" */
+};
+
+/* A value that a hypothesis read, as rendered: "MpiSite.late_sender", "2.0 s (scaled from 12%)". */
+struct db_input {
+    const char *attribute, *value;
+};
+
+struct db_hypothesis {
+    int id;
+    int parent; /* the hypothesis that it refines */
+    int step, place;
+    const char *property;
+    /* "open", "holds", "rejected", "superseded" (holds, but others say more) or "unmeasured" */
+    const char *status;
+    const char *reason; /* for that status, as a phrase */
+    double severity;
+    struct db_numbers experiments; /* those that gave its evidence */
+    const struct db_input *inputs;
+    size_t input_count;
+};
+
+struct db_finding {
+    int64_t id, parent; /* the database's; the parent is the nearest refined hypothesis's finding */
+    int hypothesis;     /* gives the step, the place, the property and the experiments */
+    bool observation;
+    double severity, seconds, confidence;
+    struct db_numbers ranks;
+    const char *advice;
+    int cause; /* a place; its parents are the path to it */
+    struct db_numbers cause_ranks;
+    double cause_seconds; /* the part of `seconds` that it explains */
+    bool cause_blocked, cause_indirect;
+};
+
+/* A property that the strategy covered: its total, or why there is none. */
+struct db_total {
+    const char *property, *description;
+    bool observation;
+    double seconds;
+    const char *not_measured; /* the reason and the remedy; may stand beside a partial total */
+};
+
+struct db_traffic {
+    int step, from, to;
+    int64_t count, bytes;
+};
