@@ -11,3 +11,6 @@ enum db_mode {
 /* Migrates an older database, and refuses a newer one or another program's untouched. */
 struct db *db_open(const char *path, enum db_mode mode, struct error *error);
 void db_close(struct db *db);
+
+/* Whether db_open could open it for writing. Nothing is created or changed. */
+int db_check(const char *path, struct error *error);

@@ -16,6 +16,7 @@ enum db_state {
     DB_RUNNING,     /* or Sounder was killed before it could say otherwise */
     DB_COMPLETE,    /* the program ended by itself, whatever its exit status */
     DB_INTERRUPTED, /* a kill, a crash or an abort */
+    DB_KILLED,      /* never stored: how DB_RUNNING reads once Sounder's process is gone */
 };
 
 struct db_run {
@@ -121,3 +122,10 @@ struct db_traffic {
     int step, from, to;
     int64_t count, bytes;
 };
+
+/* "running", "complete", "interrupted" or "killed" */
+static inline const char *db_state_name(enum db_state state)
+{
+    static const char *const names[] = {"running", "complete", "interrupted", "killed"};
+    return names[state];
+}

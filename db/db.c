@@ -1,0 +1,179 @@
+#include "db/db.h"
+
+#include "base/embed.h"
+#include "db/statement.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+EMBED(db_migration_1, "db/migrations/001-searches.sql");
+
+/* Format N is the result of the first N. */
+static const char *const migrations[] = {db_migration_1};
+
+enum {
+    APPLICATION_ID = 0x536e6472, /* "Sndr" */
+    FORMAT = COUNT_OF(migrations),
+    SMALLEST_PAGE = 512,
+};
+
+/* Why SQLite need not be tried on this path, or NULL. */
+static const char *obstacle(const char *path, enum db_mode mode)
+{
+    struct stat status;
+    if (stat(path, &status) < 0) {
+        if (errno != ENOENT)
+            return strerror(errno);
+        return mode == DB_READ ? "there is no such file; `sounder search` makes one, and --db "
+                                 "names another"
+                               : NULL;
+    }
+    if (S_ISDIR(status.st_mode))
+        return "it is a folder";
+    /* SQLite would take a file of one byte for an empty one, and overwrite it. */
+    if (!S_ISREG(status.st_mode) || (status.st_size > 0 && status.st_size < SMALLEST_PAGE))
+        return "the file is not a database";
+    return NULL;
+}
+
+static void fail_to_create(struct db *db, int number)
+{
+    db_fail(db,
+            number == ENOENT ? "its folder does not exist or takes no files" : strerror(number));
+}
+
+/* Readers also ask for write access, to undo what a killed writer left half done. SQLite settles
+ * for less on a read-only file. */
+static void open_file(struct db *db, enum db_mode mode)
+{
+    const char *reason = obstacle(db->path, mode);
+    if (reason) {
+        db_fail(db, reason);
+        return;
+    }
+    /* SQLite tries again without creating, which would hide why the file could not be made. */
+    if (mode == DB_WRITE && mknod(db->path, S_IFREG | 0666, 0) < 0 &&
+        (errno == ENOENT || errno == EACCES || errno == EROFS)) {
+        fail_to_create(db, errno);
+        return;
+    }
+    /* The prefix keeps names such as ":memory:" and "file:x" plain file names. */
+    char *name = xprintf("%s%s", db->path[0] == '/' ? "" : "./", db->path);
+    int flags = SQLITE_OPEN_READWRITE | (mode == DB_WRITE ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(name, &db->sqlite, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
+        db_fail(db, NULL);
+    else
+        sqlite3_busy_timeout(db->sqlite, (int)(1000 * DB_PATIENCE));
+    free(name);
+}
+
+/* The file's format, which is 0 if it is empty. Fails unless this program may use the file. */
+static int read_format(struct db *db)
+{
+    int format = 0;
+    for (sqlite3_stmt *row = db_query(db, "identify", NULL); db_next(db, row);) {
+        int application = sqlite3_column_int(row, 0);
+        format = sqlite3_column_int(row, 1);
+        bool empty = application == 0 && format == 0 && sqlite3_column_int(row, 2) == 0;
+        if (!empty && (application != APPLICATION_ID || format < 1))
+            db_fail(db, "it belongs to another program");
+        else if (format > FORMAT)
+            db_fail(db, "a newer version of Sounder wrote it; use that version, or another file");
+    }
+    return format;
+}
+
+static void run_script(struct db *db, const char *script)
+{
+    if (!db->failed && sqlite3_exec(db->sqlite, script, NULL, NULL, NULL) != SQLITE_OK)
+        db_fail(db, NULL);
+}
+
+/* Pragmas take no parameters. */
+static void set_pragma(struct db *db, const char *name, int value)
+{
+    char *script = xprintf("PRAGMA %s = %d", name, value);
+    run_script(db, script);
+    free(script);
+}
+
+/* Brings the file to the present format. Stamping it is a write even if nothing else is, so this
+ * also proves that the file and its journal can be written. */
+static int migrate(struct db *db, bool keep, struct error *error)
+{
+    db_start(db, DB_WRITE, DB_PATIENCE);
+    int format = read_format(db); /* under the lock, since another search may have been first */
+    for (int i = format; !db->failed && i < FORMAT; i++)
+        run_script(db, migrations[i]);
+    set_pragma(db, "application_id", APPLICATION_ID);
+    set_pragma(db, "user_version", FORMAT);
+    return db_finish(db, keep && format < FORMAT, error);
+}
+
+static struct db *create(const char *path, enum db_mode mode)
+{
+    struct db *db = xcalloc(1, sizeof *db);
+    db->path = xstrdup(path);
+    db->verb = mode == DB_WRITE ? "write" : "read";
+    return db;
+}
+
+struct db *db_open(const char *path, enum db_mode mode, struct error *error)
+{
+    struct db *db = create(path, mode);
+    open_file(db, mode);
+    int format = read_format(db);
+    if (mode == DB_READ && format == 0)
+        db_fail(db, "it is empty");
+    db_execute(db, "sync_less", NULL);
+    if (db_finish(db, false, error) < 0 ||
+        ((mode == DB_WRITE || format < FORMAT) && migrate(db, true, error) < 0)) {
+        db_close(db);
+        return NULL;
+    }
+    return db;
+}
+
+/* Makes and removes a file of another name, since a search may be creating this one. */
+static void try_folder(struct db *db)
+{
+    char *name = xprintf("%s-XXXXXX", db->path);
+    int file = mkostemp(name, O_CLOEXEC);
+    if (file < 0) {
+        fail_to_create(db, errno);
+    } else {
+        unlink(name);
+        close(file);
+    }
+    free(name);
+}
+
+int db_check(const char *path, struct error *error)
+{
+    struct db *db = create(path, DB_WRITE);
+    bool exists = access(path, F_OK) == 0;
+    if (exists)
+        open_file(db, DB_WRITE);
+    else
+        try_folder(db);
+    int result = db_finish(db, false, error);
+    if (result == 0 && exists)
+        result = migrate(db, false, error);
+    db_close(db);
+    return result;
+}
+
+void db_close(struct db *db)
+{
+    if (!db)
+        return;
+    TABLE_EACH (sqlite3_stmt, statement, db->statements)
+        sqlite3_finalize(statement);
+    table_free(&db->statements);
+    sqlite3_close(db->sqlite);
+    free(db->path);
+    free(db);
+}

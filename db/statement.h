@@ -1,0 +1,58 @@
+/* Within db/: runs the named statements of queries.sql. After a failure they all do nothing until
+ * db_finish reports it, so a sequence of them is checked once, at its end. */
+#pragma once
+
+#include "base/arena.h"
+#include "base/table.h"
+#include "db/db.h"
+#include "db/record.h"
+
+#include <sqlite3.h>
+
+#define DB_PATIENCE 30.0 /* seconds to wait for other users, unless the caller says otherwise */
+
+struct db {
+    sqlite3 *sqlite;
+    char *path;
+    struct table statements; /* prepared, by the hash of their name */
+    int64_t run;             /* that the transaction writes; else 0 */
+    const char *verb;        /* "read" or "write", for messages */
+    bool failed;
+    struct error failure;
+};
+
+struct db_value {
+    enum { DB_END, DB_INTEGER, DB_REAL, DB_TEXT, DB_NUMBERS } type;
+    union {
+        int64_t integer;
+        double real;
+        const char *text;
+        struct db_numbers numbers;
+    };
+};
+
+#define INTEGER(value) ((struct db_value){DB_INTEGER, .integer = (int64_t)(value)})
+#define REAL(value) ((struct db_value){DB_REAL, .real = (value)})
+#define TEXT(value) ((struct db_value){DB_TEXT, .text = (value)})
+#define NUMBERS(value) ((struct db_value){DB_NUMBERS, .numbers = (value)})
+#define VALUES(...) ((const struct db_value[]){__VA_ARGS__, {.type = DB_END}})
+
+/* Starts a transaction, waiting at most `patience` seconds for other users. */
+void db_start(struct db *db, enum db_mode mode, double patience);
+/* Commits if `keep` is set and nothing failed, and else rolls back. Reports the first failure. */
+int db_finish(struct db *db, bool keep, struct error *error);
+
+/* Records a failure with its reason, or with SQLite's if that is NULL. */
+void db_fail(struct db *db, const char *reason);
+
+/* Binds the values, which may be NULL for none; their texts must outlive the loop over db_next. */
+sqlite3_stmt *db_query(struct db *db, const char *name, const struct db_value *values);
+/* Moves to the next row; false after the last one and after a failure. */
+bool db_next(struct db *db, sqlite3_stmt *rows);
+/* Runs a statement that gives no rows. */
+void db_execute(struct db *db, const char *name, const struct db_value *values);
+
+/* Columns of the current row, with NULL as record.h has it. */
+double db_real(sqlite3_stmt *row, int column);
+const char *db_text(sqlite3_stmt *row, int column, struct arena *arena);
+struct db_numbers db_numbers(sqlite3_stmt *row, int column, struct arena *arena);
