@@ -1,0 +1,38 @@
+"""Fixtures, markers and the closing line of the end-to-end tests."""
+
+import shutil
+
+import pytest
+
+import harness
+
+APPLICATIONS = {"lmp": "lammps", "gmx_mpi": "gromacs", "hpcc": "hpcc"}
+
+
+@pytest.fixture
+def cluster():
+    """Two nodes and a head in network namespaces: cluster.search(cluster.mpirun(2, program))."""
+    if obstacle := harness.Cluster.obstacle():
+        pytest.skip(obstacle)
+    nodes = harness.Cluster(2)
+    try:
+        nodes.create()
+        yield nodes
+    finally:
+        nodes.destroy()
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("applications"):
+        for command in marker.args or APPLICATIONS:
+            if not shutil.which(command):
+                pytest.skip(f"needs {command} (package {APPLICATIONS.get(command, command)})")
+
+
+def pytest_unconfigure(config):
+    reporter = config.pluginmanager.get_plugin("terminalreporter")
+    if reporter is None:
+        return
+    outcomes = ("passed", "failed", "error", "skipped")
+    passed, failed, errors, skipped = (len(reporter.stats.get(name, [])) for name in outcomes)
+    reporter.write_line(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
