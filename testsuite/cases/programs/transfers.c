@@ -1,0 +1,40 @@
+// Two ranks spend their time moving data. With the style "large" they swap a whole array where the
+// twin swaps its edge. With "uneven" rank 0 sends nearly all, where in the twin each sends half.
+#include "planted.h"
+
+enum { ARRAY = 16 << 20, EDGE = 4 << 10, PARTICLES = 240 << 10 };
+static char ours[ARRAY], theirs[ARRAY];
+
+NOINLINE static void swap(int bytes)
+{
+    int peer = 1 - rank;
+    watch_enter();
+    MPI_Sendrecv(ours, bytes, MPI_BYTE, peer, 0, theirs, ARRAY, MPI_BYTE, peer, 0, // @swap
+                 MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+    watch_leave("send recv @swap", peer);
+    watch_bytes(bytes);
+}
+
+static void swap_arrays(void)
+{
+    for (int step = 0; step < 200; step++) {
+        COMPUTE_FOR(0.002);
+        swap(planted ? ARRAY : EDGE);
+    }
+}
+
+static void swap_particles(void)
+{
+    int uneven = rank == 0 ? PARTICLES - 2 * EDGE : 2 * EDGE;
+    for (int step = 0; step < 30000; step++)
+        swap(planted ? uneven : PARTICLES / 2);
+}
+
+int main(int argc, char **argv)
+{
+    memset(ours, 1, sizeof ours);
+    memset(theirs, 1, sizeof theirs);
+    begin(argc, argv);
+    (style_is("large") ? swap_arrays : swap_particles)();
+    return finish();
+}
