@@ -1,0 +1,75 @@
+# Setting up, the demo, the tests, the linters and the benchmarks.
+
+# Debian's own Python is the one that sees Debian's pytest.
+PYTHON ?= /usr/bin/python3
+MPIFC ?= mpif90
+MPIRUN ?= mpirun
+REPEAT ?= 1
+PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+
+.PHONY: setup demo test test-long test-cases sanitize bench
+
+setup:
+	testsuite/install-packages testsuite/packages.txt
+
+$(BUILD)/examples/%: examples/%.c | $(READY)
+	@mkdir -p $(@D)
+	$(MPICC) -O2 -g $< -lm -o $@
+
+# With --oversubscribe, two ranks also start on one core. Where there are two, it changes nothing.
+demo: all $(BUILD)/examples/heat
+	$(BUILD)/bin/sounder search --db $(BUILD)/demo.db -- $(MPIRUN) \
+	    $(if $(filter 0,$(shell id -u)),--allow-run-as-root )--oversubscribe -np 2 \
+	    $(BUILD)/examples/heat
+
+test: all unit
+	$(PYTEST) -m 'not long' testsuite/cases testsuite/system
+
+test-long: all
+	$(PYTEST) -m long testsuite/cases testsuite/system
+
+test-cases: all
+	@for round in $$(seq $(REPEAT)); do \
+	    echo "Round $$round of $(REPEAT)"; $(PYTEST) testsuite/cases || exit; \
+	done
+
+sanitize: | $(READY)
+	$(MAKE) BUILD=$(BUILD)/sanitize \
+	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' unit
+
+bench: all
+	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/run.py
+
+# The linters check the files that git tracks.
+
+LINTERS := lint-format lint-python lint-shell lint-fortran lint-tidy
+.PHONY: lint $(LINTERS)
+lint: $(LINTERS)
+$(LINTERS): | $(READY)
+
+tracked = $(wildcard $(shell git ls-files $(1)))
+tidy = printf './%s\n' $(call tracked,$(1)) | xargs -P 2 -I FILE clang-tidy --quiet FILE -- \
+    $(2) $(PACKAGE_CFLAGS) $(MPI_CFLAGS)
+
+lint-format:
+	@clang-format --dry-run -Werror $(call tracked,'*.c' '*.h' '*.cpp')
+
+lint-tidy: $(GENERATED)
+	@$(call tidy,'*.c',$(LANGUAGE))
+	@$(call tidy,'*.cpp',-std=c++17 -I. -DOMPI_SKIP_MPICXX)
+
+lint-python:
+	flake8 $(call tracked,'*.py')
+	mypy --cache-dir $(BUILD)/mypy $(call tracked,'*.py' ':!*/test_*.py' ':!*/conftest.py')
+
+lint-shell:
+	shellcheck $$(git grep -l -E '^#! ?/(usr/)?bin/(env )?(ba)?sh')
+
+# The stopwatch comes first because others use its module. Each binding of MPI is checked.
+STOPWATCH_MODULE := testsuite/cases/programs/stopwatch.f90
+lint-fortran:
+	@mkdir -p $(BUILD)/lint
+	for binding in MPIF_H MPI MPI_F08; do \
+	    $(MPIFC) -Wall -Werror -fsyntax-only -DUSE_$$binding -J $(BUILD)/lint $(STOPWATCH_MODULE) \
+	        $(call tracked,'*.f90' '*.F90' ':!$(STOPWATCH_MODULE)') || exit; \
+	done
