@@ -18,6 +18,7 @@ struct source_frame {
     int line;
     uint64_t start; /* of the machine function that holds the address, else the address itself */
     bool accessor;  /* the function takes nothing and returns a value, as a stopwatch does */
+    bool system;    /* from a system header, but not inlined: only the stack knows its caller */
 };
 
 struct symbols *symbols_create(void);
