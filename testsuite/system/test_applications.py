@@ -1,0 +1,133 @@
+"""Debian's builds of real applications: stripped, position-independent and unmodified."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+import harness
+from checks import (EXAMPLES, MEMORY_LIMIT_KIB, WAITS, assert_explains_experiments,
+                    assert_no_invented_waits)
+
+HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
+RANK_1_WAITS = Path(__file__).parent / "rank_1_waits.asl"
+
+
+def lammps(name, run="run 500", limit=harness.JOB_LIMIT):
+    """The command for an example input, with other lines in place of its last."""
+    script = harness.fresh_folder() / name
+    script.write_text((EXAMPLES / "lammps" / name).read_text().replace("run 500", run))
+    return harness.mpirun(2, "lmp", "-log", "none", "-in", script, limit=limit)
+
+
+def number_after(pattern, text):
+    found = re.search(pattern + r"\s*(\S+)", text, re.MULTILINE)
+    assert found, f"no {pattern} in:\n{text}"
+    return float(found[1])
+
+
+def thermodynamics(result):
+    rows = re.search(r"^\s*Step .*?\n(.*?)^Loop time", result.stdout, re.MULTILINE | re.DOTALL)
+    return rows[1].split()
+
+
+def assert_sensible(result):
+    assert result.status == 0, result.stderr
+    assert_no_invented_waits(result)
+    run = result.json["run"]
+    assert (run["complete"], run["steps"], run["ranks"]) == (True, 1, 2)
+    assert {(row["from"], row["to"]) for row in result.json["messages"]} >= {(0, 1), (1, 0)}
+    assert harness.findings(result, "HotSpot")
+    for finding in result.json["findings"]:
+        where = finding["where"]
+        assert 0 < finding["severity"] <= 1, finding
+        assert not re.search(r"sounder|libmpi\b|libopen-pal|^mca_", where["object"] or ""), finding
+        assert not re.match(r"_Z|P?MPI_|ompi_|opal_", where["function"] or ""), finding
+        assert finding["advice"] or finding["kind"] == "observation", finding
+
+
+def search_slab(run="run 500", cwd=None):
+    result = harness.search(lammps("in.slab", run), "--properties", RANK_1_WAITS, cwd=cwd)
+    assert_sensible(result)
+    return result
+
+
+def waits_of_rank_1(result):
+    return result.json["totals"]["WaitsOfRank1"]
+
+
+@pytest.fixture(scope="module")
+def slab_folder():
+    return harness.fresh_folder()
+
+
+@pytest.fixture(scope="module")
+def slab(slab_folder):
+    return search_slab(cwd=slab_folder)
+
+
+@pytest.mark.applications("lmp")
+class TestSlab:
+    def test_results_are_unchanged(self, slab):
+        assert thermodynamics(slab) == thermodynamics(harness.run(lammps("in.slab")))
+
+    def test_top_problem(self, slab):
+        top = harness.findings(slab, kind="problem")[0]
+        assert top["property"] in WAITS and top["ranks"] == [1], slab.stderr
+        assert "PairLJCut::compute" in top["cause"]["function"] and top["cause"]["ranks"] == [0]
+
+    def test_waits_agree_with_the_timers_of_lammps(self, slab):
+        largest_comm = number_after(r"^Comm\s*\|[^|]*\|[^|]*\|", slab.stdout)
+        assert waits_of_rank_1(slab) == pytest.approx(largest_comm, rel=0.15)
+
+    def test_balancing_removes_the_waits(self, slab):
+        balanced = search_slab("balance 1.0 shift z 20 1.0\nrun 500")
+        assert waits_of_rank_1(balanced) < waits_of_rank_1(slab) / 3
+
+    def test_explain_shows_successive_experiments(self, slab, slab_folder):
+        top = harness.findings(slab, kind="problem")[0]
+        assert_explains_experiments(slab, top, slab_folder)
+        assert {"patterns", "causes"} <= {one["purpose"] for one in slab.json["experiments"]}
+
+
+@pytest.mark.long
+@pytest.mark.applications("lmp")
+def test_a_minute_of_lammps():
+    plain = harness.run(lammps("in.slab", "run 500\ninfo memory"))
+    minute = "timer timeout 0:01:00\nrun 100000000\ninfo memory"
+    result = harness.search(lammps("in.slab", minute, limit=120), timeout=150)
+    assert_sensible(result)
+    assert 0 < result.json["run"]["calls_examined"] < result.json["run"]["calls"] / 10
+    before, after = (number_after("^Maximum resident set size:", one.stdout)
+                     for one in (plain, result))
+    assert after - before <= MEMORY_LIMIT_KIB / 1024
+
+
+@pytest.mark.applications("gmx", "gmx_mpi")
+def test_gromacs(tmp_path):
+    shutil.copytree(EXAMPLES / "gromacs", tmp_path, dirs_exist_ok=True)
+    harness.must_run("gmx solvate -cs spc216.gro -box 4 4 4 -o conf.gro -p water.top".split(),
+                     tmp_path)
+    harness.must_run("gmx grompp -f water.mdp -c conf.gro -p water.top -o water.tpr".split(),
+                     tmp_path)
+
+    def mdrun(name):
+        return harness.mpirun(2, *"gmx_mpi mdrun -s water.tpr -ntomp 1 -nsteps 400 -reprod".split(),
+                              "-deffnm", name)
+
+    harness.must_run(mdrun("plain"), tmp_path)
+    assert_sensible(harness.search(mdrun("searched"), cwd=tmp_path))
+    assert (tmp_path / "searched.gro").read_text() == (tmp_path / "plain.gro").read_text()
+
+
+@pytest.mark.applications("hpcc")
+def test_hpcc(tmp_path):
+    if not HPCC_INPUT.exists():
+        pytest.skip(f"needs {HPCC_INPUT}, which this system leaves out of the package")
+    settings = re.sub(r"(?m)^\d+(\s+Ps)$", r"1\1", HPCC_INPUT.read_text())
+    (tmp_path / "hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ns)$", r"2000\1", settings))
+    assert_sensible(harness.search(harness.mpirun(2, "hpcc"), cwd=tmp_path))
+    results = (tmp_path / "hpccoutf.txt").read_text()
+    assert number_after("^Success=", results) == 1
+    assert "PASSED" in results and "FAILED" not in results
