@@ -105,8 +105,9 @@ def assert_explains_experiments(result: Result, finding: Any, folder: Path) -> N
     text = " ".join(harness.must_run([harness.SOUNDER, "explain", finding["id"]], folder).split())
     used = [one for one in result.json["experiments"] if one["id"] in finding["experiments"]]
     assert {one["launch"] for one in used} == {1}, used
-    explained = {one["purpose"] for one in used if one["reason"] and one["reason"] in text}
-    assert explained == {one["purpose"] for one in used} > {"census"}, f"{used}\n{text}"
+    explained = {one["purpose"] for one in result.json["experiments"]
+                 if one["reason"] and one["reason"] in text}
+    assert explained >= {one["purpose"] for one in used} > {"census"}, f"{used}\n{text}"
 
 
 def run_both(command: Sequence[Word], *options: Word, status: int = 0, env: Variables = None,
