@@ -1,0 +1,46 @@
+/* The subcommands, and what they share. */
+#pragma once
+
+#include "asl/program.h"
+#include "cli/options.h"
+#include "db/read.h"
+#include "report/report.h"
+
+enum {
+    EXIT_NEGATIVE = 1, /* a verdict, such as errors in a file that was checked */
+    EXIT_UNUSABLE = 2, /* input that cannot be used */
+    EXIT_OURS = 125,   /* where the other statuses are the program's */
+};
+
+struct command {
+    const char *name;
+    const char *usage;   /* what follows the name and the options */
+    const char *summary; /* a phrase for the list of commands */
+    const char *details; /* lines for its --help */
+    unsigned options;    /* the OPTION bits that it takes, beside --db, --config and --help */
+    unsigned unset;      /* of those, the ones that no variable or configuration file gives */
+    bool starts_program; /* its options end at the first other word, and it fails with 125 */
+    size_t fewest, most; /* words other than options */
+    int (*run)(const struct options *options); /* returns the exit status */
+};
+
+extern const struct command command_search, command_report, command_explain, command_runs,
+    command_check, command_properties, command_doctor;
+
+/* Writes lines to standard error as they are. A broken pipe there is harmless. */
+void cli_write(const char *lines);
+
+/* Writes "sounder: " and the message as one printable line. Returns `status`. */
+int cli_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* Compiles the library and the files, and checks the data model. On failure it prints why and sets
+ * *status to EXIT_NEGATIVE, or to EXIT_UNUSABLE for a file that cannot be read. */
+struct asl_program *cli_load_properties(const char *const *paths, size_t count, int *status);
+
+/* Opens the database of --db, or prints why not. */
+struct db *cli_open_db(const struct options *options, enum db_mode mode);
+
+/* The id that a word gives, or 0 after printing that it is no number of a `noun`. */
+int64_t cli_id(const char *word, const char *noun);
+
+struct report_options cli_report_options(const struct options *options);

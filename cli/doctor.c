@@ -1,0 +1,167 @@
+#include "cli/cli.h"
+
+#include "agents/node/sampler.h"
+#include "engine/launch.h"
+#include "report/page.h"
+
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum verdict { FINE, LIMITED, BROKEN };
+
+enum { COLUMN = 20, LINE_SIZE = 200 };
+
+/* Reads the first line that is not empty, without its end. Takes over the descriptor. */
+static void read_line(int descriptor, char line[LINE_SIZE])
+{
+    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
+    *line = '\0';
+    while (file && !*line && fgets(line, LINE_SIZE, file))
+        line[strcspn(line, "\n")] = '\0';
+    if (file)
+        fclose(file);
+}
+
+static void ask_version(const char *program, char line[LINE_SIZE])
+{
+    int ends[2];
+    *line = '\0';
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return;
+    posix_spawn_file_actions_t actions;
+    posix_spawn_file_actions_init(&actions);
+    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
+    char *const command[] = {(char *)program, "--version", NULL};
+    pid_t pid = 0;
+    bool started = posix_spawn(&pid, program, &actions, NULL, command, environ) == 0;
+    posix_spawn_file_actions_destroy(&actions);
+    close(ends[1]);
+    read_line(ends[0], line);
+    if (started)
+        waitpid(pid, NULL, 0);
+}
+
+/* The caller frees the result, which is NULL if PATH has no such program. */
+static char *find_on_path(const char *name)
+{
+    char *folders = xstrdup(getenv("PATH")), *rest = folders, *path = NULL;
+    for (const char *folder; !path && (folder = strsep(&rest, ":"));) {
+        path = xprintf("%s/%s", *folder ? folder : ".", name);
+        if (access(path, X_OK) < 0) {
+            free(path);
+            path = NULL;
+        }
+    }
+    free(folders);
+    return path;
+}
+
+static enum verdict check_probe(const struct options *options, struct error *say)
+{
+    (void)options;
+    char *folder = launch_folder(say);
+    if (!folder)
+        return BROKEN;
+    error_set(say, "the probe and the agent are in %s", folder);
+    free(folder);
+    return FINE;
+}
+
+static enum verdict check_mpi(const struct options *options, struct error *say)
+{
+    (void)options;
+    char version[LINE_SIZE], *path = find_on_path("mpirun");
+    if (!path) {
+        error_set(say, "there is no mpirun on PATH. Install Open MPI or load its module; programs "
+                       "without MPI need neither.");
+        return LIMITED;
+    }
+    ask_version(path, version);
+    bool known = strstr(version, "Open MPI") || strstr(version, "OpenRTE");
+    if (known)
+        error_set(say, "%s is %s", path, version);
+    else
+        error_set(say,
+                  "%s does not say that it is Open MPI (%s). Only Open MPI's calls are measured; "
+                  "build and start the program with it.",
+                  path, *version ? version : "it gives no version");
+    free(path);
+    return known ? FINE : LIMITED;
+}
+
+static enum verdict check_sampling(const struct options *options, struct error *say)
+{
+    (void)options;
+    if (sampler_check(say) == 0) {
+        error_set(say, "perf events give timer samples of every thread");
+        return FINE;
+    }
+    error_set(say, "%s. Until then, a thread CPU timer samples the main thread at up to 250 Hz.",
+              say->text);
+    return LIMITED;
+}
+
+static enum verdict check_clock(const struct options *options, struct error *say)
+{
+    (void)options;
+    char source[LINE_SIZE];
+    read_line(open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
+                   O_RDONLY | O_CLOEXEC),
+              source);
+    bool slow = !strcmp(source, "hpet") || !strcmp(source, "acpi_pm") || !strcmp(source, "jiffies");
+    error_set(say, "the kernel's clock source is %s%s", *source ? source : "not shown",
+              slow ? ", which is slow or coarse, so timing a call costs more. The kernel's log "
+                     "says why it passed over the CPU's own counter."
+                   : "");
+    return slow ? LIMITED : FINE;
+}
+
+static enum verdict check_database(const struct options *options, struct error *say)
+{
+    if (db_check(options->db, say) < 0) {
+        error_set(say, "%s. Name another with --db or SOUNDER_DB.", say->text);
+        return BROKEN;
+    }
+    error_set(say, "%s can be written", options->db);
+    return FINE;
+}
+
+static int run(const struct options *options)
+{
+    static const char *const verdicts[] = {"ok", "limited", "broken"};
+    static const struct {
+        const char *name;
+        enum verdict (*check)(const struct options *options, struct error *say);
+    } checks[] = {{"Probe", check_probe},
+                  {"MPI", check_mpi},
+                  {"Sampling", check_sampling},
+                  {"Clock", check_clock},
+                  {"Database", check_database}};
+    struct page page = {.out = stdout};
+    int status = 0;
+    for (size_t i = 0; i < COUNT_OF(checks); i++) {
+        struct error said = {""};
+        enum verdict verdict = checks[i].check(options, &said);
+        char *label = xprintf("%-10s %s", checks[i].name, verdicts[verdict]);
+        page_row(&page, label, COLUMN, "%s", said.text);
+        free(label);
+        status = verdict == BROKEN ? EXIT_NEGATIVE : status;
+    }
+    return status;
+}
+
+const struct command command_doctor = {
+    .name = "doctor",
+    .usage = "",
+    .summary = "say what can be measured here, and how to get the rest",
+    .details =
+        "Checks the installation, MPI, sampling, the clock and the database on this machine, "
+        "and gives the remedy for what is limited or broken. It leaves no file behind. The "
+        "exit status is 1 if a search could not start.",
+    .run = run,
+};

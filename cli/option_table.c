@@ -1,0 +1,108 @@
+#include "cli/option_table.h"
+
+#include "cli/suggest.h"
+#include "cli/values.h"
+#include "strategies/strategies.h"
+
+#include <string.h>
+
+static int parse_switch(const char *text, void *field, struct error *error)
+{
+    (void)text, (void)error;
+    *(bool *)field = true;
+    return 0;
+}
+
+static int parse_name(const char *text, void *field, struct error *error)
+{
+    *(const char **)field = text;
+    return *text ? 0 : error_set(error, "the name is empty");
+}
+
+static int parse_names(const char *text, void *field, struct error *error)
+{
+    __typeof__(((struct options *)NULL)->properties) *names = field;
+    VEC_PUSH(*names, NULL);
+    return parse_name(text, &names->items[names->count - 1], error);
+}
+
+static int parse_percentage(const char *text, void *field, struct error *error)
+{
+    return value_percentage(text, field, error);
+}
+
+static int parse_duration(const char *text, void *field, struct error *error)
+{
+    return value_duration(text, field, error);
+}
+
+static int parse_count(const char *text, void *field, struct error *error)
+{
+    return value_count(text, field, error);
+}
+
+static int parse_format(const char *text, void *field, struct error *error)
+{
+    static const char *const names[] = {[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcasecmp(text, names[i]) == 0) {
+            *(enum format *)field = (enum format)i;
+            return 0;
+        }
+    }
+    return suggest_unknown(error, "format", text, names, COUNT_OF(names));
+}
+
+static int parse_strategy(const char *text, void *field, struct error *error)
+{
+    const struct strategy *strategy = strategy_find(text);
+    if (strategy) {
+        *(const struct strategy **)field = strategy;
+        return 0;
+    }
+    VEC(const char *) names = {0};
+    for (size_t i = 0; strategies[i]; i++)
+        VEC_PUSH(names, strategies[i]->name);
+    suggest_unknown(error, "strategy", text, names.items, names.count);
+    VEC_FREE(names);
+    return -1;
+}
+
+#define FIELD(name, parser) .offset = offsetof(struct options, name), .parse = (parser)
+
+const struct option_spec option_table[OPTION_COUNT] = {
+    [OPTION_FORMAT] = {"format", 0, "FORMAT", "text or json", "text", FIELD(format, parse_format)},
+    [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to this file, not to standard output",
+                       FIELD(output, parse_name)},
+    [OPTION_JOB] = {"job", 0, "ID", "look only at the runs of this batch job",
+                    FIELD(job, parse_name)},
+    [OPTION_ALL] = {"all", 'a', NULL, "leave nothing out of the text, and shorten no name",
+                    FIELD(all, parse_switch)},
+    [OPTION_ATTRIBUTES] = {"attributes", 0, NULL,
+                           "list what properties can read instead, with the units",
+                           FIELD(attributes, parse_switch)},
+    [OPTION_JSON] = {"json", 0, "FILE", "also write JSON; - is standard output, %j the job id",
+                     FIELD(json, parse_name)},
+    [OPTION_PROPERTIES] = {"properties", 0, "FILE.asl", "add to the library; may be repeated",
+                           FIELD(properties, parse_names)},
+    [OPTION_THRESHOLD] = {"threshold", 0, "PERCENT",
+                          "the share of core time from which a problem is reported, such as 5%",
+                          FIELD(threshold, parse_percentage)},
+    [OPTION_STRATEGY] = {"strategy", 0, "NAME", "what to look for, as listed below",
+                         FIELD(strategy, parse_strategy)},
+    [OPTION_OVERHEAD] = {"overhead", 0, "PERCENT",
+                         "the share of core time that experiments may cost; 0 for the census alone",
+                         "2%", FIELD(overhead, parse_percentage)},
+    [OPTION_LAUNCHES] = {"launches", 0, "N",
+                         "start the command at most N times; the strategies auto and mpi need one",
+                         "1", FIELD(launches, parse_count)},
+    [OPTION_LAB] =
+        {"lab", 0, "DURATION",
+         "time for loop experiments, such as 2s or 00:00:02; no present strategy uses it", "2s",
+         FIELD(lab, parse_duration)},
+    [OPTION_DB] = {"db", 0, "FILE", "the database of runs", "sounder.db", FIELD(db, parse_name)},
+    [OPTION_CONFIG] = {"config", 0, "FILE.yaml", "read this, not ~/.config/sounder/config.yaml",
+                       FIELD(config, parse_name)},
+    [OPTION_VERSION] = {"version", 0, NULL, "print the version", FIELD(version, parse_switch)},
+    [OPTION_HELP] = {"help", 'h', NULL, "print this help", FIELD(help, parse_switch)},
+};

@@ -1,0 +1,71 @@
+/* The options of all subcommands, from the command line, the environment and configuration files.
+ */
+#pragma once
+
+#include "base/arena.h"
+#include "base/error.h"
+#include "base/vec.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+
+enum option_id {
+    OPTION_FORMAT,
+    OPTION_OUTPUT,
+    OPTION_JOB,
+    OPTION_ALL,
+    OPTION_ATTRIBUTES,
+    OPTION_JSON,
+    OPTION_PROPERTIES,
+    OPTION_THRESHOLD,
+    OPTION_STRATEGY,
+    OPTION_OVERHEAD,
+    OPTION_LAUNCHES,
+    OPTION_LAB,
+    OPTION_DB,
+    OPTION_CONFIG,
+    OPTION_VERSION,
+    OPTION_HELP,
+    OPTION_COUNT,
+};
+
+#define OPTION(name) (1U << OPTION_##name)
+
+#define SITE_CONFIG "/etc/sounder/config.yaml"
+
+enum format { FORMAT_TEXT, FORMAT_JSON };
+
+struct options {
+    const char *db;            /* with %j replaced */
+    const char *json, *output; /* as given; NULL for none */
+    const char *config, *job;
+    VEC(const char *) properties;
+    const struct strategy *strategy;
+    enum format format;
+    double threshold; /* NaN for the library's */
+    double overhead, lab;
+    int64_t launches;
+    bool all, attributes, version, help;
+
+    char **words; /* those that are no options; ends with NULL */
+    size_t word_count;
+    unsigned typed; /* the OPTION bits of those on the command line */
+    struct arena arena;
+};
+
+struct command;
+
+/* Reads the arguments after argv[0], which is the subcommand's name, and may reorder them.
+ * `options` must be freed either way. */
+int options_parse(struct options *options, const struct command *command, int argc, char **argv,
+                  struct error *error);
+
+/* Fills in what was not typed from the variables, the user's file and the site's. A message starts
+ * with the variable or the file. */
+int options_complete(struct options *options, const struct command *command,
+                     const char *site_config, struct error *error);
+void options_free(struct options *options);
+
+/* The subcommand's --help. */
+void options_help(FILE *out, const struct command *command);

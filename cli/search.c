@@ -1,0 +1,130 @@
+#include "cli/cli.h"
+
+#include "cli/output.h"
+#include "engine/launch.h"
+#include "engine/search.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
+
+/* Inside a launcher every rank would make a search of its own, and none would see the others. */
+static int run_unmeasured(char *const *command, int rank)
+{
+    if (rank == 0)
+        cli_fail(0, "started inside the launcher, so nothing is measured; put `sounder search --` "
+                    "before the launcher");
+    execvp(command[0], command);
+    int number = errno;
+    return cli_fail(number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
+                    command[0], strerror(number));
+}
+
+static void write_json(struct db_snapshot *snapshot, const char *name, const char *db)
+{
+    struct error error;
+    FILE *out = output_open(name, db, &error);
+    if (out)
+        report_json(out, snapshot);
+    if (!out || output_close(out, name, &error) < 0)
+        cli_fail(0, "warning: %s", error.text);
+}
+
+static void write_reports(const struct options *options, const char *json, struct db *db,
+                          int64_t run)
+{
+    struct error error;
+    struct db_snapshot *snapshot = db_read_run(db, run, NULL, &error);
+    if (!snapshot) {
+        cli_fail(0, "warning: %s", error.text);
+        return;
+    }
+    /* The program is over, so nothing inherits this, and its status must survive our writes. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (json)
+        write_json(snapshot, json, options->db);
+    struct report_options how = cli_report_options(options);
+    fputc('\n', stderr);
+    report_text(stderr, snapshot, &how);
+    db_snapshot_destroy(snapshot);
+}
+
+static int search(const struct options *options, const char *json,
+                  const struct asl_program *program)
+{
+    struct db *db = cli_open_db(options, DB_WRITE);
+    if (!db)
+        return EXIT_OURS;
+    struct search_options request = {.command = options->words,
+                                     .program = program,
+                                     .strategy = options->strategy,
+                                     .threshold = options->threshold,
+                                     .overhead = options->overhead};
+    struct search_result result = {.exit_status = EXIT_OURS};
+    struct error error;
+    if (search_run(&request, db, &result, &error) < 0)
+        cli_fail(0, "%s%s", result.run ? "warning: " : "", error.text);
+    if (result.run)
+        write_reports(options, json, db, result.run);
+    db_close(db);
+    return result.exit_status;
+}
+
+/* Returns the exit status for whatever keeps the search from starting, without leaving a file. */
+static int check(const struct options *options, const char *json, struct error *error)
+{
+    int status = launch_check(options->words[0], error);
+    if (status)
+        return status;
+    if (json && output_check(json, options->db, error) < 0)
+        return EXIT_OURS;
+    char *folder = launch_folder(error);
+    status = folder ? 0 : EXIT_OURS;
+    free(folder);
+    return status;
+}
+
+static int run(const struct options *options)
+{
+    int rank = launch_own_rank();
+    if (rank >= 0)
+        return run_unmeasured(options->words, rank);
+    struct arena arena = {0};
+    struct error error;
+    struct asl_program *program = NULL;
+    const char *json =
+        options->json ? output_name(&arena, options->json, output_job(&arena)) : NULL;
+    int status = check(options, json, &error);
+    if (status) {
+        cli_fail(status, "%s", error.text);
+    } else {
+        program =
+            cli_load_properties(options->properties.items, options->properties.count, &status);
+        status = program ? search(options, json, program) : EXIT_OURS;
+    }
+    if (program)
+        asl_program_destroy(program);
+    arena_free(&arena);
+    return status;
+}
+
+const struct command command_search = {
+    .name = "search",
+    .usage = "[--] COMMAND...",
+    .summary = "run a command and search it for what wastes time",
+    .details = "Runs the command once, as it is, and searches it while it runs. Give the whole "
+               "command, launcher included, or a script that starts it. The program keeps standard "
+               "input and output; the report follows on standard error. The exit status is the "
+               "program's, or 125 if Sounder fails before the start, 126 if the command cannot be "
+               "run and 127 if it is not found.",
+    .options = OPTION(ALL) | OPTION(JSON) | OPTION(PROPERTIES) | OPTION(THRESHOLD) |
+               OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(LAUNCHES) | OPTION(LAB),
+    .starts_program = true,
+    .fewest = 1,
+    .most = SIZE_MAX,
+    .run = run,
+};

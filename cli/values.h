@@ -1,0 +1,15 @@
+/* Values as people type them. Each parser returns -1 with a message that says how to write one. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+/* "5%" or "0", as a share from 0 to 1. */
+int value_percentage(const char *text, double *share, struct error *error);
+
+/* "500ms", "2s", "10m", "1h", "1d", or as Slurm has it: M, M:S, H:M:S, D-H, D-H:M or D-H:M:S. */
+int value_duration(const char *text, double *seconds, struct error *error);
+
+/* A whole number from 1 on. */
+int value_count(const char *text, int64_t *count, struct error *error);

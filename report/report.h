@@ -1,0 +1,24 @@
+/* The reports. Each renders what was read from the database; the caller checks `out` for errors. */
+#pragma once
+
+#include "db/read.h"
+
+#include <stdio.h>
+
+struct report_options {
+    bool all;       /* leave nothing out, and shorten no name */
+    const char *db; /* what the commands that a report suggests need as --db; NULL if nothing */
+};
+
+/* What to fix and where the time goes, cut to fit a screen. */
+void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_options *options);
+
+/* The whole run, with the fields of docs/database.md. */
+void report_json(FILE *out, struct db_snapshot *snapshot);
+
+/* How the search came to a finding. The snapshot must be one of db_read_finding. */
+void report_explain(FILE *out, struct db_snapshot *snapshot, const struct report_options *options);
+
+/* One line for each run; as JSON, the "run" object of each. */
+void report_runs(FILE *out, struct db_listing *listing, const struct report_options *options);
+void report_runs_json(FILE *out, struct db_listing *listing);

@@ -1,0 +1,473 @@
+#include "report/report.h"
+
+#include "report/problems.h"
+#include "report/words.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+/* What fits a screen. A problem other than the first must end within PROBLEM_LINES. */
+enum {
+    PROBLEM_LINES = 21,
+    MOST_PLACES = 3,
+    MOST_PARTS = 3,
+    MOST_REFINEMENTS = 2,
+    MOST_OBSERVATIONS = 4,
+    MOST_NOTES = 3,
+    MOST_REASONS = 2,
+    MOST_NAMES = 6,
+    NOTE_WIDTH = 380,
+    NARROW_COLUMN = 13,
+    WIDE_COLUMN = 22,
+};
+
+#define LOW_CONFIDENCE 0.8
+
+struct text {
+    struct words words;
+    struct page page;
+    int column;             /* at which the rows' texts start */
+    bool suggests_commands; /* that need the database */
+    struct {
+        size_t problems, places, diagnoses, observations, notes, unmeasured;
+    } left_out;
+};
+
+#define ROW(text, label, ...) page_row(&(text)->page, label, (text)->column, __VA_ARGS__)
+
+/* How many of `count` things to show; the rest is added to *left_out. */
+static size_t shown(const struct text *text, size_t count, size_t most, size_t *left_out)
+{
+    if (text->words.options->all || count <= most)
+        return count;
+    *left_out += count - most;
+    return most;
+}
+
+static const char *cut(struct text *text, const char *words, int width)
+{
+    return text->words.options->all ? words : page_cut(&text->words.arena, words, width);
+}
+
+static const char *state_phrase(struct words *words, const struct db_run *run)
+{
+    const char *status =
+        run->exit_status > 0 ? words_format(words, ", exit status %d", run->exit_status) : "";
+    switch (run->state) {
+    case DB_RUNNING:
+        return "; still running, so these are the figures so far";
+    case DB_INTERRUPTED:
+        return words_format(words, "; cut short%s", status);
+    case DB_KILLED:
+        return "; cut short: the search was killed";
+    default:
+        return status;
+    }
+}
+
+static void write_heading(struct text *text)
+{
+    struct words *words = &text->words;
+    const struct db_run *run = &words->snapshot->run;
+    const char *title = words_format(words, "Sounder run %" PRId64 ": %s", run->id,
+                                     words_command(words, run->command));
+    page_line(&text->page, "%s", cut(text, title, PAGE_WIDTH));
+    char *size = xstrdup("");
+    if (run->steps > 1)
+        xappend(&size, "%d steps, ", run->steps);
+    if (run->ranks > 0)
+        xappend(&size, "%s, ", words_count(words, (size_t)run->ranks, "rank"));
+    if (run->threads > 1)
+        xappend(&size, "%d threads, ", run->threads);
+    if (run->nodes > 1)
+        xappend(&size, "%d nodes, ", run->nodes);
+    xappend(&size, "%s wall time", words_time(words, run->wall_seconds));
+    if (run->core_seconds > 0)
+        xappend(&size, ", %s core time", words_time(words, run->core_seconds));
+    page_line(&text->page, "%s%s", size, state_phrase(words, run));
+    free(size);
+}
+
+static const char *explain_command(struct text *text, const struct db_finding *finding)
+{
+    text->suggests_commands = true;
+    return words_format(&text->words, "(sounder" TIE "explain" TIE "%" PRId64 ")", finding->id);
+}
+
+/* "LateSender 12% (700 ms)" */
+static const char *brief_cost(struct words *words, const struct part *part)
+{
+    const char *share = words_percent(words, part->sum.severity);
+    if (isnan(part->sum.seconds))
+        return words_format(words, "%s %s", part->property, share);
+    return words_format(words, "%s %s (%s)", part->property, share,
+                        words_time(words, part->sum.seconds));
+}
+
+/* Where a part's worst finding is, and at how many places more. */
+static const char *brief_where(struct words *words, const struct part *part)
+{
+    const char *first = words_where(words, part->findings.items[0]);
+    if (part->findings.count == 1)
+        return first;
+    return words_format(words, "%s, and %s", first,
+                        words_count(words, part->findings.count - 1, "more place"));
+}
+
+static const char *doubt(struct words *words, const struct db_finding *finding)
+{
+    if (!(finding->confidence < LOW_CONFIDENCE))
+        return "";
+    return words_format(words, "; low confidence" TIE "(%s)",
+                        words_percent(words, finding->confidence));
+}
+
+static void write_refinements(struct text *text, const struct part *part)
+{
+    struct words *words = &text->words;
+    size_t count =
+        shown(text, part->refinements.count, MOST_REFINEMENTS, &text->left_out.diagnoses);
+    for (size_t i = 0; i < count; i++) {
+        const struct part *refinement = &part->refinements.items[i];
+        const char *advice = words_advice(words, &refinement->sum);
+        char *line = xstrdup(brief_cost(words, refinement));
+        if (part->findings.count > 1)
+            xappend(&line, " at %s", brief_where(words, refinement));
+        if (advice)
+            xappend(&line, ": %s", advice);
+        ROW(text, "  of which", "%s%s   %s", line, doubt(words, &refinement->sum),
+            explain_command(text, &refinement->sum));
+        free(line);
+    }
+}
+
+static void write_places(struct text *text, const struct part *part)
+{
+    struct words *words = &text->words;
+    size_t count = shown(text, part->findings.count, MOST_PLACES, &text->left_out.places);
+    for (size_t i = 0; i < count; i++) {
+        const struct db_finding *finding = part->findings.items[i];
+        const char *label = words_format(words, "%-*s%4s", text->column, i ? "" : "  at",
+                                         words_percent(words, finding->severity));
+        page_row(&text->page, label, text->column + 6, "%s", words_where(words, finding));
+    }
+}
+
+static void write_advice(struct text *text, const struct problem *problem)
+{
+    struct words *words = &text->words;
+    const struct part *lead = problem->parts.items;
+    const char *advice = words_advice(words, &lead->sum);
+    const char *gain = isnan(lead->sum.seconds) ? NULL : words_gain(words, lead->sum.severity);
+    if (gain && problem->parts.count > 1)
+        gain = words_format(words, "%s from %s alone", gain, lead->property);
+    if (advice && gain)
+        ROW(text, "  try", "%s: %s", advice, gain);
+    else if (advice || gain)
+        ROW(text, advice ? "  try" : "  gain", "%s", advice ? advice : gain);
+}
+
+static void write_problem(struct text *text, const struct problem *problem)
+{
+    struct words *words = &text->words;
+    const struct part *lead = problem->parts.items;
+    bool merged = lead->findings.count > 1;
+    page_gap(&text->page);
+    ROW(text, lead->property, "%s   %s", words_cost(words, lead->sum.severity, lead->sum.seconds),
+        merged ? words_format(words, "at %zu places", lead->findings.count)
+               : words_where(words, &lead->sum));
+    if (merged)
+        write_places(text, lead);
+    write_refinements(text, lead);
+    size_t count = shown(text, problem->parts.count, MOST_PARTS, &text->left_out.diagnoses);
+    for (const struct part *part = lead + 1; part < lead + count; part++) {
+        if (words->options->all && part->findings.count > 1) {
+            ROW(text, "  also", "%s", brief_cost(words, part));
+            write_places(text, part);
+        } else {
+            ROW(text, "  also", "%s at %s", brief_cost(words, part), brief_where(words, part));
+        }
+        write_refinements(text, part);
+    }
+    const char *cause = words_cause(words, &lead->sum);
+    if (cause)
+        ROW(text, "  cause", "%s", cause);
+    write_advice(text, problem);
+    const char *experiments = words_numbers(words, "experiment", problem->experiments);
+    ROW(text, "  evidence", "%s%s   %s", *experiments ? experiments : "stored",
+        doubt(words, &lead->sum), explain_command(text, &lead->sum));
+}
+
+static bool fits(struct text *text, const struct problem *problem)
+{
+    struct text trial = {
+        .words = {.snapshot = text->words.snapshot, .options = text->words.options},
+        .page.lines = text->page.lines,
+        .column = text->column,
+    };
+    write_problem(&trial, problem);
+    arena_free(&trial.words.arena);
+    return trial.page.lines <= PROBLEM_LINES;
+}
+
+static void write_problems(struct text *text, struct problems *problems)
+{
+    for (size_t i = 0; i < problems->list.count; i++) {
+        const struct problem *problem = &problems->list.items[i];
+        if (i > 0 && !text->words.options->all && !fits(text, problem)) {
+            const struct part *lead = problem->parts.items;
+            page_gap(&text->page);
+            ROW(text, lead->property, "%s   %s   %s",
+                words_cost(&text->words, lead->sum.severity, lead->sum.seconds),
+                brief_where(&text->words, lead), explain_command(text, &lead->sum));
+            text->left_out.problems = problems->list.count - i - 1;
+            return;
+        }
+        write_problem(text, problem);
+    }
+}
+
+/* Whether a problem passes the threshold although none of its places is large enough to list. */
+static bool is_scattered(struct db_snapshot *snapshot, const struct db_total *total)
+{
+    double share = total->seconds / snapshot->run.core_seconds;
+    if (total->observation || !(share > 0 && share >= snapshot->run.threshold))
+        return false;
+    VEC_EACH (finding, snapshot->findings)
+        if (strcmp(db_find_hypothesis(snapshot, finding->hypothesis)->property, total->property) ==
+            0)
+            return false;
+    VEC_EACH (hypothesis, snapshot->hypotheses)
+        if (strcmp(hypothesis->property, total->property) == 0 &&
+            strcmp(hypothesis->status, "superseded") == 0)
+            return false;
+    return true;
+}
+
+static size_t write_scattered(struct text *text)
+{
+    struct db_snapshot *snapshot = text->words.snapshot;
+    size_t count = 0;
+    VEC_EACH (total, snapshot->totals) {
+        if (!is_scattered(snapshot, total))
+            continue;
+        if (count++ == 0)
+            page_gap(&text->page);
+        if (count > MOST_PARTS && !text->words.options->all)
+            text->left_out.problems++;
+        else
+            ROW(text, total->property, "%s   spread over places that are each too small to list",
+                words_cost(&text->words, total->seconds / snapshot->run.core_seconds,
+                           total->seconds));
+    }
+    return count;
+}
+
+static bool measured_anything(struct db_snapshot *snapshot)
+{
+    bool known = snapshot->findings.count > 0;
+    VEC_EACH (total, snapshot->totals)
+        known |= !isnan(total->seconds);
+    return known && snapshot->run.core_seconds > 0;
+}
+
+static void write_all_clear(struct text *text)
+{
+    struct db_snapshot *snapshot = text->words.snapshot;
+    const char *scope = snapshot->run.state == DB_RUNNING    ? " so far"
+                        : snapshot->run.state == DB_COMPLETE ? ""
+                                                             : " in the part that ran";
+    bool partial = false;
+    VEC_EACH (total, snapshot->totals)
+        partial |= total->not_measured != NULL;
+    char *line = xprintf("No problem found%s", scope);
+    if (snapshot->run.threshold > 0)
+        xappend(&line, ": nothing%s wastes %g%% of core time or more",
+                partial ? " that was measured" : "", 100 * snapshot->run.threshold);
+    page_gap(&text->page);
+    page_line(&text->page, "%s.", line);
+    free(line);
+}
+
+static void write_observations(struct text *text)
+{
+    struct words *words = &text->words;
+    size_t count = 0;
+    VEC_EACH (finding, words->snapshot->findings) {
+        if (!finding->observation)
+            continue;
+        if (count++ == 0) {
+            page_gap(&text->page);
+            page_line(&text->page, "Where the time goes");
+        }
+        if (count > MOST_OBSERVATIONS && !words->options->all) {
+            text->left_out.observations++;
+            continue;
+        }
+        const char *property = db_find_hypothesis(words->snapshot, finding->hypothesis)->property;
+        const char *label = words_format(words, "  %-*s %4s", text->column - 3, property,
+                                         words_percent(words, finding->severity));
+        page_row(&text->page, label, text->column + 6, "%s%s", words_where(words, finding),
+                 doubt(words, finding));
+    }
+}
+
+/* Names the programs, since findings give only the numbers of their steps. */
+static void write_steps(struct text *text)
+{
+    struct words *words = &text->words;
+    if (words->snapshot->steps.count < 2)
+        return;
+    char *list = NULL;
+    VEC_EACH (step, words->snapshot->steps)
+        xappend(&list, "%s%d:" TIE "%s (%s, %s)", list ? "; " : "", step->id,
+                step->program ? basename(step->program) : "?",
+                words_count(words, (size_t)step->ranks, "rank"),
+                words_time(words, step->core_seconds));
+    page_row(&text->page, "Steps", 6, "%s", cut(text, list, 2 * PAGE_WIDTH - 30));
+    free(list);
+}
+
+static void write_notes(struct text *text)
+{
+    struct db_snapshot *snapshot = text->words.snapshot;
+    size_t count = shown(text, snapshot->notes.count, MOST_NOTES, &text->left_out.notes);
+    for (size_t i = 0; i < count; i++)
+        page_row(&text->page, "Note:", 6, "%s", cut(text, snapshot->notes.items[i], NOTE_WIDTH));
+}
+
+static bool same_reason(const struct db_total *a, const struct db_total *b)
+{
+    return a->not_measured && b->not_measured && strcmp(a->not_measured, b->not_measured) == 0 &&
+           isnan(a->seconds) == isnan(b->seconds);
+}
+
+/* Writes one reason with all its properties, of which `first` is the first. */
+static void write_reason(struct text *text, const struct db_total *first)
+{
+    char *names = NULL;
+    size_t count = 0;
+    VEC_EACH (total, text->words.snapshot->totals)
+        if (same_reason(total, first) && (++count <= MOST_NAMES || text->words.options->all))
+            xappend(&names, "%s%s", names ? ", " : "", total->property);
+    if (count > MOST_NAMES && !text->words.options->all)
+        xappend(&names, " and %zu" TIE "more", count - MOST_NAMES);
+    const char *label = isnan(first->seconds) ? "Not measured:" : "Partly measured:";
+    page_row(&text->page, label, (int)strlen(label) + 1, "%s: %s", names,
+             cut(text, first->not_measured, NOTE_WIDTH));
+    free(names);
+}
+
+static void write_unmeasured(struct text *text)
+{
+    struct db_snapshot *snapshot = text->words.snapshot;
+    size_t reasons = 0;
+    VEC_EACH (total, snapshot->totals) {
+        if (!total->not_measured)
+            continue;
+        const struct db_total *first = snapshot->totals.items;
+        while (!same_reason(first, total))
+            first++;
+        if (first != total)
+            continue;
+        if (++reasons <= MOST_REASONS || text->words.options->all)
+            write_reason(text, first);
+        else
+            text->left_out.unmeasured++;
+    }
+}
+
+static void write_left_out(struct text *text)
+{
+    const struct {
+        size_t count;
+        const char *noun;
+    } kinds[] = {
+        {text->left_out.problems, "smaller problem"},
+        {text->left_out.places, "place"},
+        {text->left_out.diagnoses, "related finding"},
+        {text->left_out.observations, "observation"},
+        {text->left_out.notes, "note"},
+        {text->left_out.unmeasured, "measurement gap"},
+    };
+    char *list = NULL;
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i].count)
+            xappend(&list, "%s%s", list ? ", " : "",
+                    words_count(&text->words, kinds[i].count, kinds[i].noun));
+    if (list) {
+        page_row(&text->page, "Left out:", 10,
+                 "%s   (sounder" TIE "report" TIE "%" PRId64 TIE "--all)", list,
+                 text->words.snapshot->run.id);
+        text->suggests_commands = true;
+    }
+    free(list);
+}
+
+/* Says first what the figures cannot show. */
+static void write_warning(struct text *text, bool measured)
+{
+    page_gap(&text->page);
+    if (measured)
+        page_line(&text->page, "Parts of the program were not measured, so this is not the whole "
+                               "picture.");
+    else
+        page_line(&text->page, text->words.snapshot->run.state == DB_RUNNING
+                                   ? "Nothing has been measured yet."
+                                   : "Nothing was measured, so there is no verdict.");
+    write_notes(text);
+}
+
+static void write_remarks(struct text *text, bool notes)
+{
+    if (notes)
+        write_notes(text);
+    write_unmeasured(text);
+    write_left_out(text);
+    words_write_hints(&text->words, &text->page, text->suggests_commands);
+}
+
+static void write_footer(struct text *text, bool notes)
+{
+    struct text trial = {.words = text->words,
+                         .suggests_commands = text->suggests_commands,
+                         .left_out = text->left_out};
+    trial.words.arena = (struct arena){0};
+    write_remarks(&trial, notes);
+    arena_free(&trial.words.arena);
+    if (trial.page.lines)
+        page_gap(&text->page);
+    write_remarks(text, notes);
+}
+
+static int column_for(struct problems *problems)
+{
+    int column = NARROW_COLUMN;
+    VEC_EACH (problem, problems->list) {
+        size_t wanted = strlen(problem->parts.items->property) + 2;
+        if (wanted > (size_t)column && wanted <= WIDE_COLUMN)
+            column = (int)wanted;
+    }
+    return column;
+}
+
+void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_options *options)
+{
+    struct problems problems = problems_collect(snapshot);
+    struct text text = {.words = {.snapshot = snapshot, .options = options},
+                        .page.out = out,
+                        .column = column_for(&problems)};
+    bool measured = measured_anything(snapshot), warns = snapshot->run.blind || !measured;
+    write_heading(&text);
+    write_steps(&text);
+    if (warns)
+        write_warning(&text, measured);
+    write_problems(&text, &problems);
+    if (write_scattered(&text) + problems.list.count == 0 && !warns)
+        write_all_clear(&text);
+    write_observations(&text);
+    write_footer(&text, !warns);
+    arena_free(&text.words.arena);
+    problems_free(&problems);
+}
