@@ -1,0 +1,115 @@
+/* The probe's life in a process: from before main() to exit(), and across fork(). */
+#include "agents/probe/probe.h"
+#include "agents/wire/contact.h"
+#include "agents/wire/ticks.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <limits.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+
+static struct shared *shared;
+static int owner; /* the process that `shared` describes, or that failed to attach */
+static char contact[1024], own_path[PATH_MAX];
+
+bool probe_path(const char *name, char *path, size_t size)
+{
+    const char *slash = strrchr(own_path, '/');
+    return slash &&
+           (size_t)snprintf(path, size, "%.*s/%s", (int)(slash - own_path), own_path, name) < size;
+}
+
+static struct shared *attach(void)
+{
+    /* Growing a file past this limit would kill the program with SIGXFSZ. */
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *shared)
+        return NULL;
+    int memory = memfd_create("sounder", MFD_CLOEXEC);
+    if (memory < 0)
+        return NULL;
+    struct shared *mapped = MAP_FAILED;
+    if (ftruncate(memory, sizeof *mapped) == 0)
+        mapped = mmap(NULL, sizeof *mapped, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
+    if (mapped != MAP_FAILED) {
+        madvise(mapped, sizeof *mapped, MADV_DONTDUMP);
+        mapped->version = SHARED_VERSION;
+        mapped->started = ticks_now();
+        if (probe_greet(contact, memory)) {
+            mapped->started = ticks_now(); /* the wait for the agent is not the program's time */
+        } else {
+            munmap(mapped, sizeof *mapped);
+            mapped = MAP_FAILED;
+        }
+    }
+    close(memory);
+    return mapped == MAP_FAILED ? NULL : mapped;
+}
+
+/* Another library's constructor may call MPI before ours has run, and a forked child has not
+ * attached, so this is decided on every use. */
+struct shared *probe_shared(void)
+{
+    if (owner == getpid())
+        return shared;
+    int saved = errno;
+    owner = getpid();
+    const char *variable = getenv(CONTACT_VARIABLE);
+    if (variable && !contact[0])
+        snprintf(contact, sizeof contact, "%s", variable);
+    Dl_info self;
+    if (!own_path[0] && dladdr(&shared, &self))
+        snprintf(own_path, sizeof own_path, "%s", self.dli_fname);
+    shared = contact[0] ? attach() : NULL;
+    if (shared && shared->timer_period && owner == gettid())
+        probe_start_timer(shared);
+    errno = saved;
+    return shared;
+}
+
+void probe_unloaded(void)
+{
+    if (shared)
+        shared->unloads++;
+}
+
+/* `mpirun -x LD_PRELOAD=...` would replace the probe in the ranks, so the probe joins that list. */
+static void stay_preloaded(int count, char **arguments)
+{
+    static const char prefix[] = "LD_PRELOAD=";
+    const char *name = strrchr(own_path, '/');
+    if (!name)
+        return;
+    for (int i = 2; i < count; i++) {
+        if ((strcmp(arguments[i - 1], "-x") != 0 && strcmp(arguments[i - 1], "--x") != 0) ||
+            strncmp(arguments[i], prefix, strlen(prefix)) != 0 || strstr(arguments[i], name + 1))
+            continue;
+        char *joined;
+        if (asprintf(&joined, "%s%s:%s", prefix, strpbrk(own_path, " :") ? name + 1 : own_path,
+                     arguments[i] + strlen(prefix)) > 0)
+            arguments[i] = joined;
+    }
+}
+
+static bool is_mpirun(const char *program)
+{
+    static const char *const names[] = {"mpirun", "mpiexec", "orterun", "prterun"};
+    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
+        if (strncmp(program, names[i], strlen(names[i])) == 0)
+            return true;
+    return false;
+}
+
+/* glibc passes main()'s arguments to constructors. */
+__attribute__((constructor)) static void probe_begin(int count, char **arguments)
+{
+    if (probe_shared() && is_mpirun(program_invocation_short_name))
+        stay_preloaded(count, arguments);
+}
+
+__attribute__((destructor)) static void probe_end(void)
+{
+    if (shared && owner == getpid())
+        shared->ended = ticks_now();
+}

@@ -1,0 +1,123 @@
+/* Finds the node's agent, or starts it. The probe keeps no descriptor afterwards: the program might
+ * close it and open a file of its own under the same number. */
+#include "agents/probe/probe.h"
+#include "agents/wire/contact.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+enum { PATIENCE_MS = 1000, STACK_SIZE = 16 * 1024 };
+
+struct birth {
+    char path[PATH_MAX];
+    char **environment;
+    int listener;
+    _Alignas(16) char stacks[2][STACK_SIZE];
+};
+
+/* These two run in our memory, as after vfork(), and make bare system calls only. */
+static int become_agent(void *argument)
+{
+    struct birth *birth = argument;
+    syscall(SYS_setsid);
+    if (birth->listener != AGENT_LISTENER)
+        syscall(SYS_dup3, birth->listener, AGENT_LISTENER, 0);
+    syscall(SYS_fcntl, AGENT_LISTENER, F_SETFD, 0);
+    syscall(SYS_execve, birth->path, (char *[]){"sounder-agent", NULL}, birth->environment);
+    return 1;
+}
+
+static int orphan_agent(void *argument)
+{
+    struct birth *birth = argument;
+    clone(become_agent, birth->stacks[1] + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, birth);
+    return 0;
+}
+
+/* The agent is the child of a process that ends at once and signals nobody, so the program sees
+ * neither a child nor a SIGCHLD. It gets no preloaded library: the user's are not meant for it. */
+static void start_agent(int listener)
+{
+    size_t count = 0;
+    while (environ && environ[count])
+        count++;
+    struct birth *birth = calloc(1, sizeof *birth);
+    char **environment = calloc(count + 1, sizeof *environment);
+    if (birth && environment && probe_path("sounder-agent", birth->path, sizeof birth->path)) {
+        for (size_t i = 0, kept = 0; i < count; i++)
+            if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+                environment[kept++] = environ[i];
+        birth->environment = environment;
+        birth->listener = listener;
+        sigset_t all, before;
+        sigfillset(&all);
+        pthread_sigmask(SIG_SETMASK, &all, &before);
+        int pid = clone(orphan_agent, birth->stacks[0] + STACK_SIZE, CLONE_VM | CLONE_VFORK, birth);
+        if (pid > 0)
+            waitpid(pid, NULL, __WCLONE);
+        pthread_sigmask(SIG_SETMASK, &before, NULL);
+    }
+    free(environment);
+    free(birth);
+}
+
+/* Of several processes that find no agent, the one that can bind its address starts it. */
+static int connect_to_agent(const char *contact)
+{
+    struct sockaddr_un address;
+    socklen_t size = contact_agent_address(contact, &address);
+    bool started = false;
+    for (int attempt = 0; attempt < 50; attempt++) {
+        int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+        if (link < 0 || connect(link, (struct sockaddr *)&address, size) == 0)
+            return link;
+        if (errno != ECONNREFUSED || started) {
+            close(link);
+            break;
+        }
+        started = bind(link, (struct sockaddr *)&address, size) == 0 && listen(link, 4096) == 0;
+        if (started)
+            start_agent(link);
+        else
+            poll(NULL, 0, 2);
+        close(link);
+    }
+    return -1;
+}
+
+static bool send_descriptor(int link, int descriptor)
+{
+    _Alignas(struct cmsghdr) char control[CMSG_SPACE(sizeof descriptor)] = {0};
+    struct msghdr message = {.msg_iov = &(struct iovec){"", 1},
+                             .msg_iovlen = 1,
+                             .msg_control = control,
+                             .msg_controllen = sizeof control};
+    struct cmsghdr *header = (struct cmsghdr *)control;
+    *header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof descriptor), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(header), &descriptor, sizeof descriptor);
+    return sendmsg(link, &message, MSG_NOSIGNAL) == 1;
+}
+
+bool probe_greet(const char *contact, int memory)
+{
+    int link = connect_to_agent(contact);
+    if (link < 0)
+        return false;
+    bool greeted = contact_peer(link) >= 0 && send_descriptor(link, memory);
+    /* An agent that is slow to answer still finds the memory in its socket later. */
+    if (greeted && poll(&(struct pollfd){.fd = link, .events = POLLIN}, 1, PATIENCE_MS) == 1) {
+        int32_t agent = 0;
+        greeted = recv(link, &agent, sizeof agent, 0) == sizeof agent;
+        if (greeted) /* so that it may read the stack of a blocked thread under Yama */
+            prctl(PR_SET_PTRACER, agent);
+    }
+    close(link);
+    return greeted;
+}

@@ -1,0 +1,117 @@
+/* What a call does rarely: meet a new site or thread, wait for the lock, report that it was long.
+ */
+#include "agents/probe/mpi/call.h"
+
+#include "base/hash.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <link.h>
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+struct rank rank;
+_Thread_local struct thread thread;
+
+void rank_wait_for_lock(void)
+{
+    for (int spins = 0; rank.locked || atomic_exchange(&rank.locked, true); spins++)
+        if (spins > 200)
+            sched_yield();
+}
+
+struct activity *thread_add(struct shared *shared)
+{
+    static _Atomic unsigned threads;
+    unsigned number = threads++; /* the first keeps its place for itself */
+    thread.activity = &shared->activities[number ? 1 + (number - 1) % (ACTIVITIES - 1) : 0];
+    thread.activity->tid = gettid();
+    return thread.activity;
+}
+
+uint32_t site_object(struct shared *shared, const char *path)
+{
+    static size_t end = 1;
+    for (size_t at = 1; at < end; at += strlen(shared->texts + at) + 1)
+        if (strcmp(shared->texts + at, path) == 0)
+            return (uint32_t)at;
+    size_t at = end, size = strlen(path) + 1;
+    if (size > sizeof shared->texts - end)
+        return 0;
+    memcpy(shared->texts + at, path, size);
+    end += size;
+    return (uint32_t)at;
+}
+
+/* A site is the same one when its library is loaded again, wherever that lands. */
+static struct shared_site *intern(struct shared *shared, enum call_id id, uint32_t object,
+                                  uint64_t address)
+{
+    static struct map known;
+    static struct shared_site *nameless[CALL_COUNT];
+    uint64_t key = hash_add(hash_add(id, object), address) | 1;
+    struct slot *slot = map_find(&known, key);
+    if (slot)
+        return slot->pointer;
+    uint32_t count = shared->site_count;
+    slot = object && count < SITES - CALL_COUNT ? map_add(&known, key) : NULL;
+    if (!slot && nameless[id])
+        return nameless[id];
+    struct shared_site *site = &shared->sites[count];
+    site->call = id;
+    site->index = count;
+    site->source = NO_RANK;
+    if (slot) {
+        site->object = object;
+        site->address = address;
+        slot->pointer = site;
+    } else {
+        nameless[id] = site;
+    }
+    shared->site_count = count + 1;
+    return site;
+}
+
+/* dladdr() takes the loader's lock, which a thread may hold while it waits for ours. */
+struct shared_site *site_add(struct shared *shared, enum call_id id, const void *address)
+{
+    int saved = errno;
+    const char *last_byte = (const char *)address - 1;
+    Dl_info info;
+    struct link_map *library = NULL;
+    char *path = NULL;
+    if (dladdr1(last_byte, &info, (void **)&library, RTLD_DL_LINKMAP) && library)
+        path = realpath(library->l_name[0] ? library->l_name : "/proc/self/exe", NULL);
+
+    rank_lock();
+    struct shared_site *site =
+        path ? intern(shared, id, site_object(shared, path), (uint64_t)last_byte - library->l_addr)
+             : intern(shared, id, 0, 0);
+    struct slot *slot = map_add(&rank.sites, site_key(id, address));
+    if (slot)
+        slot->pointer = site;
+    rank_unlock();
+    free(path);
+    errno = saved;
+    return site;
+}
+
+/* The first long calls of a stratum all go to the agent, later ones at random and ever more rarely:
+ * their number grows with the logarithm of the run's length. */
+void call_was_long(struct shared *shared, const struct stratum *stratum, uint64_t ticks)
+{
+    enum { ALWAYS = 12, URGENT_TICKS = 1 << 24 };
+    if (hash_add(stratum->calls, ticks) % stratum->calls >= ALWAYS)
+        return;
+    uint64_t head = shared->long_head;
+    shared->long_calls[head % LONG_CALLS] = stratum->latest;
+    shared->long_head = head + 1;
+    int agent = shared->agent;
+    if (agent > 0 && ticks >= URGENT_TICKS) { /* before quick calls overwrite the partner's ring */
+        int saved = errno;
+        kill(agent, QUIET_SIGNAL);
+        errno = saved;
+    }
+}

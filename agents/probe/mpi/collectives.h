@@ -1,0 +1,69 @@
+/* Counts, numbers and records collective operations. The caller holds the rank's lock. */
+#pragma once
+
+#include "agents/probe/mpi/requests.h"
+
+/* For how many ranks a buffer has a part. */
+enum spread {
+    SPREAD_ONE,
+    SPREAD_OWN,
+    SPREAD_MEMBERS,
+    SPREAD_PEERS,
+    SPREAD_SOURCES,
+    SPREAD_TARGETS
+};
+
+/* One side of a collective, as its arguments describe it. They may be garbage on a rank where MPI
+ * ignores them, so they are only looked at where the operation's shape gives them a meaning. */
+struct volume {
+    enum spread spread;
+    int count;
+    const int *counts;
+    MPI_Datatype type;
+    const MPI_Datatype *types;
+    const MPI_Fint *fortran_types;
+};
+
+uint64_t volume_bytes(const struct volume *volume, const struct comm *comm, MPI_Comm handle);
+
+HOT uint64_t side_bytes(struct volume volume, const struct comm *comm, MPI_Comm handle)
+{
+    return volume.spread == SPREAD_ONE ? bytes_of(volume.count, volume.type)
+                                       : volume_bytes(&volume, comm, handle);
+}
+
+/* `request` is MPI_REQUEST_NULL if the operation is complete. */
+HOT void collective_called(struct call *call, MPI_Comm handle, enum shape shape, int root,
+                           struct volume sent, struct volume received, MPI_Request request)
+{
+    struct comm *comm = comm_find(handle);
+    if (RARELY(!comm))
+        return;
+    bool rooted = shape == SHAPE_FromRoot || shape == SHAPE_ToRoot;
+    bool is_root = comm->inter ? root == MPI_ROOT : root == comm->rank;
+    if (!rooted || root != MPI_PROC_NULL) {
+        if (!rooted || is_root == (shape == SHAPE_FromRoot))
+            call->sent = side_bytes(sent, comm, handle);
+        if (!rooted && sent.spread == SPREAD_ONE && received.spread == SPREAD_ONE)
+            call->received = call->sent;
+        else if (!rooted || is_root == (shape == SHAPE_ToRoot))
+            call->received = side_bytes(received, comm, handle);
+    }
+    /* Between two groups, a rank does not wait for its own, which the wait states take for granted.
+     */
+    struct record collective = {
+        .kind = RECORD_COLLECTIVE,
+        .flags = comm->named && !comm->inter ? RECORD_NUMBERED : 0,
+        .shape = (uint8_t)shape,
+        .comm = comm->id,
+        .number = comm->collectives++,
+        .peer = rooted ? comm_world_rank(comm, root) : NO_RANK,
+        .size = comm->size,
+        .member = comm->rank,
+        .bytes = call->sent > call->received ? call->sent : call->received,
+    };
+    transfer_record(call, collective,
+                    request == MPI_REQUEST_NULL ? RECORD_STARTS | RECORD_ENDS : RECORD_STARTS);
+    if (request != MPI_REQUEST_NULL)
+        request_follow(call, request, collective);
+}

@@ -1,0 +1,193 @@
+#include "agents/probe/mpi/comms.h"
+
+#include "base/hash.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { CHANNEL_LIMIT = 1 << 17 }; /* at most 8 MiB of tables */
+
+struct comm comm_world;
+static struct map comms; /* by handle */
+static size_t channel_count;
+static uint8_t *groups;
+
+/* Returns the hash of a group's world ranks, and the ranks unless they are 0, 1, 2 and so on. */
+static uint64_t translate(MPI_Group group, int *size, int **ranks)
+{
+    MPI_Group world;
+    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    PMPI_Group_size(group, size);
+    int *own = quiet_calloc((size_t)*size + 1, sizeof *own);
+    *ranks = quiet_calloc((size_t)*size + 1, sizeof **ranks);
+    uint64_t hash = 0;
+    bool same = true;
+    if (own && *ranks) {
+        for (int i = 0; i < *size; i++)
+            own[i] = i;
+        PMPI_Group_translate_ranks(group, *size, own, world, *ranks);
+        for (int i = 0; i < *size; i++) {
+            (*ranks)[i] = (*ranks)[i] == MPI_UNDEFINED ? NO_RANK : (*ranks)[i];
+            same = same && (*ranks)[i] == i;
+            hash = hash_add(hash, (uint64_t)(*ranks)[i]);
+        }
+    } else {
+        *size = 0;
+    }
+    if (same) {
+        free(*ranks);
+        *ranks = NULL;
+    }
+    free(own);
+    PMPI_Group_free(&world);
+    PMPI_Group_free(&group);
+    return hash;
+}
+
+static void describe(struct comm *comm, MPI_Comm handle)
+{
+    MPI_Group group;
+    int inter = 0;
+    PMPI_Comm_rank(handle, &comm->rank);
+    PMPI_Comm_test_inter(handle, &inter);
+    PMPI_Comm_group(handle, &group);
+    comm->members = translate(group, &comm->size, &comm->world);
+    comm->peers = comm->size;
+    comm->inter = inter;
+    if (inter) {
+        free(comm->world);
+        PMPI_Comm_remote_group(handle, &group);
+        comm->members += translate(group, &comm->peers, &comm->world); /* alike on both sides */
+    }
+}
+
+static void copy(struct comm *comm, const struct comm *parent)
+{
+    comm->inter = parent->inter;
+    comm->rank = parent->rank;
+    comm->size = parent->size;
+    comm->members = parent->members;
+    if (parent->world)
+        comm->world = quiet_calloc((size_t)parent->peers, sizeof *comm->world);
+    if (comm->world)
+        memcpy(comm->world, parent->world, (size_t)parent->peers * sizeof *comm->world);
+    comm->peers = parent->world && !comm->world ? 0 : parent->peers;
+}
+
+static void name(struct comm *comm, uint64_t origin)
+{
+    uint32_t group = comm->members % GROUP_KEYS;
+    comm->id = (uint32_t)hash_add(origin, comm->members) / GROUP_KEYS * GROUP_KEYS + group;
+    comm->named = true;
+    groups[group] = 1;
+}
+
+static struct comm *add(MPI_Comm handle)
+{
+    struct slot *slot = map_find(&comms, (uint64_t)handle);
+    if (slot) /* it was freed behind our back, or its freeing has not returned yet */
+        comm_freed(handle, slot->pointer);
+    struct comm *comm = quiet_calloc(1, sizeof *comm);
+    slot = comm ? map_add(&comms, (uint64_t)handle) : NULL;
+    if (!slot) {
+        free(comm);
+        return NULL;
+    }
+    comm->users = 1;
+    return slot->pointer = comm;
+}
+
+void comms_begin(struct shared *shared)
+{
+    groups = shared->groups;
+    comm_world.users = 1;
+    PMPI_Comm_rank(MPI_COMM_WORLD, &comm_world.rank);
+    PMPI_Comm_size(MPI_COMM_WORLD, &comm_world.size);
+    comm_world.peers = comm_world.size;
+    name(&comm_world, 0);
+    struct comm *self = comm_look_up(MPI_COMM_SELF);
+    if (self)
+        name(self, 1);
+}
+
+struct comm *comm_look_up(MPI_Comm handle)
+{
+    const struct slot *slot = map_find(&comms, (uint64_t)handle);
+    if (slot)
+        return slot->pointer;
+    struct comm *comm = add(handle);
+    if (comm)
+        describe(comm, handle);
+    return comm;
+}
+
+void comm_made(struct comm *parent, MPI_Comm handle, bool unfinished)
+{
+    struct comm *comm = parent && handle != MPI_COMM_NULL ? add(handle) : NULL;
+    if (!comm)
+        return;
+    if (unfinished)
+        copy(comm, parent);
+    else
+        describe(comm, handle);
+    struct slot *made = map_find(&parent->children, comm->members | 1);
+    if (!made && parent->children.count < CHANNEL_LIMIT)
+        made = map_add(&parent->children, comm->members | 1);
+    if (made && parent->named)
+        name(comm, hash_add(parent->id, made->counts[0]++));
+}
+
+const struct comm *comm_known(MPI_Comm handle)
+{
+    const struct slot *slot = map_find(&comms, (uint64_t)handle);
+    return slot ? slot->pointer : NULL;
+}
+
+void comm_freed(MPI_Comm handle, const struct comm *comm)
+{
+    struct slot *slot = map_find(&comms, (uint64_t)handle);
+    if (!slot || slot->pointer != comm)
+        return;
+    comm_release(slot->pointer);
+    map_remove(&comms, slot);
+}
+
+void comm_release(struct comm *comm)
+{
+    if (--comm->users)
+        return;
+    channel_count -= comm->channels.count;
+    map_clear(&comm->channels);
+    map_clear(&comm->children);
+    free(comm->world);
+    free(comm);
+}
+
+/* A channel that missed a message could never be numbered rightly, so a communicator that once
+ * found no room adds no more. */
+uint32_t *comm_add_channel(struct comm *comm, uint64_t key)
+{
+    struct slot *slot =
+        channel_count < CHANNEL_LIMIT && !comm->full ? map_add(&comm->channels, key) : NULL;
+    comm->full = !slot;
+    channel_count += slot != NULL;
+    return slot ? slot->counts : NULL;
+}
+
+void comm_degrees(MPI_Comm handle, int *sources, int *targets)
+{
+    int topology = MPI_UNDEFINED, count = 0, other = 0;
+    PMPI_Topo_test(handle, &topology);
+    if (topology == MPI_DIST_GRAPH) {
+        PMPI_Dist_graph_neighbors_count(handle, sources, targets, &other);
+        return;
+    }
+    if (topology == MPI_CART) {
+        PMPI_Cartdim_get(handle, &count);
+        count *= 2;
+    } else if (topology == MPI_GRAPH) {
+        PMPI_Comm_rank(handle, &other);
+        PMPI_Graph_neighbors_count(handle, other, &count);
+    }
+    *sources = *targets = count;
+}

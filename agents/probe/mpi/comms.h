@@ -1,0 +1,65 @@
+/* Communicators: their members, an id that all members agree on without talking, and the numbering
+ * of their messages. The caller holds the rank's lock. */
+#pragma once
+
+#include "agents/probe/mpi/call.h"
+
+#include <mpi.h>
+
+struct comm {
+    uint32_t id;
+    bool named; /* false if we did not see it made, so that its id means nothing */
+    bool inter, full;
+    int rank, size;
+    int peers;  /* the size of the group that ranks in calls refer to */
+    int *world; /* their world ranks, or NULL if those are the same */
+    uint64_t members;
+    uint32_t collectives;
+    unsigned users;      /* its handle, and requests */
+    struct map channels; /* by peer and class of tag: messages sent, and received */
+    struct map children; /* by members: communicators made from it */
+};
+
+extern PRIVATE struct comm comm_world;
+
+void comms_begin(struct shared *shared);
+struct comm *comm_look_up(MPI_Comm handle);
+uint32_t *comm_add_channel(struct comm *comm, uint64_t key);
+void comm_release(struct comm *comm);
+
+/* Notes a new communicator, which may be MPI_COMM_NULL. With `unfinished`, MPI must not be asked
+ * about it yet, and it is a copy of its parent. */
+void comm_made(struct comm *parent, MPI_Comm handle, bool unfinished);
+
+/* Another thread may get the handle anew before MPI_Comm_free returns, so the caller asks
+ * beforehand what it stands for. */
+const struct comm *comm_known(MPI_Comm handle);
+void comm_freed(MPI_Comm handle, const struct comm *comm);
+
+/* The numbers of a topology's neighbours that send to this rank, and that it sends to. */
+void comm_degrees(MPI_Comm handle, int *sources, int *targets);
+
+/* NULL only without memory. */
+HOT struct comm *comm_find(MPI_Comm handle)
+{
+    return handle == MPI_COMM_WORLD ? &comm_world : comm_look_up(handle);
+}
+
+/* NO_RANK for a process of another world. */
+HOT int comm_world_rank(const struct comm *comm, int peer)
+{
+    return RARELY(peer < 0 || peer >= comm->peers) ? NO_RANK
+           : comm->world                           ? comm->world[peer]
+                                                   : peer;
+}
+
+/* The counts of messages sent to and received from a world rank; NULL if they cannot be numbered.
+ */
+HOT uint32_t *comm_channel(struct comm *comm, int peer, int tag)
+{
+    if (RARELY(peer < 0 || !comm->named))
+        return NULL;
+    uint64_t key = (uint64_t)(peer + 1) << 16 | (uint32_t)tag % TAG_CLASSES;
+    struct slot *slot = map_find(&comm->channels, key);
+    return RARELY(!slot) ? comm_add_channel(comm, key) : slot->counts;
+}

@@ -1,0 +1,110 @@
+#include "agents/probe/mpi/life.h"
+
+#include "agents/probe/mpi/collectives.h"
+#include "base/hash.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+function *next[CALL_COUNT][BINDING_COUNT];
+
+static void unloaded(void)
+{
+    rank.unloads++;
+}
+
+/* The languages' files add their wrappers when the library is loaded. */
+struct wrappers sounder_wrappers = {.next = next, .unloaded = unloaded};
+
+static void forked(void)
+{
+    rank.shared = NULL;
+}
+
+/* The launcher tells all ranks of one world the same, and no two worlds. */
+static uint64_t world_key(void)
+{
+    static const char *const variables[] = {"PMIX_NAMESPACE", "SLURM_JOB_ID", "SLURM_STEP_ID",
+                                            "OMPI_MCA_orte_precondition_transports"};
+    uint64_t key = hash_add(0, comm_world.size == 1 ? ticks_now() : (uint64_t)comm_world.size);
+    for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
+        key = hash_text(key, getenv(variables[i]));
+    return key | 1;
+}
+
+/* MPI_Init and MPI_Finalize hold the ranks as a barrier does. They are numbered apart from the
+ * world's collectives, which callbacks may still call during MPI_Finalize. */
+static void record_meeting(struct call *call, uint32_t number)
+{
+    transfer_record(call,
+                    (struct record){.kind = RECORD_COLLECTIVE,
+                                    .flags = RECORD_NUMBERED,
+                                    .shape = SHAPE_Barrier,
+                                    .comm = comm_world.id + GROUP_KEYS,
+                                    .number = number,
+                                    .peer = NO_RANK,
+                                    .size = comm_world.size,
+                                    .member = comm_world.rank},
+                    RECORD_STARTS | RECORD_ENDS);
+}
+
+static bool prepare(struct shared *shared)
+{
+    int initialised = 0, level = MPI_THREAD_SINGLE;
+    PMPI_Initialized(&initialised);
+    if (!initialised) { /* another library's MPI_Init came first */
+        shared->phase = PHASE_UNKNOWN_MPI;
+        return false;
+    }
+    PMPI_Query_thread(&level);
+    rank.threaded = level == MPI_THREAD_MULTIPLE;
+    comms_begin(shared);
+    requests_begin();
+    destinations = calloc((size_t)comm_world.size, sizeof *destinations);
+    if (!destinations || pthread_atfork(NULL, NULL, forked) != 0)
+        return false;
+    Dl_info self;
+    if (dladdr(&rank, &self))
+        shared->wrappers = site_object(shared, self.dli_fname);
+    shared->world = world_key();
+    shared->rank = comm_world.rank;
+    shared->size = comm_world.size;
+    shared->phase = PHASE_RANK;
+    return true;
+}
+
+void life_begin(enum call_id id, const void *address, uint64_t enter)
+{
+    int saved = errno;
+    struct shared *shared = rank.shared ? NULL : sounder_wrappers.shared();
+    struct call call;
+    if (shared && prepare(shared)) {
+        rank.shared = shared;
+        if (call_enter(&call, id, KIND_Setup, address)) {
+            call.enter = enter > shared->started ? enter : shared->started;
+            call_leave(&call, KIND_Setup);
+            record_meeting(&call, 0);
+            call_finish(&call);
+        }
+    }
+    errno = saved;
+}
+
+bool life_ending(struct call *call, const void *address)
+{
+    bool measured = call_enter(call, CALL_Finalize, KIND_Teardown, address);
+    call_admit_others();
+    return measured;
+}
+
+void life_end(struct call *call)
+{
+    call_leave(call, KIND_Teardown);
+    record_meeting(call, 1);
+    call_finish(call);
+    call->shared->phase = PHASE_FINALIZED;
+    rank.shared = NULL;
+}

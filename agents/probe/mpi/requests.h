@@ -1,0 +1,30 @@
+/* Follows requests and matched messages from the call that starts them to the one that completes
+ * them. Handles that we did not see made, such as those of MPI-IO, are ignored. The caller holds
+ * the rank's lock, except where it says otherwise. */
+#pragma once
+
+#include "agents/probe/mpi/messages.h"
+
+void requests_begin(void);
+
+/* A send or receive that starts now or, if `persistent`, with each MPI_Start. */
+void request_made(struct call *call, MPI_Request handle, enum record_kind kind, MPI_Comm comm,
+                  int peer, int tag, uint64_t bytes, bool persistent);
+void request_started(struct call *call, MPI_Request handle);
+
+/* A collective, already recorded as started. */
+void request_follow(struct call *call, MPI_Request handle, struct record collective);
+
+/* `handle` is what the request was before the call. */
+void request_completed(struct call *call, MPI_Request handle, const MPI_Status *status);
+void request_cancelling(MPI_Request handle);
+
+/* To be called before MPI frees the request, without the lock. */
+void request_freeing(struct shared *shared, MPI_Request handle);
+
+/* `message` is MPI_MESSAGE_NULL unless the probe took the message out of matching. */
+void message_probed(struct call *call, MPI_Comm comm, const MPI_Status *status,
+                    MPI_Message message);
+
+/* The receipt of such a message; `handle` is MPI_REQUEST_NULL if it is complete. */
+void message_claimed(struct call *call, MPI_Message message, MPI_Request handle);

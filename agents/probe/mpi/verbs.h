@@ -1,0 +1,142 @@
+/* The verbs of mpi_calls.def, and the body of a wrapper. They reach the arguments through macros
+ * that each language defines: INT, OUT, TYPE, COMM, MADE, REQUEST, MESSAGE, STATUS, TYPES,
+ * IN_PLACE, IGNORED, ALL_IGNORED and FIRST_INDEX. */
+#pragma once
+
+#include "agents/probe/mpi/collectives.h"
+#include "agents/probe/mpi/life.h"
+#include "agents/probe/mpi/parameters.h"
+
+#include <stdlib.h>
+
+/* A call overwrites the handles that it completes, and we need statuses that the program ignores.
+ */
+enum { KEPT_ON_STACK = 32 };
+
+struct kept {
+    MPI_Request *handles;
+    MPI_Status *statuses;
+    MPI_Request own_handles[KEPT_ON_STACK];
+    MPI_Status own_statuses[KEPT_ON_STACK];
+};
+
+/* Returns how many there is room for: all, or none without memory. */
+HOT int kept_reserve(struct kept *kept, int count)
+{
+    kept->handles = kept->own_handles;
+    kept->statuses = kept->own_statuses;
+    if (!RARELY(count > KEPT_ON_STACK))
+        return count;
+    MPI_Request *room = quiet_calloc((size_t)count, sizeof(MPI_Request) + sizeof(MPI_Status));
+    if (!room)
+        return 0;
+    kept->handles = room;
+    kept->statuses = (MPI_Status *)(room + count);
+    return count;
+}
+
+HOT void kept_release(struct kept *kept)
+{
+    if (RARELY(kept->handles != kept->own_handles))
+        free(kept->handles);
+}
+
+/* A receive that was cut short has still taken its message. */
+#define SUCCEEDED(result) ((result) == MPI_SUCCESS || (result) == MPI_ERR_TRUNCATE)
+
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are statements
+#define MEASURE(Name, kind, address, before, invoke, after)                                        \
+    struct call call;                                                                              \
+    if (!call_enter(&call, CALL_##Name, KIND_##kind, address))                                     \
+        return invoke;                                                                             \
+    before;                                                                                        \
+    int result = invoke;                                                                           \
+    bool found = KIND_##kind != KIND_Poll;                                                         \
+    call_leave(&call, KIND_##kind);                                                                \
+    if (SUCCEEDED(result)) {                                                                       \
+        after;                                                                                     \
+    }                                                                                              \
+    if (found)                                                                                     \
+        call_finish(&call);                                                                        \
+    else                                                                                           \
+        call_fail(&call);                                                                          \
+    return result
+// NOLINTEND(bugprone-macro-parentheses)
+
+#define IF_FOUND(condition) if ((found = (condition)) && (call_found(&call), true))
+#define NO_REQUEST MPI_REQUEST_NULL
+#define NO_MESSAGE MPI_MESSAGE_NULL
+#define ABORTING call.shared->phase = PHASE_ABORTED
+
+/* Before the call, a null pointer is for MPI to complain about. */
+#define KEEP_STATUS                                                                                \
+    MPI_Status own_status;                                                                         \
+    if (IGNORED(status))                                                                           \
+    status = (void *)&own_status
+#define KEEP_REQUEST MPI_Request kept_request = request ? REQUEST(request) : NO_REQUEST
+#define KEEP_MESSAGE MPI_Message kept_message = message ? MESSAGE(message) : NO_MESSAGE
+#define KEEP_REQUESTS                                                                              \
+    __attribute__((cleanup(kept_release))) struct kept kept;                                       \
+    int kept_count = kept_reserve(&kept, requests ? INT(count) : 0);                               \
+    for (int i = 0; i < kept_count; i++)                                                           \
+    kept.handles[i] = REQUEST(requests + i)
+#define KEEP_STATUSES                                                                              \
+    if (kept_count > 0 && ALL_IGNORED(statuses))                                                   \
+    statuses = (void *)kept.statuses
+
+#define SENT(count, type, dest, tag)                                                               \
+    message_sent(&call, COMM(comm), INT(dest), INT(tag), INT(count), TYPE(type))
+#define RECEIVED message_received(&call, COMM(comm), STATUS(status, 0))
+#define PROBED(message) message_probed(&call, COMM(comm), STATUS(status, 0), message)
+#define CLAIMED(request) message_claimed(&call, kept_message, request)
+#define REQUESTED(kind, peer, persistent)                                                          \
+    request_made(&call, REQUEST(request), kind, COMM(comm), INT(peer), INT(tag),                   \
+                 (kind) == RECORD_SEND && INT(peer) != MPI_PROC_NULL                               \
+                     ? bytes_of(INT(count), TYPE(type))                                            \
+                     : 0,                                                                          \
+                 persistent)
+#define STARTED(count, requests)                                                                   \
+    for (int i = 0; i < (count); i++)                                                              \
+    request_started(&call, REQUEST((requests) + i))
+#define CANCELLING request_cancelling(REQUEST(request))
+#define FREEING_REQUEST request_freeing(call.shared, request ? REQUEST(request) : NO_REQUEST)
+
+#define COMPLETED request_completed(&call, kept_request, STATUS(status, 0))
+#define COMPLETED_AT(index, status)                                                                \
+    if ((index) >= 0 && (index) < kept_count)                                                      \
+    request_completed(&call, kept.handles[index], status)
+#define COMPLETED_ONE COMPLETED_AT(OUT(which) - FIRST_INDEX, STATUS(status, 0))
+#define COMPLETED_ALL                                                                              \
+    for (int i = 0; i < kept_count; i++)                                                           \
+    request_completed(&call, kept.handles[i], STATUS(statuses, i))
+#define COMPLETED_SOME                                                                             \
+    for (int i = 0; i < OUT(done); i++)                                                            \
+    COMPLETED_AT(indices[i] - FIRST_INDEX, STATUS(statuses, i))
+
+#define NOTHING ((struct volume){.spread = SPREAD_ONE})
+#define ONE(number, datatype) EACH(ONE, number, datatype)
+#define EACH(parts, number, datatype)                                                              \
+    ((struct volume){.spread = SPREAD_##parts, .count = INT(number), .type = TYPE(datatype)})
+#define LIST(parts, numbers, datatype)                                                             \
+    ((struct volume){.spread = SPREAD_##parts, .counts = (numbers), .type = TYPE(datatype)})
+#define MIXED(parts, numbers, datatypes)                                                           \
+    ((struct volume){.spread = SPREAD_##parts, .counts = (numbers), .TYPES = (datatypes)})
+#define GATHERED(shape, root, sent, received, request)                                             \
+    collective_called(&call, COMM(comm), SHAPE_##shape, root, sent, received, request)
+
+/* Making a communicator is a collective operation on its parent. */
+#define MADE_BY_ALL                                                                                \
+    GATHERED(AllToAll, 0, NOTHING, NOTHING, NO_REQUEST);                                           \
+    MADE_BY_SOME
+#define MADE_BY_SOME comm_made(comm_find(COMM(comm)), MADE(made), false)
+#define MADE_FROM_TWO comm_made(&comm_world, MADE(made), false)
+#define DUPLICATING                                                                                \
+    GATHERED(AllToAll, 0, NOTHING, NOTHING, REQUEST(request));                                     \
+    comm_made(comm_find(COMM(comm)), MADE(made), true)
+#define FREEING_COMM                                                                               \
+    MPI_Comm kept_handle = made ? MADE(made) : MPI_COMM_NULL;                                      \
+    rank_lock();                                                                                   \
+    const struct comm *kept_comm = comm_known(kept_handle);                                        \
+    rank_unlock();                                                                                 \
+    call_admit_others()
+#define FREED_COMM comm_freed(kept_handle, kept_comm)

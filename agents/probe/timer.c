@@ -1,0 +1,92 @@
+/* Samples where perf events are forbidden. A timer on the thread's CPU time fires only while the
+ * thread runs, so it cuts no sleep short. */
+#include "agents/probe/probe.h"
+#include "agents/wire/ticks.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+#include <time.h>
+#include <ucontext.h>
+#include <unistd.h>
+
+static struct shared *shared;
+static uintptr_t stack_low, stack_high;
+static timer_t timer;
+static uint64_t previous; /* the thread's CPU time at the last sample */
+
+static uint64_t cpu_time(void)
+{
+    struct timespec now = {0};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &now);
+    return (uint64_t)now.tv_sec * 1000000000U + (uint64_t)now.tv_nsec;
+}
+
+static void read_registers(const mcontext_t *machine, struct timer_sample *sample)
+{
+#if defined(__x86_64__)
+    sample->pc = (uint64_t)machine->gregs[REG_RIP];
+    sample->sp = (uint64_t)machine->gregs[REG_RSP];
+    sample->fp = (uint64_t)machine->gregs[REG_RBP];
+#else
+    sample->pc = machine->pc;
+    sample->sp = machine->sp;
+    sample->fp = machine->regs[29];
+    sample->link = machine->regs[30];
+#endif
+}
+
+/* The timer is set for one shot at a time: if the program takes the signal over, it gets at most
+ * one of ours, and the agent can change the rate or end the sampling. */
+static void wind_up(void)
+{
+    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = shared->timer_period}, NULL);
+}
+
+static void take_sample(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &timer)
+        return;
+    int saved = errno;
+    uint64_t head = shared->timer_head, now = cpu_time();
+    struct timer_sample *sample = &shared->timer_samples[head % TIMER_SAMPLES];
+    read_registers(&((ucontext_t *)context)->uc_mcontext, sample);
+    sample->time = ticks_now();
+    sample->nanoseconds = now - previous;
+    previous = now;
+    /* The end of a coroutine's stack is not known, so none of it is copied. */
+    size_t size = sample->sp >= stack_low && sample->sp < stack_high ? stack_high - sample->sp : 0;
+    sample->stack_size = size < TIMER_STACK ? size : TIMER_STACK;
+    memcpy(sample->stack, (const void *)sample->sp, sample->stack_size);
+    shared->timer_head = head + 1;
+    wind_up();
+    errno = saved;
+}
+
+void probe_start_timer(struct shared *memory)
+{
+    struct sigaction action;
+    if (sigaction(QUIET_SIGNAL, NULL, &action) != 0 ||
+        (action.sa_handler != SIG_DFL && action.sa_sigaction != take_sample))
+        return;
+    pthread_attr_t attributes;
+    if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
+        void *low = NULL;
+        size_t size = 0;
+        pthread_attr_getstack(&attributes, &low, &size);
+        pthread_attr_destroy(&attributes);
+        stack_low = (uintptr_t)low;
+        stack_high = stack_low + size;
+    }
+    shared = memory;
+    previous = cpu_time();
+    action = (struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART};
+    struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
+                             .sigev_signo = QUIET_SIGNAL,
+                             .sigev_value.sival_ptr = &timer};
+    event._sigev_un._tid = gettid();
+    if (sigaction(QUIET_SIGNAL, &action, NULL) == 0 &&
+        timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
+        wind_up();
+}
