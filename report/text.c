@@ -228,21 +228,19 @@ static void write_problems(struct text *text, struct problems *problems)
     }
 }
 
-/* Whether a problem passes the threshold although none of its places is large enough to list. */
+/* Whether a problem passes the threshold although none of its places is large enough to list.
+ * Places where other properties say more do not count. */
 static bool is_scattered(struct db_snapshot *snapshot, const struct db_total *total)
 {
     double share = total->seconds / snapshot->run.core_seconds;
-    if (total->observation || !(share > 0 && share >= snapshot->run.threshold))
-        return false;
     VEC_EACH (finding, snapshot->findings)
-        if (strcmp(db_find_hypothesis(snapshot, finding->hypothesis)->property, total->property) ==
-            0)
+        if (!strcmp(db_find_hypothesis(snapshot, finding->hypothesis)->property, total->property))
             return false;
     VEC_EACH (hypothesis, snapshot->hypotheses)
-        if (strcmp(hypothesis->property, total->property) == 0 &&
-            strcmp(hypothesis->status, "superseded") == 0)
-            return false;
-    return true;
+        if (!strcmp(hypothesis->property, total->property) &&
+            !strcmp(hypothesis->status, "superseded"))
+            share -= hypothesis->severity;
+    return !total->observation && isfinite(share) && share > 0 && share >= snapshot->run.threshold;
 }
 
 static size_t write_scattered(struct text *text)

@@ -154,6 +154,16 @@ static void the_all_clear_is_given_only_when_it_is_known(void **state)
     }
 }
 
+static void a_superseded_total_is_no_problem(void **state)
+{
+    (void)state;
+    struct db *db = begin_sample(sample_run());
+    db_put_hypothesis(db, &(struct db_hypothesis){LATE_SENDER, MPI_TIME, 1, AT_WAIT, "LateSender",
+                                                  "superseded", .severity = 0.36});
+    db_set_findings(db, NULL, 0);
+    expect(db, WORDS("No problem found"), WORDS("LateSender"));
+}
+
 static void unmeasured_properties_are_grouped_by_reason(void **state)
 {
     (void)state;
@@ -242,6 +252,7 @@ int main(void)
         SCRATCH_TEST(places_with_one_cause_merge_but_only_one_property_adds_up),
         SCRATCH_TEST(steps_are_named_and_never_merged),
         SCRATCH_TEST(the_all_clear_is_given_only_when_it_is_known),
+        SCRATCH_TEST(a_superseded_total_is_no_problem),
         SCRATCH_TEST(unmeasured_properties_are_grouped_by_reason),
         SCRATCH_TEST(places_without_lines_are_named_with_one_hint),
         SCRATCH_TEST(control_characters_stay_off_the_terminal),
