@@ -1,0 +1,68 @@
+#include "asl/code.h"
+
+#include <string.h>
+
+struct asl_program *asl_program_create(void)
+{
+    struct asl_program *program = xcalloc(1, sizeof *program);
+    program->code = xcalloc(1, sizeof *program->code);
+    return program;
+}
+
+void asl_program_destroy(struct asl_program *program)
+{
+    if (!program)
+        return;
+    VEC_FREE(program->code->routines);
+    VEC_FREE(program->code->nodes);
+    arena_free(&program->code->arena);
+    free(program->code);
+    free(program);
+}
+
+int asl_find_class(const struct asl_program *program, const char *name)
+{
+    for (size_t i = 0; i < program->class_count; i++)
+        if (!strcmp(program->classes[i].name, name))
+            return (int)i;
+    return -1;
+}
+
+int asl_find_attribute(const struct asl_program *program, int class, const char *name)
+{
+    for (size_t i = 0; i < program->attribute_count; i++) {
+        const struct asl_attribute *attribute = &program->attributes[i];
+        if (!strcmp(attribute->name, name) && asl_is_a(program, class, attribute->owner))
+            return (int)i;
+    }
+    return -1;
+}
+
+int asl_find_constant(const struct asl_program *program, const char *name)
+{
+    for (size_t i = 0; i < program->constant_count; i++)
+        if (!strcmp(program->constants[i].name, name))
+            return (int)i;
+    return -1;
+}
+
+int asl_find_member(const struct asl_program *program, const char *enumeration, const char *name)
+{
+    for (size_t i = 0; i < program->enum_count; i++) {
+        const struct asl_enum *candidate = &program->enums[i];
+        if (strcmp(candidate->name, enumeration) != 0)
+            continue;
+        for (size_t member = 0; member < candidate->member_count; member++)
+            if (!strcmp(candidate->members[member], name))
+                return (int)member;
+    }
+    return -1;
+}
+
+bool asl_is_a(const struct asl_program *program, int class, int ancestor)
+{
+    for (; class >= 0; class = program->classes[class].parent)
+        if (class == ancestor)
+            return true;
+    return false;
+}
