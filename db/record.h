@@ -97,6 +97,7 @@ struct db_hypothesis {
     size_t input_count;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for reading; runs have few
 struct db_finding {
     int64_t id, parent; /* the database's; the parent is the nearest refined hypothesis's finding */
     int hypothesis;     /* gives the step, the place, the property and the experiments */

@@ -118,6 +118,7 @@ static void write_hypotheses(struct explanation *explanation)
     struct db_snapshot *snapshot = explanation->snapshot;
     const struct db_hypothesis *subject = snapshot->subject;
     struct table chain = {0};
+    int step = subject->step, place = subject->place;
     for (const struct db_hypothesis *link = subject; link && !table_get(&chain, (uint64_t)link->id);
          link = db_find_hypothesis(snapshot, link->parent))
         table_put(&chain, (uint64_t)link->id, (void *)link);
@@ -126,8 +127,7 @@ static void write_hypotheses(struct explanation *explanation)
         write_hypothesis(explanation, chain.entries.items[i].value, 2, true);
     size_t count = 0;
     VEC_EACH (other, snapshot->hypotheses) {
-        if (other->step != subject->step || other->place != subject->place ||
-            table_get(&chain, (uint64_t)other->id))
+        if (other->step != step || other->place != place || table_get(&chain, (uint64_t)other->id))
             continue;
         if (count++ == 0)
             write_title(explanation, "Other hypotheses at this place");

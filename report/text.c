@@ -95,6 +95,14 @@ static const char *explain_command(struct text *text, const struct db_finding *f
     return words_format(&text->words, "(sounder" TIE "explain" TIE "%" PRId64 ")", finding->id);
 }
 
+/* The command for a finding in a minor row, where only the uncut text has room for it. */
+static const char *minor_command(struct text *text, const struct db_finding *finding)
+{
+    if (!text->words.options->all)
+        return "";
+    return words_format(&text->words, "   %s", explain_command(text, finding));
+}
+
 /* "LateSender 12% (700 ms)" */
 static const char *brief_cost(struct words *words, const struct part *part)
 {
@@ -150,7 +158,8 @@ static void write_places(struct text *text, const struct part *part)
         const struct db_finding *finding = part->findings.items[i];
         const char *label = words_format(words, "%-*s%4s", text->column, i ? "" : "  at",
                                          words_percent(words, finding->severity));
-        page_row(&text->page, label, text->column + 6, "%s", words_where(words, finding));
+        page_row(&text->page, label, text->column + 6, "%s%s", words_where(words, finding),
+                 minor_command(text, finding));
     }
 }
 
@@ -186,7 +195,8 @@ static void write_problem(struct text *text, const struct problem *problem)
             ROW(text, "  also", "%s", brief_cost(words, part));
             write_places(text, part);
         } else {
-            ROW(text, "  also", "%s at %s", brief_cost(words, part), brief_where(words, part));
+            ROW(text, "  also", "%s at %s%s%s", brief_cost(words, part), brief_where(words, part),
+                doubt(words, &part->sum), minor_command(text, &part->sum));
         }
         write_refinements(text, part);
     }
@@ -306,8 +316,8 @@ static void write_observations(struct text *text)
         const char *property = db_find_hypothesis(words->snapshot, finding->hypothesis)->property;
         const char *label = words_format(words, "  %-*s %4s", text->column - 3, property,
                                          words_percent(words, finding->severity));
-        page_row(&text->page, label, text->column + 6, "%s%s", words_where(words, finding),
-                 doubt(words, finding));
+        page_row(&text->page, label, text->column + 6, "%s%s%s", words_where(words, finding),
+                 doubt(words, finding), minor_command(text, finding));
     }
 }
 
@@ -439,15 +449,17 @@ static void write_footer(struct text *text, bool notes)
     write_remarks(text, notes);
 }
 
-static int column_for(struct problems *problems)
+/* The column that leaves room for the names of the properties. */
+static int column_for(struct db_snapshot *snapshot)
 {
-    int column = NARROW_COLUMN;
-    VEC_EACH (problem, problems->list) {
-        size_t wanted = strlen(problem->parts.items->property) + 2;
-        if (wanted > (size_t)column && wanted <= WIDE_COLUMN)
-            column = (int)wanted;
+    size_t column = NARROW_COLUMN;
+    VEC_EACH (finding, snapshot->findings) {
+        const char *property = db_find_hypothesis(snapshot, finding->hypothesis)->property;
+        size_t wanted = strlen(property) + (finding->observation ? 3 : 2);
+        if (wanted > column && wanted <= WIDE_COLUMN)
+            column = wanted;
     }
-    return column;
+    return (int)column;
 }
 
 void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_options *options)
@@ -455,7 +467,7 @@ void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_op
     struct problems problems = problems_collect(snapshot);
     struct text text = {.words = {.snapshot = snapshot, .options = options},
                         .page.out = out,
-                        .column = column_for(&problems)};
+                        .column = column_for(snapshot)};
     bool measured = measured_anything(snapshot), warns = snapshot->run.blind || !measured;
     write_heading(&text);
     write_steps(&text);

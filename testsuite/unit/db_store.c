@@ -244,15 +244,15 @@ static void a_search_without_its_process_reads_as_killed(void **state)
     pid_t gone = ended_child(true), zombie = ended_child(false);
     const struct {
         const char *host;
-        pid_t pid;
         double started;
+        pid_t pid;
         enum db_state expected;
     } cases[] = {
-        {host, getpid(), now, DB_RUNNING},
-        {host, gone, now, DB_KILLED},
-        {host, zombie, now, DB_KILLED},
-        {host, getpid(), now - 86400, DB_KILLED},
-        {"elsewhere.invalid", gone, now, DB_RUNNING},
+        {host, now, getpid(), DB_RUNNING},
+        {host, now, gone, DB_KILLED},
+        {host, now, zombie, DB_KILLED},
+        {host, now - 86400, getpid(), DB_KILLED},
+        {"elsewhere.invalid", now, gone, DB_RUNNING},
     };
     struct db *db = must_open("a.db", DB_WRITE);
     for (size_t i = 0; i < COUNT_OF(cases); i++) {

@@ -240,7 +240,7 @@ static void a_crowded_run_is_cut_and_counts_what_is_left_out(void **state)
     text = flatten(finish(begin_crowded(), true));
     assert_lacks(text, "Left out");
     assert_contains(text, "the last note");
-    assert_contains(text, "sweep279<true>(int, int), rank 1");
+    assert_contains(text, "sweep279<true>(int, int), rank 1 (sounder explain 283)");
     free(text);
 }
 
