@@ -9,12 +9,6 @@
 
 enum { DEEPEST = 200 }; /* nesting of entries, or chain of references, that is followed */
 
-// NOLINTBEGIN(bugprone-macro-parentheses): the first argument is a new variable's name
-#define EACH_CHILD(child, parent)                                                                  \
-    for (Dwarf_Die child, *child##_more = dwarf_child(parent, &child) == 0 ? &child : NULL;        \
-         child##_more; child##_more = dwarf_siblingof(&child, &child) == 0 ? &child : NULL)
-// NOLINTEND(bugprone-macro-parentheses)
-
 /* A namespace, type, module or function, within which others are declared. */
 struct owner {
     Dwarf_Die die;
@@ -58,6 +52,18 @@ static bool follow(Dwarf_Die *die, unsigned name, Dwarf_Die *target)
     return dwarf_formref_die(dwarf_attr(die, name, &attribute), target);
 }
 
+/* Both give an entry without an address when there is no more. */
+static Dwarf_Die first_child(Dwarf_Die *parent)
+{
+    Dwarf_Die child;
+    return dwarf_child(parent, &child) == 0 ? child : (Dwarf_Die){0};
+}
+
+static Dwarf_Die next_sibling(Dwarf_Die die)
+{
+    return dwarf_siblingof(&die, &die) == 0 ? die : (Dwarf_Die){0};
+}
+
 /* The index */
 
 /* Linkers leave the code that they have discarded at address 0 or 1. */
@@ -78,8 +84,7 @@ static bool is_owner(int tag)
 static void index_children(struct debug *debug, struct unit *unit, Dwarf_Die *parent,
                            const struct owner *outer, int depth)
 {
-    EACH_CHILD(child, parent)
-    {
+    for (Dwarf_Die child = first_child(parent); child.addr; child = next_sibling(child)) {
         int tag = dwarf_tag(&child);
         if (depth < DEEPEST && tag == DW_TAG_lexical_block)
             index_children(debug, unit, &child, outer, depth + 1);
@@ -216,8 +221,7 @@ static bool is_block(int tag)
 /* Appends the inlined functions within `parent` that hold the address; a block may lack ranges. */
 static bool add_inlined(struct scopes *scopes, Dwarf_Die *parent, uint64_t address, int depth)
 {
-    EACH_CHILD(child, parent)
-    {
+    for (Dwarf_Die child = first_child(parent); child.addr; child = next_sibling(child)) {
         int tag = dwarf_tag(&child);
         if (depth == DEEPEST || !is_block(tag))
             continue;
@@ -339,8 +343,7 @@ bool debug_is_accessor(Dwarf_Die *function)
     const char *name = text_of(function, DW_AT_name);
     if (!dwarf_hasattr_integrate(function, DW_AT_type) || !name || strcmp(name, "main") == 0)
         return false;
-    EACH_CHILD(child, &definition)
-    {
+    for (Dwarf_Die child = first_child(&definition); child.addr; child = next_sibling(child)) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_formal_parameter || tag == DW_TAG_GNU_formal_parameter_pack)
             return false;
@@ -353,6 +356,8 @@ int debug_declared_inline(Dwarf_Die *function)
     Dwarf_Word kind = number_of(function, DW_AT_inline);
     if (kind == DW_INL_declared_inlined || kind == DW_INL_declared_not_inlined)
         return 1;
+    if (kind == DW_INL_not_inlined) /* as gcc describes all functions before link-time inlining */
+        return -1;
     Dwarf_Die definition = origin_of(*function, false), unit;
     const char *producer =
         dwarf_diecu(&definition, &unit, NULL, NULL) ? text_of(&unit, DW_AT_producer) : NULL;
@@ -383,8 +388,7 @@ static struct call read_call(Dwarf_Die *site)
 
 static void add_calls(struct calls *calls, Dwarf_Die *parent, int depth)
 {
-    EACH_CHILD(child, parent)
-    {
+    for (Dwarf_Die child = first_child(parent); child.addr; child = next_sibling(child)) {
         int tag = dwarf_tag(&child);
         if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
             VEC_PUSH(calls->list, read_call(&child));
