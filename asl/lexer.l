@@ -199,7 +199,8 @@ static void abandon_text(struct scan *scan)
 
 void asl_scan(struct file *file, struct arena *arena)
 {
-    struct scan scan = {.file = file, .arena = arena, .here = {.file = file, .line = 1, .column = 1}};
+    struct scan scan = {.file = file, .arena = arena};
+    scan.here = (struct token){.file = file, .line = 1, .column = 1};
     yyscan_t scanner;
     if (yylex_init_extra(&scan, &scanner))
         abort();

@@ -80,6 +80,8 @@ static const char *advise(const struct token *found, const char *const *expected
 {
     if (found->code == '=' && among("'=='", expected, count))
         return "; compare with '=='";
+    if (found->code == ':' && count == 1 && !strcmp(expected[0], "'='"))
+        return "; write IN between the LETs and the clauses";
     if (is_reserved(found) && among("a name", expected, count) &&
         !among("a number", expected, count))
         return ", which is a reserved word";
@@ -99,6 +101,19 @@ static struct token just_after(const struct token *token)
     return after;
 }
 
+/* Whether the token begins a line that is indented no further than the declaration at `start`. */
+static bool is_outdented(const struct token *token, const struct token *start)
+{
+    return token > start && token[-1].line < token->line && token->column <= start->column;
+}
+
+/* `Function f BY ...` is not one, but an attribute. */
+static bool looks_like_declaration(const struct token *token)
+{
+    return starts_declaration(token) && (is_name(token + 1) || token[1].code == TOKEN_SETOF) &&
+           token[2].code != TOKEN_BY;
+}
+
 void asl_report_unexpected(struct parser *parser, const char *const *expected, int count)
 {
     const struct token *found = parser->current;
@@ -109,27 +124,28 @@ void asl_report_unexpected(struct parser *parser, const char *const *expected, i
     }
     const char *wanted = describe_expected(expected, (size_t)count, arena);
     const char *advice = advise(found, expected, (size_t)count, arena);
-    struct token gap = found > parser->start ? just_after(found - 1) : *found;
-    if (gap.line < found->line && !*advice && among("';'", expected, (size_t)count))
-        asl_report(parser->messages, &gap, "expected ';' at the end of this line");
-    else if (found->code == TOKEN_END)
+    const struct token *before = found > parser->start ? found - 1 : found;
+    struct token gap = just_after(before);
+    if (found->code == TOKEN_END)
         asl_report(parser->messages, &gap, "expected %s, but the file ends", wanted);
+    else if (gap.line < found->line && !*advice && among("';'", expected, (size_t)count))
+        asl_report(parser->messages, &gap, "expected ';' at the end of this line");
+    else if (is_outdented(before, parser->start) && looks_like_declaration(before))
+        asl_report(parser->messages, before, "the declaration before this one is not finished");
     else
         asl_report(parser->messages, found, "expected %s, not '%.60s'%s", wanted, found->text,
                    advice);
 }
 
 /* Whether a declaration plausibly starts here, in the wake of a broken one that began at `start`:
- * after the end of that one, or on a line that is not indented further. */
+ * two of its keyword, its indentation and the end of the broken one must say so. */
 static bool resumes(const struct token *token, const struct token *start, int braces)
 {
-    if (!starts_declaration(token) || !(is_name(token + 1) || token[1].code == TOKEN_SETOF))
-        return false;
-    if (braces <= 0 && (token[-1].code == ';' || token[-1].code == '}'))
-        return true;
-    /* `Function f BY ...` is an attribute. */
-    return token[-1].line < token->line && token->column <= start->column &&
-           token[2].code != TOKEN_BY;
+    bool ended = braces <= 0 && (token[-1].code == ';' || token[-1].code == '}');
+    if (looks_like_declaration(token))
+        return ended || is_outdented(token, start);
+    return ended && is_outdented(token, start) &&
+           (token->code == TOKEN_MISTAKE || (is_name(token) && is_name(token + 1)));
 }
 
 static const struct token *skip_declaration(struct parser *parser)

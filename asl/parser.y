@@ -27,7 +27,8 @@
 #define NEW(type, ...) \
     ((type *)arena_copy(&parser->syntax->arena, &(type){__VA_ARGS__}, sizeof(type)))
 #define EXPR(kind, where, ...) NEW(struct expr, EXPR_##kind, where, __VA_ARGS__)
-#define BINARY(where, left, operator, right) EXPR(BINARY, where, .token = operator.first, .a = left, .b = right)
+#define BINARY(where, left, operator, right) \
+    EXPR(BINARY, where, .token = operator.first, .a = left, .b = right)
 #define ITEM(...) NEW(struct item, __VA_ARGS__)
 #define DECLARATION(kind, ...) NEW(struct declaration, DECLARE_##kind, __VA_ARGS__)
 #define EMPTY ((struct list){0})
@@ -147,7 +148,8 @@ attribute_list
     | attribute_list ';' attribute  { $$ = append($1, $3); }
     ;
 attribute
-    : type word BY word { $$ = ITEM(.type = $1, .name = $2, .measurement = $4, .doc = @1.first->doc); }
+    : type word BY word
+        { $$ = ITEM(.type = $1, .name = $2, .measurement = $4, .doc = @1.first->doc); }
     ;
 
 members
@@ -194,7 +196,8 @@ guarded
 
 expr
     : operand
-    | IF expr THEN expr ELSE expr { $$ = EXPR(IF, @$, .token = @1.first, .a = $2, .b = $4, .c = $6); }
+    | IF expr THEN expr ELSE expr
+        { $$ = EXPR(IF, @$, .token = @1.first, .a = $2, .b = $4, .c = $6); }
     | let IN expr               { $$ = EXPR(LET, @$, .token = @1.first, .items = $1, .a = $3); }
     | LABEL soft_word ')' expr %prec LABEL { $$ = EXPR(LABEL, @$, .token = @2.first, .a = $4); }
     | NOT expr                  { $$ = EXPR(UNARY, @$, .token = @1.first, .a = $2); }

@@ -2,23 +2,34 @@
 #include "asl/checker.h"
 
 struct walk {
-    struct asl_program *program;
-    unsigned *node_marks, *attribute_marks; /* the last clause that reached each */
-    unsigned clause;
+    struct asl_code *code;
+    unsigned *node_marks, *attribute_marks; /* the last round that reached each */
+    unsigned round;
+    struct asl_reads *functions; /* by routine, so that each is walked once */
     VEC(int) found;
 };
 
+static void note(struct walk *walk, int attribute)
+{
+    if (walk->attribute_marks[attribute] != walk->round)
+        VEC_PUSH(walk->found, attribute);
+    walk->attribute_marks[attribute] = walk->round;
+}
+
 static void visit(struct walk *walk, const struct asl_node *node)
 {
-    if (!node || walk->node_marks[node->id] == walk->clause)
+    if (!node || walk->node_marks[node->id] == walk->round)
         return;
-    walk->node_marks[node->id] = walk->clause;
-    if (node->op == OP_ATTRIBUTE && walk->attribute_marks[node->index] != walk->clause) {
-        walk->attribute_marks[node->index] = walk->clause;
-        VEC_PUSH(walk->found, node->index);
+    walk->node_marks[node->id] = walk->round;
+    if (node->op == OP_ATTRIBUTE)
+        note(walk, node->index);
+    if (node->op == OP_CALL) {
+        struct asl_reads reads = walk->functions[node->operands[0]->routine->id];
+        for (size_t i = 0; i < reads.count; i++)
+            note(walk, reads.items[i]);
     }
     /* A LET's definition counts only where it is used. */
-    for (int i = node->op == OP_LET; i < ASL_OPERANDS; i++)
+    for (int i = node->op == OP_LET || node->op == OP_CALL; i < ASL_OPERANDS; i++)
         visit(walk, node->operands[i]);
 }
 
@@ -27,27 +38,42 @@ static int compare_indices(const void *a, const void *b)
     return *(const int *)a - *(const int *)b;
 }
 
+static struct asl_reads reads_of(struct walk *walk, const struct asl_node *node)
+{
+    walk->round++;
+    walk->found.count = 0;
+    visit(walk, node);
+    VEC_SORT(walk->found, compare_indices);
+    size_t count = walk->found.count;
+    return (struct asl_reads){
+        arena_copy(&walk->code->arena, walk->found.items, count * sizeof(int)), count};
+}
+
+/* In the order of the nodes, a function's own calls come before any call of it. */
+static void walk_functions(struct walk *walk)
+{
+    VEC_EACH (node, walk->code->nodes) {
+        const struct asl_node *body = (*node)->operands[0];
+        if ((*node)->op == OP_CALL && !walk->functions[body->routine->id].items)
+            walk->functions[body->routine->id] = reads_of(walk, body);
+    }
+}
+
 static void find_reads(struct walk *walk, struct asl_clause *const *clauses, size_t count)
 {
-    struct asl_code *code = walk->program->code;
-    for (size_t i = 0; i < count; i++) {
-        if (clauses[i]->entry < 0)
-            continue;
-        walk->clause++;
-        walk->found.count = 0;
-        visit(walk, code->nodes.items[clauses[i]->entry]);
-        VEC_SORT(walk->found, compare_indices);
-        clauses[i]->reads = (struct asl_reads){
-            arena_copy(&code->arena, walk->found.items, walk->found.count * sizeof(int)),
-            walk->found.count};
-    }
+    for (size_t i = 0; i < count; i++)
+        if (clauses[i]->entry >= 0)
+            clauses[i]->reads = reads_of(walk, walk->code->nodes.items[clauses[i]->entry]);
 }
 
 void asl_find_reads(struct asl_program *program)
 {
-    struct walk walk = {.program = program,
+    struct walk walk = {.code = program->code,
+                        .functions =
+                            xcalloc(program->code->routines.count, sizeof(struct asl_reads)),
                         .node_marks = xcalloc(program->code->nodes.count, sizeof(unsigned)),
                         .attribute_marks = xcalloc(program->attribute_count, sizeof(unsigned))};
+    walk_functions(&walk);
     for (size_t i = 0; i < program->pattern_count; i++) {
         struct asl_pattern *p = &program->patterns[i];
         struct asl_clause *clauses[] = {&p->at, &p->condition, &p->value, &p->cause};
@@ -59,6 +85,7 @@ void asl_find_reads(struct asl_program *program)
                                         &p->cause,     &p->advice,     &p->superseded};
         find_reads(&walk, clauses, COUNT_OF(clauses));
     }
+    free(walk.functions);
     free(walk.node_marks);
     free(walk.attribute_marks);
     VEC_FREE(walk.found);

@@ -21,7 +21,7 @@ static void note_read(struct checker *c, const struct token *at, enum world worl
         c->current->reads[world] = name;
 }
 
-/* One message is enough for `run.core_time`, so an attribute of a refused object is not noted. */
+/* Notes a direct read, and returns whether it is allowed. */
 static bool may_read(struct checker *c, const struct token *at, enum world world)
 {
     size_t errors = c->messages->list.count;
