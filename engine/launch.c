@@ -77,10 +77,12 @@ static int start_command(struct launch *launch, char *const *command, const char
     if (size <= 0)
         return 0;
     waitpid(launch->pid, NULL, 0);
-    bool exists = reason == ENOENT && launch_check(command[0], NULL) == 0;
+    int status = launch_check(command[0], error);
+    if (status)
+        return status;
     error_set(error, "%s: %s", command[0],
-              exists ? "its interpreter is missing; check the #! line and its line ending"
-                     : strerror(reason));
+              reason == ENOENT ? "its interpreter is missing; check the #! line and its line ending"
+                               : strerror(reason));
     return reason == ENOENT ? NOT_FOUND : NOT_RUNNABLE;
 }
 

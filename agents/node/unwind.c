@@ -100,8 +100,9 @@ static uint64_t guess_frame_pointer(const struct walk *walk, struct code_locatio
 /* Code without tables may be a stub that has pushed nothing, or keep a frame pointer. */
 static const struct rule *guess_rule(const struct walk *walk)
 {
-    static const struct rule STUB = {
-        .cfa = {BASE_SP, false, 8}, .return_address = {BASE_CFA, true, -8}, .fp = {BASE_FP}};
+    static const struct rule STUB = {.cfa = {BASE_SP, false, 8},
+                                     .return_address = {BASE_CFA, true, -8},
+                                     .fp = {BASE_FP, false, 0}};
     static const struct rule CHAIN = {.cfa = {BASE_FP, false, 16},
                                       .return_address = {BASE_CFA, true, -8},
                                       .fp = {BASE_CFA, true, -16}};

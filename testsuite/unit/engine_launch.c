@@ -47,7 +47,7 @@ static void commands_run_as_they_would_alone(void **state)
         {"echo in | bin/sounder cat", "in\nsignal 0\n", 0},
         {"bin/sounder ./bare-script", "bare\nsignal 0\n", 0},
         {"bin/sounder ./dos-script", "./dos-script: its interpreter is missing*", 127},
-        {"bin/sounder no-such-command", "no-such-command: No such file*", 127},
+        {"bin/sounder no-such-command", "no-such-command: command not found\n", 127},
         {"bin/sounder ./text", "./text: Permission denied\n", 126},
         {"bin/sounder IGNORE=1 sh -c 'kill -HUP $$; exit 7'", "signal 0\n", 7},
         {"bin/sounder grep SigBlk /proc/self/status", "SigBlk:\t0000000000000000\n*", 0},
