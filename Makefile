@@ -74,8 +74,7 @@ $(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/asl/parser.o: | $(GENE
 PRIVATE := $(BUILD)/lib/sounder
 ALL_LAYERS := $(call layers,cli report engine db agents wire asl base)
 
-all: $(BUILD)/bin/sounder $(addprefix $(PRIVATE)/,sounder-agent libsounder-probe.so \
-    libsounder-openmpi.so openmpi-forward.conf)
+all: $(BUILD)/bin/sounder $(addprefix $(PRIVATE)/,sounder-agent libsounder-probe.so libsounder-openmpi.so)
 
 $(BUILD)/bin/sounder: $(BUILD)/obj/cli/main.o $(ALL_LAYERS)
 $(PRIVATE)/sounder-agent: $(BUILD)/obj/agents/node/main.o $(call layers,agents wire asl base)
@@ -93,9 +92,6 @@ $(PRIVATE)/libsounder-openmpi.so: $(call objects,agents/probe/mpi)
 $(PRIVATE)/%.so:
 	@mkdir -p $(@D)
 	$(LINK) -shared $^ -ldl -lrt -lpthread -o $@
-
-$(PRIVATE)/%.conf: engine/%.conf
-	install -D -m 644 $< $@
 
 # Unit tests. One named LAYER_topic.c is linked with that layer and those below it.
 

@@ -12,7 +12,7 @@
 
 /* Loops with `item` pointing at each element. */
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__((vec).items) item = (vec).items; item && item < (vec).items + (vec).count;     \
+    for (__typeof__((vec).items + 0) item = (vec).items; item && item < (vec).items + (vec).count; \
          item++)
 // NOLINTEND(bugprone-macro-parentheses)
 
@@ -24,6 +24,16 @@
         }                                                                                          \
         (vec).items[(vec).count] = __VA_ARGS__;                                                    \
         (vec).count++;                                                                             \
+    } while (0)
+
+/* Pushes a number or a pointer unless the array has it. */
+#define VEC_INCLUDE(vec, value)                                                                    \
+    do {                                                                                           \
+        size_t vec_at = (vec).count;                                                               \
+        while (vec_at && (vec).items[vec_at - 1] != (value))                                       \
+            vec_at--;                                                                              \
+        if (!vec_at)                                                                               \
+            VEC_PUSH(vec, value);                                                                  \
     } while (0)
 
 #define VEC_SORT(vec, compare)                                                                     \

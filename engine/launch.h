@@ -15,9 +15,6 @@ int launch_check(const char *command, struct error *error);
 /* If this process is itself one of several that a launcher started, its rank; else -1. */
 int launch_own_rank(void);
 
-/* The contact is in SOUNDER_CONTACT and in OMPI_SOUNDER_CONTACT; only the latter reaches the ranks
- * that Open MPI starts on other nodes. */
-
 /* Starts the command with `contact` in its environment, and with the caller's descriptors, signal
  * mask and dispositions. Returns NULL and sets *status to 125, 126 or 127 if it cannot. */
 struct launch *launch_start(char *const *command, const char *contact, int *status,

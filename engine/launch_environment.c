@@ -1,5 +1,6 @@
 #include "engine/launch_environment.h"
 
+#include "agents/wire/contact.h"
 #include "base/alloc.h"
 
 #include <stdbool.h>
@@ -70,9 +71,8 @@ static char *remote_assignments(const char *folder, const char *preload)
  * forwards everything by itself. Open MPI's own means are closed to us: it aborts a job that mixes
  * mca_base_env_list with -x, even a tune file's, and a script hides which of them the user takes.
  */
-static void forward_through_open_mpi(const char *folder, const char *preload, const char *contact)
+static void forward_through_open_mpi(const char *folder, const char *preload)
 {
-    setenv("OMPI_SOUNDER_CONTACT", contact, 1);
     if (getenv("SLURM_JOB_ID") && !has_value("OMPI_MCA_plm", "rsh"))
         return;
     char *assignments = remote_assignments(folder, preload);
@@ -85,8 +85,8 @@ static void forward_through_open_mpi(const char *folder, const char *preload, co
 void launch_set_environment(const char *folder, const char *contact)
 {
     char *preload = preload_list(folder);
-    setenv("SOUNDER_CONTACT", contact, 1);
-    forward_through_open_mpi(folder, preload, contact);
+    setenv(CONTACT_VARIABLE, contact, 1);
+    forward_through_open_mpi(folder, preload);
     set_and_free("LD_PRELOAD", preload);
     if (needs_search_path(folder)) {
         const char *path = getenv("LD_LIBRARY_PATH");

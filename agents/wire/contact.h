@@ -1,4 +1,4 @@
-/* How probes find their agent and agents their engine. SOUNDER_CONTACT holds, apart by commas: the
+/* How probes find their agent and agents their engine. The contact holds, apart by commas: the
  * run's name, its secret, the engine's machine, its port, and that machine's addresses. */
 #pragma once
 
@@ -10,7 +10,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-#define CONTACT_VARIABLE "SOUNDER_CONTACT"
+/* Open MPI passes variables with this prefix on to the ranks on other nodes. */
+#define CONTACT_VARIABLE "OMPI_SOUNDER_CONTACT"
 
 enum contact_field { CONTACT_RUN, CONTACT_SECRET, CONTACT_MACHINE, CONTACT_PORT, CONTACT_ADDRESS };
 

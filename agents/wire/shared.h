@@ -5,6 +5,7 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
+#include <string.h>
 
 enum {
     SHARED_VERSION = 1,
@@ -137,12 +138,12 @@ struct shared {
     _Atomic uint32_t timer_period; /* in nanoseconds, or 0 if the probe need not sample */
 
     uint64_t started;
-    _Atomic uint64_t ended; /* 0 unless the process came to exit() */
+    _Atomic uint64_t ended;        /* 0 unless the process came to exit() */
+    _Atomic uint64_t initialising; /* when MPI_Init was entered */
     _Atomic uint32_t phase;
     _Atomic uint32_t unloads; /* of libraries */
     uint64_t world;           /* names the MPI_COMM_WORLD */
     int32_t rank, size;
-    uint32_t wrappers;  /* their library's path in `texts` */
     uint64_t uncounted; /* messages that found no room in `destinations` */
 
     _Alignas(64) _Atomic uint64_t head; /* records written */
@@ -158,3 +159,12 @@ struct shared {
     struct destination destinations[DESTINATIONS];
     _Alignas(64) struct record ring[RING_RECORDS];
 };
+
+/* The text that starts there, or NULL. */
+static inline const char *shared_text(const struct shared *shared, uint32_t start)
+{
+    size_t size = sizeof shared->texts;
+    return start && start < size && memchr(shared->texts + start, 0, size - start)
+               ? shared->texts + start
+               : NULL;
+}

@@ -36,6 +36,8 @@ CLASS Process {
     NUMBER threads BY census;
     /// In MPI calls of any kind, summed over threads.
     TIME mpi_time BY census;
+    /// The part of that in MPI_Init.
+    TIME setup_time BY census;
     /// How many other ranks it sends to.
     NUMBER destinations BY census;
     /// How many other ranks send to it.
@@ -54,7 +56,7 @@ CLASS Place {
 
 ENUM CallKind { Setup, Teardown, PointToPoint, Completion, Poll, Group }
 
-/// One call of an MPI function in the program's code.
+/// The calls of one MPI function on one line or, without debug information, in one function.
 CLASS MpiSite EXTENDS Place {
     /// The same site on each rank that reached it.
     SETOF MpiSite ranks BY census;

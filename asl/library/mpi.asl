@@ -34,7 +34,7 @@ FUNCTION TIME computing(Process p) = MAX(p.lifetime - p.mpi_time, 0 s);
 
 /// The part of a rank's lead over the busiest rank that it spends at this site.
 FUNCTION TIME lead(MpiSite r, TIME busiest) =
-    MIN(busiest - computing(r.process), r.process.mpi_time) * r.time / r.process.mpi_time;
+    r.time * MIN((busiest - computing(r.process)) / (r.process.mpi_time - r.process.setup_time), 1);
 
 /// Some ranks compute longer than others. The census alone shows this; the waits say more.
 PROPERTY LoadImbalance(MpiSite s) REFINES MpiTime {

@@ -13,7 +13,7 @@ from checks import (assert_hot_spot, library, program, report_of, run_both, says
 
 DROPPERS = {
     "no preload": ["env", "-u", "LD_PRELOAD"],
-    "no contact": ["env", "-u", "SOUNDER_CONTACT"],
+    "no contact": ["env", "-u", "OMPI_SOUNDER_CONTACT"],
 }
 
 

@@ -30,7 +30,7 @@ static int play_sounder(char **words)
         poll(&(struct pollfd){.fd = launch_descriptor(launch), .events = POLLIN}, 1, -1);
     raise(SIGTERM);
     printf("signal %d%s%s\n", end.signal, end.stopped ? " stopped" : "",
-           getenv("SOUNDER_CONTACT") ? " changed" : "");
+           getenv("OMPI_SOUNDER_CONTACT") ? " changed" : "");
     launch_destroy(launch);
     return end.exit_status;
 }
@@ -52,7 +52,7 @@ static void commands_run_as_they_would_alone(void **state)
         {"bin/sounder IGNORE=1 sh -c 'kill -HUP $$; exit 7'", "signal 0\n", 7},
         {"bin/sounder grep SigBlk /proc/self/status", "SigBlk:\t0000000000000000\n*", 0},
         {"[ \"$(ls /proc/self/fd; echo signal 0)\" = \"$(bin/sounder ls /proc/self/fd)\" ]", "", 0},
-        {"bin/sounder printenv SOUNDER_CONTACT OMPI_SOUNDER_CONTACT", "secret\nsecret\nsignal 0\n",
+        {"bin/sounder printenv OMPI_SOUNDER_CONTACT", "secret\nsignal 0\n",
          0},
         {"bin/sounder 'LD_PRELOAD=/outer/libsounder-probe.so libm.so.6' printenv LD_PRELOAD",
          "/tmp/*" PROBE ":libm.so.6\nsignal 0\n", 0},

@@ -21,19 +21,19 @@
 
 static int wrap_Init(int *count, char ***arguments)
 {
-    uint64_t enter = ticks_now();
+    life_beginning();
     int result = NEXT(Init)(count, arguments);
     if (result == MPI_SUCCESS)
-        life_begin(CALL_Init, __builtin_return_address(0), enter);
+        life_begin(CALL_Init, __builtin_return_address(0));
     return result;
 }
 
 static int wrap_Init_thread(int *count, char ***arguments, int required, int *provided)
 {
-    uint64_t enter = ticks_now();
+    life_beginning();
     int result = NEXT(Init_thread)(count, arguments, required, provided);
     if (result == MPI_SUCCESS)
-        life_begin(CALL_Init_thread, __builtin_return_address(0), enter);
+        life_begin(CALL_Init_thread, __builtin_return_address(0));
     return result;
 }
 

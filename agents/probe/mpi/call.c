@@ -31,7 +31,7 @@ struct activity *thread_add(struct shared *shared)
     return thread.activity;
 }
 
-uint32_t site_object(struct shared *shared, const char *path)
+static uint32_t site_object(struct shared *shared, const char *path)
 {
     static size_t end = 1;
     for (size_t at = 1; at < end; at += strlen(shared->texts + at) + 1)

@@ -50,7 +50,6 @@ struct call {
 };
 
 struct shared_site *site_add(struct shared *shared, enum call_id id, const void *address);
-uint32_t site_object(struct shared *shared, const char *path);
 struct activity *thread_add(struct shared *shared);
 void rank_wait_for_lock(void);
 void call_was_long(struct shared *shared, const struct stratum *stratum, uint64_t ticks);

@@ -45,22 +45,22 @@ HOT const MPI_Status *aligned(MPI_Status *copy, const MPI_Fint *statuses, int in
 
 static int body_Init(function *target, const void *address)
 {
-    uint64_t enter = ticks_now();
+    life_beginning();
     MPI_Fint result = MPI_SUCCESS;
     ((void (*)(MPI_Fint *))target)(&result);
     if (result == MPI_SUCCESS)
-        life_begin(CALL_Init, address, enter);
+        life_begin(CALL_Init, address);
     return result;
 }
 
 static int body_Init_thread(MPI_Fint *required, MPI_Fint *provided, function *target,
                             const void *address)
 {
-    uint64_t enter = ticks_now();
+    life_beginning();
     MPI_Fint result = MPI_SUCCESS;
     ((void (*)(MPI_Fint *, MPI_Fint *, MPI_Fint *))target)(required, provided, &result);
     if (result == MPI_SUCCESS)
-        life_begin(CALL_Init_thread, address, enter);
+        life_begin(CALL_Init_thread, address);
     return result;
 }
 

@@ -3,11 +3,9 @@
 #include "agents/probe/mpi/collectives.h"
 #include "base/hash.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 function *next[CALL_COUNT][BINDING_COUNT];
 
@@ -66,9 +64,6 @@ static bool prepare(struct shared *shared)
     destinations = calloc((size_t)comm_world.size, sizeof *destinations);
     if (!destinations || pthread_atfork(NULL, NULL, forked) != 0)
         return false;
-    Dl_info self;
-    if (dladdr(&rank, &self))
-        shared->wrappers = site_object(shared, self.dli_fname);
     shared->world = world_key();
     shared->rank = comm_world.rank;
     shared->size = comm_world.size;
@@ -76,7 +71,14 @@ static bool prepare(struct shared *shared)
     return true;
 }
 
-void life_begin(enum call_id id, const void *address, uint64_t enter)
+void life_beginning(void)
+{
+    struct shared *shared = sounder_wrappers.shared();
+    if (shared && !shared->initialising)
+        shared->initialising = ticks_now();
+}
+
+void life_begin(enum call_id id, const void *address)
 {
     int saved = errno;
     struct shared *shared = rank.shared ? NULL : sounder_wrappers.shared();
@@ -84,7 +86,7 @@ void life_begin(enum call_id id, const void *address, uint64_t enter)
     if (shared && prepare(shared)) {
         rank.shared = shared;
         if (call_enter(&call, id, KIND_Setup, address)) {
-            call.enter = enter > shared->started ? enter : shared->started;
+            call.enter = shared->initialising;
             call_leave(&call, KIND_Setup);
             record_meeting(&call, 0);
             call_finish(&call);

@@ -7,8 +7,9 @@
 extern PRIVATE function *next[CALL_COUNT][BINDING_COUNT];
 extern EXPORT struct wrappers sounder_wrappers;
 
-/* Starts measuring after MPI_Init or MPI_Init_thread, which was entered at `enter`. */
-void life_begin(enum call_id id, const void *address, uint64_t enter);
+/* These go around MPI_Init or MPI_Init_thread; the second only if that succeeded. */
+void life_beginning(void);
+void life_begin(enum call_id id, const void *address);
 
 /* These go around MPI_Finalize; the second only if the first returned true. */
 bool life_ending(struct call *call, const void *address);

@@ -1,0 +1,26 @@
+/* Runs compiled patterns on matched events. */
+#pragma once
+
+#include "agents/match/events.h"
+#include "asl/program.h"
+
+/* The program must outlive it. */
+struct patterns *patterns_create(const struct asl_program *program);
+void patterns_destroy(struct patterns *patterns);
+
+/* What must be fetched for a pattern beyond the partners of the transfers that a call completes. */
+enum {
+    NEEDS_LATER = 1,   /* the messages that the rank receives next */
+    NEEDS_STARTED = 2, /* the receipts of the sends that the call only starts */
+};
+unsigned patterns_needs(const struct patterns *patterns, int pattern);
+
+struct match {
+    bool known;                     /* false if the pattern reads something that was not matched */
+    double value;                   /* summed over the call's events; 0 if it holds for none */
+    const struct event_call *cause; /* of the event with the largest value */
+};
+
+/* What a pattern adds to the place of `call`. It looks for the cause only if asked. */
+struct match patterns_run(struct patterns *patterns, int pattern, const struct event_call *call,
+                          bool with_cause);

@@ -1,0 +1,89 @@
+/* What the parts of the node agent share. */
+#pragma once
+
+#include "agents/match/patterns.h"
+#include "agents/match/ring.h"
+#include "agents/node/sampler.h"
+#include "agents/node/timebase.h"
+#include "agents/wire/wire.h"
+#include "base/table.h"
+
+static const double CENSUS_HERTZ = 100;
+
+/* What the agent knows of one of a process's MPI sites. */
+struct site {
+    uint64_t key;           /* its place */
+    double calls, pending;  /* as last reported */
+    bool examined_anew;     /* since the last report */
+    uint32_t tried[STRATA]; /* the last experiment that examined a call of each stratum */
+    struct table tallies;   /* by pattern */
+};
+
+/* A sample outside MPI, kept to compare ranks. */
+struct moment {
+    uint64_t ticks, path;
+    float weight;
+    int tid : 31;
+    bool blocked : 1;
+};
+
+struct process {
+    uint64_t id;
+    int pid;
+    char *program;
+    struct shared *shared;
+    struct ring ring;
+    uint64_t world; /* 0 until it is a rank */
+    int rank;
+    uint64_t ended;          /* in ticks; 0 while it runs */
+    bool exited;             /* through exit(), rather than by a signal or an exec */
+    bool replaced;           /* another program was last seen in its place */
+    bool announced, retired; /* the engine has heard of it; has heard of its end */
+    VEC(struct site) sites;
+    VEC(uint64_t) sent_counts; /* as last reported, for each destination */
+
+    struct sampler *sampler;
+    struct space *space;
+    struct usage usage;
+    uint32_t unloads;
+    uint64_t timer_tail;
+    double looked;
+    struct table paths; /* its time at each call path */
+    VEC(struct moment) history;
+    uint64_t forgotten; /* the time before which the history is gone */
+
+    uint64_t long_tail;
+    uint64_t cursor; /* how far the current window has come in the ring */
+    uint64_t quota;  /* what is left of its share of the window */
+};
+
+/* What an experiment asks for. Examined calls keep it alive until they are matched. */
+struct order {
+    struct wire_order asked; /* without its lists */
+    struct table places;
+    VEC(int) patterns;
+    bool *causes; /* by pattern */
+    unsigned needs;
+    unsigned users;
+};
+
+struct agent {
+    struct link link;
+    uint64_t node; /* the engine's number for it */
+    struct timebase timebase;
+    struct asl_program *program; /* NULL until the engine has answered */
+    struct patterns *patterns;
+    VEC(struct process *) processes;
+    uint64_t process_count;
+    struct table ranks; /* processes by world and rank */
+    struct objects *objects;
+    struct table told; /* the keys of objects, places and notes that the engine has */
+    double hertz;
+    double attentive;             /* until then it looks more often, as a rank was seen to block */
+    bool closing;                 /* the command has ended */
+    uint64_t examined, unmatched; /* calls, of processes that are gone too */
+    double sample_count, call_count, poll_count;
+    struct table blame; /* not yet reported */
+    struct questions *questions;
+    struct subjects *subjects;
+};

@@ -1,0 +1,176 @@
+#include "agents/node/census.h"
+
+#include "agents/node/blame.h"
+#include "agents/node/places.h"
+#include "agents/node/profile.h"
+#include "agents/wire/ticks.h"
+
+#include <math.h>
+
+/* Scripts start many short processes; only the first few are reported however little they did. */
+enum { ALWAYS_REPORTED = 16 };
+
+static uint64_t end_of(const struct process *process)
+{
+    return process->ended ? process->ended : ticks_now();
+}
+
+static double seconds_between(const struct agent *agent, uint64_t from, uint64_t to)
+{
+    return to > from ? (double)(to - from) * agent->timebase.tick : 0;
+}
+
+void census_announce(struct agent *agent, struct process *process)
+{
+    const struct shared *shared = process->shared;
+    struct wire_process record = {
+        .id = process->id,
+        .program = process->program,
+        .world = process->world,
+        .rank = (uint64_t)process->rank,
+        .size = process->world ? (uint64_t)shared->size : 0,
+        .phase = shared->phase,
+        .ended = !process->ended   ? END_NOT_YET
+                 : process->exited ? END_EXITED
+                                   : END_VANISHED,
+        .started = timebase_time(&agent->timebase, shared->started) + agent->timebase.offset,
+        .lifetime = seconds_between(agent, shared->started, end_of(process)),
+        .cpu_seconds = process->usage.cpu_seconds,
+        .threads = (uint64_t)process->usage.threads,
+    };
+    const struct activity *first = &shared->activities[0];
+    if (process->ended && first->enter && first->site < shared->site_count) {
+        record.stuck = place_site(agent, process, first->site % SITES)->key;
+        record.stuck_seconds = seconds_between(agent, first->enter, process->ended);
+    }
+    wire_put_process(&agent->link, &record);
+    process->announced = true;
+}
+
+/* The time of calls that have not returned, as after a kill or in a deadlock. */
+static double unfinished(const struct agent *agent, const struct process *process, uint32_t index)
+{
+    const struct activity *activities = process->shared->activities;
+    double seconds = 0;
+    for (size_t i = 0; i < ACTIVITIES && activities[i].tid; i++) {
+        uint64_t enter = activities[i].enter;
+        if (enter && activities[i].site == index)
+            seconds += seconds_between(agent, enter, end_of(process));
+    }
+    return seconds;
+}
+
+static void report_finding(struct agent *agent, struct process *process, const struct site *site,
+                           struct finding *finding, const struct extent *strata, double pending)
+{
+    const struct asl_pattern *pattern = &agent->program->patterns[finding->pattern];
+    struct asl_type type = pattern->value.type;
+    struct estimate estimate = tally_estimate(&finding->tally, strata, type.time > 0);
+    double seconds = pending;
+    for (unsigned i = 0; i < STRATA; i++) {
+        seconds += strata[i].seconds;
+        double growth = estimate.by_stratum[i] - finding->reported[i];
+        finding->reported[i] = estimate.by_stratum[i];
+        if (growth != 0 && pattern->cause_attribute >= 0)
+            blame_add(agent, (struct wire_blame){.world = process->world,
+                                                 .site = site->key,
+                                                 .pattern = (uint64_t)finding->pattern,
+                                                 .stratum = i,
+                                                 .kind = BLAME_TOTAL,
+                                                 .seconds = growth});
+    }
+    wire_put_value(&agent->link,
+                   &(struct wire_value){
+                       .process = process->id,
+                       .place = site->key,
+                       .attribute = agent->program->attributes[pattern->attribute].name,
+                       .value = estimate.value,
+                       .experiment = finding->experiment,
+                       .coverage = seconds > 0 ? fmin(estimate.examined.seconds / seconds, 1) : 1,
+                       .calls = (uint64_t)estimate.examined.calls,
+                       .blind = estimate.blind + pending});
+}
+
+static void report_site(struct agent *agent, struct process *process, uint32_t index)
+{
+    /* A call that ends between these two reads is missed for once, rather than counted twice. */
+    struct shared_site counts = process->shared->sites[index];
+    double pending = unfinished(agent, process, index), tick = agent->timebase.tick;
+    struct extent strata[STRATA], all = {0};
+    for (unsigned i = 0; i < STRATA; i++) {
+        strata[i] = (struct extent){.seconds = (double)counts.strata[i].ticks * tick,
+                                    .calls = (double)counts.strata[i].calls};
+        all.seconds += strata[i].seconds;
+        all.calls += strata[i].calls;
+    }
+    struct site *site = place_site(agent, process, index);
+    double calls = all.calls + (double)counts.failed_polls;
+    bool changed = calls != site->calls || pending != site->pending;
+    if (changed || site->examined_anew)
+        TABLE_EACH (struct finding, finding, site->tallies)
+            report_finding(agent, process, site, finding, strata, pending);
+    site->examined_anew = false;
+    if (!changed)
+        return;
+    bool polls = call_kind(counts.call) == KIND_Poll;
+    *(polls ? &agent->poll_count : &agent->call_count) += calls - site->calls;
+    site->calls = calls;
+    site->pending = pending;
+
+    const struct {
+        const char *name;
+        double value;
+    } values[] = {
+        {"calls", calls + (pending > 0)},
+        {"time",
+         pending + (polls ? (double)(counts.polling + counts.succeeding) * tick : all.seconds)},
+        {"transfers", (double)counts.transfers},
+        {"bytes", (double)counts.bytes},
+        {"bytes_sent", (double)counts.bytes_sent},
+        {"failed_polls", (double)counts.failed_polls},
+        {"polling_time", (double)counts.polling * tick},
+        {"source", counts.source},
+    };
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        wire_put_value(&agent->link, &(struct wire_value){.process = process->id,
+                                                          .place = site->key,
+                                                          .attribute = values[i].name,
+                                                          .value = values[i].value,
+                                                          .experiment = CENSUS_EXPERIMENT,
+                                                          .coverage = 1});
+}
+
+static void report_traffic(struct agent *agent, struct process *process)
+{
+    const struct shared *shared = process->shared;
+    for (size_t i = 0; i < shared->destination_count && i < DESTINATIONS; i++) {
+        struct destination to = shared->destinations[i];
+        if (i == process->sent_counts.count)
+            VEC_PUSH(process->sent_counts, 0);
+        if (process->sent_counts.items[i] != to.count + to.bytes)
+            wire_put_traffic(&agent->link,
+                             &(struct wire_traffic){process->id, to.rank, to.count, to.bytes});
+        process->sent_counts.items[i] = to.count + to.bytes;
+    }
+    if (shared->uncounted)
+        tell_once(
+            agent, NOTE_LIMIT,
+            "A rank sent to more than 262144 others; its messages to the rest are not counted.");
+}
+
+void census_report(struct agent *agent, struct process *process)
+{
+    bool retired = process->retired;
+    process->retired = process->ended != 0;
+    if (!process->announced && process->id > ALWAYS_REPORTED && !process->paths.entries.count &&
+        process->shared->phase == PHASE_PLAIN)
+        return;
+    if (!retired)
+        census_announce(agent, process);
+    profile_report(agent, process);
+    if (!process->world)
+        return;
+    for (uint32_t i = 0; i < process->shared->site_count && i < SITES; i++)
+        report_site(agent, process, i);
+    report_traffic(agent, process);
+}

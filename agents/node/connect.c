@@ -1,0 +1,84 @@
+#include "agents/node/connect.h"
+
+#include "agents/wire/contact.h"
+#include "agents/wire/machine.h"
+#include "base/clock.h"
+#include "base/vec.h"
+
+#include <errno.h>
+#include <netdb.h>
+#include <poll.h>
+
+static const double PATIENCE = 5;
+
+static int start_connecting(const char *address, const char *port)
+{
+    struct addrinfo *found, hints = {.ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM};
+    if (getaddrinfo(address, port, &hints, &found) != 0)
+        return -1;
+    int link = socket(found->ai_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (link >= 0 && connect(link, found->ai_addr, found->ai_addrlen) != 0 &&
+        errno != EINPROGRESS) {
+        close(link);
+        link = -1;
+    }
+    freeaddrinfo(found);
+    return link;
+}
+
+/* A network that drops packets never refuses, so all addresses are tried at once. */
+static int first_to_answer(struct pollfd *tries, size_t count)
+{
+    int winner = -1;
+    size_t left = count;
+    for (double end = clock_now() + PATIENCE; winner < 0 && left && clock_now() < end;) {
+        poll(tries, count, 100);
+        for (size_t i = 0; i < count && winner < 0; i++) {
+            if (tries[i].fd < 0 || !tries[i].revents)
+                continue;
+            if (tries[i].revents == POLLOUT)
+                winner = tries[i].fd;
+            else
+                close(tries[i].fd);
+            tries[i].fd = -1;
+            left--;
+        }
+    }
+    for (size_t i = 0; i < count; i++)
+        if (tries[i].fd >= 0)
+            close(tries[i].fd);
+    return winner;
+}
+
+void connect_to_engine(struct link *link, const char *contact)
+{
+    char *copy = xstrdup(contact), *rest = copy;
+    VEC(const char *) fields = {0};
+    while (rest)
+        VEC_PUSH(fields, strsep(&rest, ","));
+    *link = (struct link){.socket = -1};
+    if (fields.count >= CONTACT_ADDRESS) {
+        if (strtoull(fields.items[CONTACT_MACHINE], NULL, 16) == machine_key()) {
+            fields.count = CONTACT_ADDRESS;
+            VEC_PUSH(fields, "127.0.0.1");
+        }
+        VEC(struct pollfd) tries = {0};
+        for (size_t i = CONTACT_ADDRESS; i < fields.count; i++) {
+            int attempt = start_connecting(fields.items[i], fields.items[CONTACT_PORT]);
+            if (attempt >= 0)
+                VEC_PUSH(tries, (struct pollfd){.fd = attempt, .events = POLLOUT});
+        }
+        link->socket = first_to_answer(tries.items, tries.count);
+        VEC_FREE(tries);
+    }
+    link->broken = link->socket < 0;
+    if (!link->broken) {
+        link_tune(link);
+        char host[256] = "";
+        gethostname(host, sizeof host - 1);
+        wire_put_hello(link,
+                       &(struct wire_hello){WIRE_VERSION, fields.items[CONTACT_SECRET], host});
+    }
+    VEC_FREE(fields);
+    free(copy);
+}

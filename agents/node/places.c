@@ -1,0 +1,81 @@
+#include "agents/node/places.h"
+
+#include "base/hash.h"
+
+enum { TOLD_LIMIT = 1 << 17 }; /* past so many places, new call paths keep only their last steps */
+
+static const struct {
+    const char *name;
+    enum call_kind kind;
+} calls[] = {
+#define CALL(Name, name, kind, ...) {"MPI_" #Name, KIND_##kind},
+#include "agents/wire/mpi_calls.def"
+};
+
+const char *call_name(uint32_t id)
+{
+    return calls[id % CALL_COUNT].name;
+}
+
+enum call_kind call_kind(uint32_t id)
+{
+    return calls[id % CALL_COUNT].kind;
+}
+
+static bool is_news(struct agent *agent, uint64_t key)
+{
+    if (table_get(&agent->told, key))
+        return false;
+    table_put(&agent->told, key, agent);
+    return true;
+}
+
+void tell_once(struct agent *agent, enum note_kind kind, const char *text)
+{
+    if (is_news(agent, hash_text(kind, text)))
+        wire_put_note(&agent->link, &(struct wire_note){.kind = kind, .text = text});
+}
+
+static uint64_t tell_place(struct agent *agent, const struct object *object,
+                           struct wire_place place)
+{
+    place.object = object ? object->key : 0;
+    place.key =
+        hash_text(hash_add(hash_add(place.parent, place.object), place.address), place.call);
+    if (!is_news(agent, place.key))
+        return place.key;
+    if (object && is_news(agent, object->key))
+        wire_put_object(&agent->link,
+                        &(struct wire_object){object->key, object->path, object->build_id});
+    wire_put_place(&agent->link, &place);
+    return place.key;
+}
+
+uint64_t place_of_path(struct agent *agent, const struct frame *frames, size_t count)
+{
+    if (agent->told.entries.count > TOLD_LIMIT && count > 3)
+        count = 3;
+    uint64_t key = 0;
+    while (count--) {
+        const struct frame *frame = &frames[count];
+        key = tell_place(
+            agent, frame->object,
+            (struct wire_place){.parent = key, .address = frame->object ? frame->address : 0});
+    }
+    return key;
+}
+
+struct site *place_site(struct agent *agent, struct process *process, uint32_t index)
+{
+    const struct shared *shared = process->shared;
+    while (process->sites.count <= index) {
+        const struct shared_site *site = &shared->sites[process->sites.count % SITES];
+        const char *path = shared_text(shared, site->object);
+        uint64_t key = tell_place(agent, path ? objects_get(agent->objects, path) : NULL,
+                                  (struct wire_place){.address = site->address,
+                                                      .call = call_name(site->call),
+                                                      .kind = call_kind(site->call)});
+        VEC_PUSH(process->sites, (struct site){.key = key});
+    }
+    return &process->sites.items[index];
+}

@@ -1,0 +1,252 @@
+#include "agents/node/serve.h"
+
+#include "agents/node/blame.h"
+#include "agents/node/census.h"
+#include "agents/node/connect.h"
+#include "agents/node/order.h"
+#include "agents/node/process.h"
+#include "agents/node/strays.h"
+#include "agents/node/subjects.h"
+#include "base/clock.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+/* Seconds between looks at the ranks: at rest, in a window, and while one of them blocks. */
+static const double CALM_TICK = 0.04, WINDOW_TICK = 0.012, ATTENTIVE_TICK = 0.006;
+static const double SETTLING = 0.05; /* how long a report waits for its window's last partners */
+static const double STRAY_TICK = 0.1;
+/* What a sample costs the program, and a wrapper in readings of the clock; docs/performance.md. */
+static const double SAMPLE_COST = 14e-6, CALL_COST = 3, POLL_COST = 0.7;
+
+enum { PINGS = 4, FIXED_POLLS = 3 };
+
+struct server {
+    struct agent agent;
+    struct order *standing, *order;
+    double window_end, report_by; /* the second is 0 while the window is open */
+    double next_tick, next_strays, started;
+    int pings;
+    VEC(struct pollfd) polls; /* the listener, the bell, the engine, and probes yet to greet */
+};
+
+static void ping(struct server *server)
+{
+    server->pings--;
+    wire_put_ping(&server->agent.link, &(struct wire_ping){clock_now()});
+    link_flush(&server->agent.link);
+}
+
+static void report(struct server *server)
+{
+    struct agent *agent = &server->agent;
+    uint64_t examined = agent->examined;
+    VEC_EACH (process, agent->processes) {
+        census_report(agent, *process);
+        examined += (*process)->ring.examined;
+    }
+    blame_report(agent);
+    wire_put_done(
+        &agent->link,
+        &(struct wire_done){
+            .serial = server->order->asked.serial,
+            .examined = examined,
+            .unmatched = agent->unmatched,
+            .cost = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) + agent->sample_count * SAMPLE_COST,
+            .census_cost = agent->timebase.read *
+                           (agent->call_count * CALL_COST + agent->poll_count * POLL_COST)});
+    order_release(server->order);
+    server->order = NULL;
+}
+
+/* A new order replaces one that is still running, whose report it then includes. */
+static bool take_order(struct server *server, const struct wire_order *record)
+{
+    struct agent *agent = &server->agent;
+    struct order *order = agent->program ? order_create(agent, record) : NULL;
+    if (!order)
+        return false;
+    struct order **slot = record->standing ? &server->standing : &server->order;
+    order_release(*slot);
+    *slot = order;
+    if (record->standing)
+        return true;
+    agent->closing = record->closing;
+    processes_watch(agent, false);
+    if (server->standing)
+        order_pick_long(agent, server->standing);
+    order_open(agent, order);
+    processes_set_rate(agent, fmin(fmax(record->hertz, CENSUS_HERTZ), 10 * CENSUS_HERTZ));
+    server->window_end = clock_now() + record->seconds;
+    server->report_by = 0;
+    if (order->patterns.count && server->pings <= 0) {
+        server->pings = PINGS;
+        ping(server);
+    }
+    return true;
+}
+
+static bool take_welcome(struct server *server, struct wire_welcome *welcome)
+{
+    struct agent *agent = &server->agent;
+    if (agent->program || !(agent->program = asl_decode(&welcome->program, NULL)))
+        return false;
+    agent->node = welcome->node;
+    agent->patterns = patterns_create(agent->program);
+    server->pings = 2 * PINGS;
+    ping(server);
+    return true;
+}
+
+static bool take_record(struct server *server, enum wire_type type, struct reader frame)
+{
+    struct agent *agent = &server->agent;
+    struct wire_welcome welcome;
+    struct wire_pong pong;
+    struct wire_order order;
+    struct wire_question question;
+    struct wire_answer answer;
+    switch (type) {
+    case WIRE_TYPE_welcome:
+        return wire_get_welcome(frame, &welcome) && take_welcome(server, &welcome);
+    case WIRE_TYPE_order:
+        return wire_get_order(frame, &order) && take_order(server, &order);
+    case WIRE_TYPE_question:
+        return wire_get_question(frame, &question) && question_received(agent, &question);
+    case WIRE_TYPE_answer:
+        return wire_get_answer(frame, &answer) && answer_received(agent, &answer);
+    case WIRE_TYPE_pong:
+        if (!wire_get_pong(frame, &pong))
+            return false;
+        timebase_align(&agent->timebase, pong.sent, pong.engine, clock_now());
+        if (server->pings > 0)
+            ping(server);
+        return true;
+    default:
+        return false;
+    }
+}
+
+static void hear_engine(struct server *server)
+{
+    struct link *link = &server->agent.link;
+    link_receive(link);
+    enum wire_type type;
+    for (struct reader frame; link_next(link, WIRE_LIMIT, &type, &frame);)
+        if (!take_record(server, type, frame))
+            link->broken = true;
+}
+
+static void hear_probes(struct server *server)
+{
+    int connection;
+    while (server->polls.items[0].revents &&
+           (connection = accept4(server->polls.items[0].fd, NULL, NULL, SOCK_CLOEXEC)) >= 0)
+        VEC_PUSH(server->polls, (struct pollfd){.fd = connection, .events = POLLIN});
+    size_t kept = FIXED_POLLS;
+    for (size_t i = FIXED_POLLS; i < server->polls.count; i++) {
+        if (process_greet(&server->agent, server->polls.items[i].fd))
+            close(server->polls.items[i].fd);
+        else
+            server->polls.items[kept++] = server->polls.items[i];
+    }
+    server->polls.count = kept;
+}
+
+/* A subject's partners lead to its blames, which need a second pass. */
+static void match(struct agent *agent)
+{
+    for (int pass = 0; pass < 2; pass++) {
+        questions_serve(agent);
+        subjects_settle(agent);
+    }
+}
+
+static void examine(struct server *server, double now)
+{
+    struct agent *agent = &server->agent;
+    struct order *order = server->order;
+    if (server->standing)
+        order_pick_long(agent, server->standing);
+    if (order && !server->report_by) {
+        order_pick(agent, order);
+        if (now >= server->window_end) {
+            order_close(agent, order);
+            processes_set_rate(agent, CENSUS_HERTZ);
+            server->report_by = now + (agent->closing ? 5 * questions_patience(agent) : SETTLING);
+        }
+    }
+    match(agent);
+    if (order && server->report_by &&
+        (now >= server->report_by || !subjects_pending(agent, agent->closing ? NULL : order)))
+        report(server);
+}
+
+static void work(struct server *server)
+{
+    struct agent *agent = &server->agent;
+    double now = clock_now();
+    bool tick = now >= server->next_tick;
+    timebase_update(&agent->timebase);
+    processes_watch(agent, tick);
+    if (agent->program) {
+        examine(server, now);
+        processes_retire(agent);
+        if (!server->order || agent->closing) /* another node may be reporting on these waits */
+            blame_report(agent);
+    }
+    if (now >= server->next_strays) {
+        strays_search(agent);
+        server->next_strays = now + fmin(fmax(STRAY_TICK, (now - server->started) / 20), 2);
+    }
+    bool window = server->order && server->order->patterns.count;
+    double period = now < agent->attentive || agent->closing ? ATTENTIVE_TICK
+                    : window                                 ? WINDOW_TICK
+                                                             : CALM_TICK;
+    if (tick) /* at random, so as not to keep step with the program */
+        server->next_tick = now + period * (0.5 + drand48());
+    else
+        server->next_tick = fmin(server->next_tick, now + 1.5 * period);
+}
+
+static void await(struct server *server)
+{
+    struct link *link = &server->agent.link;
+    link_flush(link);
+    server->polls.items[2].events = (short)(POLLIN | (link->out.size ? POLLOUT : 0));
+    double wake = server->next_tick;
+    if (server->order)
+        wake = fmin(wake, server->report_by ? server->report_by : server->window_end);
+    poll(server->polls.items, server->polls.count, (int)ceil(1e3 * fmax(wake - clock_now(), 0)));
+}
+
+void serve(int listener, int bell, const char *contact)
+{
+    struct server server = {.agent = {.objects = objects_create(),
+                                      .hertz = CENSUS_HERTZ,
+                                      .questions = questions_create(subjects_answer),
+                                      .subjects = subjects_create()},
+                            .started = clock_now()};
+    struct agent *agent = &server.agent;
+    timebase_start(&agent->timebase);
+    connect_to_engine(&agent->link, contact);
+    const int descriptors[FIXED_POLLS] = {listener, bell, agent->link.socket};
+    for (size_t i = 0; i < FIXED_POLLS; i++)
+        VEC_PUSH(server.polls, (struct pollfd){.fd = descriptors[i], .events = POLLIN});
+
+    while (!agent->link.broken) {
+        await(&server);
+        struct signalfd_siginfo rung;
+        if (server.polls.items[1].revents && read(bell, &rung, sizeof rung) < 0)
+            break;
+        hear_probes(&server);
+        if (server.polls.items[2].revents)
+            hear_engine(&server);
+        if (server.pings <= 0 || clock_now() >= server.next_tick) /* keep round trips short */
+            work(&server);
+    }
+    processes_abandon(agent); /* the process ends now, which frees the rest */
+}

@@ -1,0 +1,7 @@
+/* Tells whether an agent can reach the engine over loopback. */
+#pragma once
+
+#include <stdint.h>
+
+/* The same for two processes exactly if they share a running kernel and a network namespace. */
+uint64_t machine_key(void);

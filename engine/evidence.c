@@ -1,0 +1,206 @@
+#include "engine/evidence.h"
+
+#include "base/hash.h"
+
+#include <math.h>
+
+enum { COLUMN_LIMIT = 4096 };
+
+void evidence_free(struct evidence *evidence)
+{
+    TABLE_EACH (struct process, process, evidence->processes) {
+        table_free_values(&process->values);
+        table_free_values(&process->traffic);
+    }
+    TABLE_EACH (struct blame, blame, evidence->blames) {
+        table_free_values(&blame->entries);
+        VEC_FREE(blame->experiments);
+    }
+    table_free_values(&evidence->objects);
+    table_free_values(&evidence->addresses);
+    table_free_values(&evidence->processes);
+    table_free_values(&evidence->blames);
+    table_free_values(&evidence->column_index);
+    table_free(&evidence->ranks);
+    VEC_FREE(evidence->nodes);
+    VEC_FREE(evidence->columns);
+    VEC_FREE(evidence->notes);
+    arena_free(&evidence->arena);
+}
+
+size_t evidence_add_node(struct evidence *evidence, const char *host)
+{
+    VEC_PUSH(evidence->nodes,
+             (struct node){.host = arena_strdup(&evidence->arena, host ? host : "")});
+    return evidence->nodes.count - 1;
+}
+
+size_t evidence_column(struct evidence *evidence, const char *name)
+{
+    size_t *number = table_ensure(&evidence->column_index, hash_text(0, name), sizeof *number);
+    if (!*number) {
+        VEC_PUSH(evidence->columns, arena_strdup(&evidence->arena, name));
+        *number = evidence->columns.count;
+    }
+    return *number - 1;
+}
+
+const struct process *evidence_rank(const struct evidence *evidence, uint64_t world, int64_t rank)
+{
+    return table_get(&evidence->ranks, hash_add(world, (uint64_t)rank));
+}
+
+static uint64_t blame_key(uint64_t world, uint64_t site, uint64_t pattern)
+{
+    return hash_add(hash_add(world, site), pattern);
+}
+
+const struct blame *evidence_blame(const struct evidence *evidence, uint64_t world, uint64_t site,
+                                   int pattern)
+{
+    return table_get(&evidence->blames, blame_key(world, site, (uint64_t)pattern));
+}
+
+static bool take_object(struct evidence *evidence, struct reader frame)
+{
+    struct wire_object record;
+    if (!wire_get_object(frame, &record) || !record.path)
+        return false;
+    struct binary *binary = table_ensure(&evidence->objects, record.key, sizeof *binary);
+    if (!binary->path)
+        *binary = (struct binary){arena_strdup(&evidence->arena, record.path),
+                                  arena_strdup(&evidence->arena, record.build_id)};
+    return true;
+}
+
+/* A place is defined once and after its caller, so the paths form a tree. */
+static bool take_place(struct evidence *evidence, struct reader frame)
+{
+    struct wire_place record;
+    if (!wire_get_place(frame, &record) || record.kind > KIND_Group)
+        return false;
+    if (table_get(&evidence->addresses, record.key))
+        return true;
+    const struct binary *binary = table_get(&evidence->objects, record.object);
+    struct address address = {.key = record.key,
+                              .caller = table_get(&evidence->addresses, record.parent),
+                              .object = binary ? record.object : 0,
+                              .binary = binary ? *binary : (struct binary){0},
+                              .offset = record.address,
+                              .call = arena_strdup(&evidence->arena, record.call),
+                              .kind = (enum call_kind)record.kind};
+    *(struct address *)table_ensure(&evidence->addresses, record.key, sizeof address) = address;
+    return true;
+}
+
+static bool take_process(struct evidence *evidence, size_t node, struct reader frame)
+{
+    struct wire_process record;
+    if (!wire_get_process(frame, &record) || !isfinite(record.lifetime + record.started) ||
+        record.size > INT32_MAX || (record.world && record.rank >= record.size))
+        return false;
+    struct process *process =
+        table_ensure(&evidence->processes, hash_add(node, record.id), sizeof *process);
+    const char *program = process->facts.program;
+    record.program = program ? program : arena_strdup(&evidence->arena, record.program);
+    process->node = node;
+    process->facts = record;
+    if (record.world)
+        table_put(&evidence->ranks, hash_add(record.world, record.rank), process);
+    return true;
+}
+
+static bool take_value(struct evidence *evidence, size_t node, struct reader frame)
+{
+    struct wire_value record;
+    if (!wire_get_value(frame, &record) || !record.attribute ||
+        evidence->columns.count > COLUMN_LIMIT)
+        return false;
+    struct process *process = table_get(&evidence->processes, hash_add(node, record.process));
+    const struct address *address = table_get(&evidence->addresses, record.place);
+    if (!process || !address)
+        return false;
+    size_t column = evidence_column(evidence, record.attribute);
+    struct value *value =
+        table_ensure(&process->values, hash_add(record.place, column), sizeof *value);
+    *value = (struct value){address,
+                            column,
+                            record.value,
+                            record.coverage,
+                            (double)record.calls,
+                            record.blind,
+                            (int)record.experiment};
+    return true;
+}
+
+static bool take_traffic(struct evidence *evidence, size_t node, struct reader frame)
+{
+    struct wire_traffic record;
+    struct process *process = wire_get_traffic(frame, &record)
+                                  ? table_get(&evidence->processes, hash_add(node, record.process))
+                                  : NULL;
+    if (process)
+        *(struct wire_traffic *)table_ensure(&process->traffic, record.to, sizeof record) = record;
+    return process;
+}
+
+static bool take_blame(struct evidence *evidence, struct reader frame)
+{
+    struct wire_blame record;
+    if (!wire_get_blame(frame, &record) || record.stratum >= STRATA || record.kind >= BLAME_KINDS)
+        return false;
+    struct blame *blame = table_ensure(
+        &evidence->blames, blame_key(record.world, record.site, record.pattern), sizeof *blame);
+    if (record.kind == BLAME_TOTAL) {
+        blame->total[record.stratum] += record.seconds;
+        return true;
+    }
+    if (record.kind == BLAME_OBSERVED) {
+        blame->observed[record.stratum] += record.seconds;
+        VEC_INCLUDE(blame->experiments, (int)record.experiment);
+    }
+    uint64_t key =
+        hash_add(hash_add(hash_add(record.place, record.rank), record.kind), record.stratum);
+    struct wire_blame *sum = table_ensure(&blame->entries, key, sizeof *sum);
+    record.seconds += sum->seconds;
+    record.variance += sum->variance;
+    *sum = record;
+    return true;
+}
+
+static bool take_note(struct evidence *evidence, struct reader frame)
+{
+    struct wire_note record;
+    if (!wire_get_note(frame, &record) || !record.text)
+        return false;
+    VEC_EACH (note, evidence->notes)
+        if (strcmp(note->text, record.text) == 0)
+            return true;
+    VEC_PUSH(evidence->notes, (struct note){(enum note_kind)record.kind,
+                                            arena_strdup(&evidence->arena, record.text)});
+    return true;
+}
+
+bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, struct reader frame)
+{
+    switch (type) {
+    case WIRE_TYPE_object:
+        return take_object(evidence, frame);
+    case WIRE_TYPE_place:
+        return take_place(evidence, frame);
+    case WIRE_TYPE_process:
+        return take_process(evidence, node, frame);
+    case WIRE_TYPE_value:
+        return take_value(evidence, node, frame);
+    case WIRE_TYPE_traffic:
+        return take_traffic(evidence, node, frame);
+    case WIRE_TYPE_blame:
+        return take_blame(evidence, frame);
+    case WIRE_TYPE_note:
+        return take_note(evidence, frame);
+    case WIRE_TYPE_done:
+        return wire_get_done(frame, &evidence->nodes.items[node].done);
+    default:
+        return false;
+    }
+}

@@ -1,0 +1,78 @@
+/* All that the agents have reported, as they reported it: places are addresses, processes are not
+ * yet sorted into steps. A zeroed one is empty. */
+#pragma once
+
+#include "agents/wire/shared.h"
+#include "agents/wire/wire.h"
+#include "base/arena.h"
+#include "base/table.h"
+#include "engine/symbols.h"
+
+struct address {
+    uint64_t key;
+    const struct address *caller;
+    uint64_t object; /* its key; 0 for code outside any binary */
+    struct binary binary;
+    uint64_t offset;
+    const char *call; /* NULL for a step of a call path */
+    enum call_kind kind;
+};
+
+struct value {
+    const struct address *address;
+    size_t column; /* of its attribute */
+    double value, coverage, calls, blind;
+    int experiment;
+};
+
+struct process {
+    size_t node;
+    struct wire_process facts;
+    struct table values;
+    struct table traffic; /* struct wire_traffic, by destination */
+};
+
+/* The sums of struct wire_blame for one pattern at one address. */
+struct blame {
+    double observed[STRATA], total[STRATA];
+    struct table entries;
+    VEC(int) experiments;
+};
+
+struct node {
+    const char *host;
+    struct wire_done done; /* its latest */
+    bool lost;             /* before the search was over */
+};
+
+struct note {
+    enum note_kind kind;
+    const char *text;
+};
+
+struct evidence {
+    struct arena arena;
+    VEC(struct node) nodes;
+    struct table objects, addresses, processes, blames;
+    struct table ranks;        /* processes, by world and rank */
+    VEC(const char *) columns; /* the attributes' names */
+    struct table column_index;
+    VEC(struct note) notes;
+};
+
+void evidence_free(struct evidence *evidence);
+
+/* Returns the new node's index. */
+size_t evidence_add_node(struct evidence *evidence, const char *host);
+
+/* Takes in a record of that node. False if it is malformed, or of a type that holds no evidence. */
+bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type,
+                   struct reader frame);
+
+/* The index of an attribute among the columns; a new name gets the next. */
+size_t evidence_column(struct evidence *evidence, const char *name);
+
+/* Both return NULL if there is none. */
+const struct process *evidence_rank(const struct evidence *evidence, uint64_t world, int64_t rank);
+const struct blame *evidence_blame(const struct evidence *evidence, uint64_t world, uint64_t site,
+                                   int pattern);

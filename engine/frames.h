@@ -1,0 +1,30 @@
+/* The user's functions and lines at the agents' addresses. */
+#pragma once
+
+#include "engine/evidence.h"
+
+struct frame {
+    const char *function, *path;
+    int line;
+    struct binary binary;
+    uint64_t start, offset; /* of the machine function, and of this place in it */
+    uint64_t key;           /* of the function */
+    bool inlined;           /* into the next frame */
+};
+
+struct frame_list {
+    const struct frame *items;
+    size_t count;
+};
+
+struct frames *frames_create(void);
+void frames_destroy(struct frames *frames);
+
+/* The user's frames of a call path, innermost first. A path that has none gets one without a name,
+ * for the library that it is in. An MPI site has one. */
+struct frame_list frames_of(struct frames *frames, const struct address *address);
+
+/* The function's name, or else its object and address. */
+const char *frame_name(const struct frame *frame, struct arena *arena);
+/* That, with the file and line where they are known. */
+const char *frame_text(const struct frame *frame, struct arena *arena);

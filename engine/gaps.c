@@ -1,0 +1,208 @@
+#include "engine/gaps.h"
+
+#include "agents/wire/contact.h"
+#include "base/units.h"
+
+enum { AGENT_NOTES = 4 };
+static const double NOTABLE_SHARE = 0.1, NOTABLE_SECONDS = 0.2;
+
+struct survey {
+    struct model *model;
+    const struct hypotheses *hypotheses;
+    const struct circumstances *circumstances;
+    struct gaps gaps;
+    bool has_mpi;
+};
+
+#define NOTE(survey, ...)                                                                          \
+    VEC_PUSH((survey)->gaps.notes, arena_printf(&(survey)->model->arena, __VA_ARGS__))
+
+static const char *name_of(const struct process *process)
+{
+    return process->facts.program ? basename(process->facts.program) : "A process";
+}
+
+static void note_agents(struct survey *survey)
+{
+    const struct evidence *evidence = survey->model->evidence;
+    bool threads = false;
+    VEC_EACH (step, survey->model->steps)
+        VEC_EACH (rank, (*step)->ranks)
+            threads |= (*rank)->threads > 1;
+    size_t told = 0;
+    VEC_EACH (note, evidence->notes) {
+        if ((note->kind == NOTE_SAMPLING && !threads) || told++ >= AGENT_NOTES)
+            continue;
+        NOTE(survey, note->kind == NOTE_SAMPLING ? "Only main threads were sampled: %s" : "%s",
+             note->text);
+        survey->gaps.blind |=
+            note->kind == NOTE_UNPROBED || (note->kind == NOTE_FORKED && !survey->has_mpi);
+    }
+
+    /* An agent that goes after its processes, as at the end of a batch step, takes nothing with it.
+     */
+    const char *host = NULL;
+    TABLE_EACH (const struct process, process, evidence->processes)
+        if (evidence->nodes.items[process->node].lost && !process->facts.ended)
+            host = evidence->nodes.items[process->node].host;
+    if (host)
+        NOTE(survey, "The agent on %s was lost; what ran there afterwards was not measured.", host);
+    else if (survey->circumstances->unanswered)
+        NOTE(survey,
+             "An agent stopped answering; the end of the run was not measured on its node.");
+    survey->gaps.blind |= host || survey->circumstances->unanswered;
+}
+
+static void note_step(struct survey *survey, const struct step *step)
+{
+    struct model *model = survey->model;
+    if (survey->circumstances->end && step->ranks.count < (size_t)step->size) {
+        NOTE(survey,
+             "Only %zu of the %d ranks of %s were measured. The others ran without the probe, or "
+             "their "
+             "node could not reach this one: let LD_PRELOAD and " CONTACT_VARIABLE
+             " through, and install "
+             "Sounder under the same path on all nodes.",
+             step->ranks.count, step->size, name_of(step->ranks.items[0]->process));
+        survey->gaps.blind = true;
+    }
+    const struct rank *stuck = NULL;
+    VEC_EACH (rank, step->ranks) {
+        const struct wire_process *facts = &(*rank)->process->facts;
+        bool followed = !model->evidence->nodes.items[(*rank)->process->node].lost &&
+                        !survey->circumstances->unanswered;
+        survey->gaps.interrupted |=
+            facts->phase == PHASE_ABORTED ||
+            (facts->phase == PHASE_RANK && facts->ended != END_EXITED && followed);
+        if (facts->stuck_seconds > fmax(NOTABLE_SECONDS, NOTABLE_SHARE * facts->lifetime) &&
+            (!stuck || facts->stuck_seconds > stuck->process->facts.stuck_seconds))
+            stuck = *rank;
+    }
+    const struct place *site =
+        stuck ? table_get(&step->site_at, stuck->process->facts.stuck) : NULL;
+    if (site)
+        NOTE(survey, "Rank %d had been in %s in %s for %s when it was ended.", stuck->number,
+             site->call, frame_text(&site->frame, &model->arena),
+             units_time(stuck->process->facts.stuck_seconds).text);
+}
+
+/* What ran besides the steps or, without MPI, instead of them. */
+static void note_others(struct survey *survey)
+{
+    const struct model *model = survey->model;
+    const struct launch_end *end = survey->circumstances->end;
+    const struct process *foreign = NULL, *busiest = NULL;
+    bool launcher = false;
+    double seen = 0, most = 0;
+    TABLE_EACH (const struct process, process, model->evidence->processes) {
+        foreign = process->facts.phase == PHASE_UNKNOWN_MPI ? process : foreign;
+        launcher |= is_launcher(process);
+        seen += process->facts.cpu_seconds;
+        double seconds =
+            process->facts.world || is_launcher(process) ? 0 : sampled_time(model, process);
+        busiest = seconds > most ? process : busiest;
+        most = fmax(most, seconds);
+    }
+    size_t before = survey->gaps.notes.count;
+    if (foreign)
+        NOTE(survey,
+             "%s uses an MPI library that Sounder has no wrappers for, so its MPI calls were "
+             "not measured. Sounder knows Open MPI, linked dynamically.",
+             name_of(foreign));
+    else if (survey->gaps.blind || !end || survey->has_mpi)
+        ;
+    else if (survey->circumstances->obstacle)
+        NOTE(survey, "%s", survey->circumstances->obstacle);
+    else if (launcher && most < NOTABLE_SECONDS / 4)
+        NOTE(survey,
+             "The launcher started no MPI rank that had the probe. Let LD_PRELOAD "
+             "and " CONTACT_VARIABLE " through to the ranks, and link the program dynamically.");
+    else if (!model->steps.count)
+        NOTE(survey, "No process loaded the probe. Is the program static, or setuid?");
+    else if (end->cpu_seconds > 2 * seen + NOTABLE_SECONDS)
+        NOTE(survey,
+             "Most of the CPU time went to processes that were too short to be measured, or "
+             "that ran without the probe.");
+    survey->gaps.blind |= survey->gaps.notes.count > before;
+    if (survey->has_mpi && !foreign && busiest &&
+        most > fmax(NOTABLE_SECONDS, NOTABLE_SHARE * model->wall_time) && end)
+        NOTE(survey,
+             "%s computed for %s without MPI and is not part of this report; search it alone.",
+             name_of(busiest), units_time(most).text);
+}
+
+static const char *why_unexamined(const struct survey *survey)
+{
+    if (survey->circumstances->census_only)
+        return "--overhead 0 allows no experiment; raise it";
+    if (!survey->circumstances->end)
+        return "the experiments that it needs have not been made yet";
+    return "some calls could not be matched with their partners: they never returned, were between "
+           "two groups, or their partners were not measured or no longer on record";
+}
+
+static void judge_properties(struct survey *survey)
+{
+    const struct hypotheses *hypotheses = survey->hypotheses;
+    const struct asl_program *program = hypotheses->program;
+    struct model *model = survey->model;
+    struct gaps *gaps = &survey->gaps;
+    struct tally {
+        double missed;
+        bool decided, lacking;
+    } *tallies = arena_alloc(&model->arena, program->property_count * sizeof *tallies);
+    VEC_EACH (entry, hypotheses->current) {
+        const struct hypothesis *hypothesis = *entry;
+        struct tally *tally = &tallies[hypothesis->property];
+        double missed = 0;
+        for (size_t i = 0; i < hypothesis->deciding; i++) {
+            const struct reading *reading = &hypothesis->readings[i];
+            if (reading->cell && (reading->value.known || hypothesis->lacking))
+                missed = fmax(missed, cell_blind(model, reading->place, reading->cell));
+        }
+        tally->missed += missed;
+        tally->lacking |= hypothesis->lacking;
+        tally->decided |= hypothesis->status != STATUS_OPEN;
+    }
+    int function_class = asl_find_class(program, "Function");
+    bool nothing = !model->steps.count, no_mpi = gaps->blind && !survey->has_mpi;
+    for (size_t i = 0; i < program->property_count; i++) {
+        const struct asl_property *property = &program->properties[i];
+        double share = tallies[i].missed / model->core_time;
+        gaps->unknown[i] = tallies[i].lacking && !tallies[i].decided;
+        if (nothing || (no_mpi && property->subject != function_class)) {
+            gaps->unknown[i] = true;
+            gaps->properties[i] = nothing ? "no process of the program was measured"
+                                          : "no MPI call of the program was measured";
+        } else if (gaps->unknown[i] || (share > 0 && share >= hypotheses->settings.place)) {
+            gaps->properties[i] = why_unexamined(survey);
+        } else if (property->refines >= 0 && gaps->unknown[property->refines]) {
+            gaps->unknown[i] = true;
+            gaps->properties[i] = gaps->properties[property->refines];
+        }
+        gaps->blind |= share > 0 && share >= hypotheses->settings.report &&
+                       survey->circumstances->end && !survey->circumstances->census_only;
+    }
+}
+
+struct gaps gaps_find(struct model *model, const struct hypotheses *hypotheses,
+                      const struct circumstances *circumstances)
+{
+    size_t count = hypotheses->program->property_count;
+    struct survey survey = {
+        .model = model,
+        .hypotheses = hypotheses,
+        .circumstances = circumstances,
+        .gaps = {.properties = arena_alloc(&model->arena, count * sizeof(const char *)),
+                 .unknown = arena_alloc(&model->arena, count * sizeof(bool))},
+        .has_mpi = model->steps.count && model->steps.items[0]->world};
+    note_agents(&survey);
+    VEC_EACH (step, model->steps)
+        note_step(&survey, *step);
+    note_others(&survey);
+    judge_properties(&survey);
+    const struct launch_end *end = circumstances->end;
+    if (end)
+        survey.gaps.interrupted |= end->signal || (end->stopped && end->exit_status);
+    return survey.gaps;
+}

@@ -1,0 +1,25 @@
+/* Says what a search has missed, and why: unknown is not zero. */
+#pragma once
+
+#include "engine/hypotheses.h"
+#include "engine/launch.h"
+
+/* What is known of the run besides its evidence. */
+struct circumstances {
+    const struct launch_end *end; /* NULL while it runs */
+    const char *obstacle;         /* from launch_obstacle */
+    bool census_only;
+    bool unanswered; /* an agent did not give its last report */
+};
+
+/* Its texts are in the model's arena. */
+struct gaps {
+    VEC(const char *) notes;
+    const char **properties; /* by property: why its total is incomplete, or NULL */
+    bool *unknown;           /* by property: there is no total at all */
+    bool blind;              /* so much is missing that "nothing wrong" would be a guess */
+    bool interrupted;
+};
+
+struct gaps gaps_find(struct model *model, const struct hypotheses *hypotheses,
+                      const struct circumstances *circumstances);

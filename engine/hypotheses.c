@@ -1,0 +1,298 @@
+#include "engine/hypotheses.h"
+
+#include "base/hash.h"
+
+enum { LEAST_PLACES = 3 }; /* listed of a property whose total is spread thinly */
+
+struct round {
+    struct hypotheses *hypotheses;
+    struct model *model;
+    struct reader_state reader;
+    struct asl_host host;
+    size_t *starts;       /* where each property's instances begin in `current` */
+    struct table holding; /* by property and subject */
+};
+
+/* A subject, with the key that it keeps from round to round. */
+struct subject {
+    const void *object;
+    uint64_t key;
+    const struct step *step;
+    const struct place *place;
+    const struct rank *rank;
+};
+
+void hypotheses_clear(struct hypotheses *hypotheses)
+{
+    TABLE_EACH (struct hypothesis, hypothesis, hypotheses->all) {
+        VEC_FREE(hypothesis->experiments);
+        VEC_FREE(hypothesis->ranks);
+    }
+    table_free_values(&hypotheses->all);
+    VEC_FREE(hypotheses->current);
+    causes_free(&hypotheses->causes);
+    hypotheses->last_id = 0;
+}
+
+bool hypotheses_cover(const struct hypotheses *hypotheses, int property)
+{
+    for (; property >= 0; property = hypotheses->program->properties[property].refines)
+        if (!hypotheses->strategy->covers(&hypotheses->program->properties[property]))
+            return false;
+    return true;
+}
+
+static struct asl_value evaluate(struct round *round, const struct asl_clause *clause,
+                                 const void *subject)
+{
+    return asl_eval(round->hypotheses->program, clause, subject, &round->host);
+}
+
+static void decide(struct round *round, const struct asl_property *property,
+                   struct hypothesis *hypothesis)
+{
+    struct asl_value condition = evaluate(round, &property->condition, hypothesis->subject);
+    hypothesis->status = !condition.known      ? STATUS_OPEN
+                         : asl_true(condition) ? STATUS_HOLDS
+                                               : STATUS_REJECTED;
+    hypothesis->severity = NAN;
+    if (hypothesis->status == STATUS_HOLDS && property->severity.entry >= 0) {
+        struct asl_value severity = evaluate(round, &property->severity, hypothesis->subject);
+        if (severity.known)
+            hypothesis->severity = fmax(severity.number, 0);
+        else
+            hypothesis->status = STATUS_OPEN;
+    }
+    hypothesis->deciding = round->reader.readings.count;
+    hypothesis->lacking = false;
+    VEC_EACH (reading, round->reader.readings)
+        hypothesis->lacking |=
+            hypothesis->status == STATUS_OPEN && reading->place && !reading->value.known;
+}
+
+/* Narrows a finding to ranks: those that RANKS names, else those on which it is severe by itself.
+ */
+static void find_ranks(struct round *round, const struct asl_property *property,
+                       struct hypothesis *hypothesis)
+{
+    struct asl_value named = evaluate(round, &property->ranks, hypothesis->subject);
+    if (named.known) {
+        for (size_t i = 0; i < named.set->count; i++)
+            if (named.set->items[i].known)
+                VEC_INCLUDE(hypothesis->ranks,
+                            ((const struct rank *)named.set->items[i].object)->number);
+        return;
+    }
+    const struct place *place = hypothesis->place;
+    if (!place) {
+        VEC_EACH (rank, hypothesis->step->ranks)
+            if (!hypothesis->rank || hypothesis->rank == *rank)
+                VEC_PUSH(hypothesis->ranks, (*rank)->number);
+        return;
+    }
+    double *severities = xcalloc(place->ranks.count, sizeof *severities), worst = 0;
+    for (size_t i = 0; i < place->ranks.count; i++) {
+        struct asl_value severity = evaluate(round, &property->severity, place->ranks.items[i]);
+        severities[i] = severity.known ? fmax(severity.number, 0) : 0;
+        worst = fmax(worst, severities[i]);
+    }
+    for (size_t i = 0; i < place->ranks.count; i++)
+        if (severities[i] >= round->hypotheses->settings.rank * worst)
+            VEC_PUSH(hypothesis->ranks, place->ranks.items[i]->rank->number);
+    free(severities);
+}
+
+/* A value scaled from few calls deserves less trust than the property itself claims. */
+static double support(const struct round *round, const struct hypothesis *hypothesis)
+{
+    double least = 1;
+    for (size_t i = 0; i < hypothesis->deciding; i++) {
+        const struct reading *reading = &round->reader.readings.items[i];
+        if (!reading->cell || reading->place != hypothesis->place)
+            continue;
+        double unseen = 1 - cell_coverage(round->model, reading->place, reading->cell);
+        least = fmin(least, 1 - unseen / sqrt(reading->cell->calls + 1));
+    }
+    return least;
+}
+
+static void describe(struct round *round, const struct asl_property *property,
+                     struct hypothesis *hypothesis)
+{
+    const void *subject = hypothesis->subject;
+    struct asl_value confidence = evaluate(round, &property->confidence, subject);
+    struct asl_value cause = evaluate(round, &property->cause, subject);
+    struct asl_value advice = evaluate(round, &property->advice, subject);
+    hypothesis->confidence =
+        support(round, hypothesis) * (confidence.known ? fmin(fmax(confidence.number, 0), 1) : 1);
+    hypothesis->cause = cause.known ? cause.object : NULL;
+    hypothesis->advice = advice.known ? advice.text : NULL;
+    find_ranks(round, property, hypothesis);
+}
+
+static void keep_readings(struct round *round, struct hypothesis *hypothesis)
+{
+    const struct reader_state *reader = &round->reader;
+    hypothesis->reading_count = reader->readings.count;
+    hypothesis->readings = arena_copy(&round->model->arena, reader->readings.items,
+                                      reader->readings.count * sizeof *reader->readings.items);
+    VEC_INCLUDE(hypothesis->experiments, CENSUS_EXPERIMENT);
+    VEC_EACH (reading, reader->readings) {
+        if (reading->cell && reading->cell->present) {
+            VEC_INCLUDE(hypothesis->experiments, reading->cell->first);
+            VEC_INCLUDE(hypothesis->experiments, reading->cell->last);
+        }
+        if (reading->verdict)
+            VEC_EACH (experiment, reading->verdict->experiments)
+                VEC_INCLUDE(hypothesis->experiments, *experiment);
+    }
+}
+
+static uint64_t holding_key(int property, const void *subject)
+{
+    return hash_add((uint64_t)subject, (uint64_t)property);
+}
+
+/* A property over another class than the one it refines follows that one's worst in the step. */
+static const struct hypothesis *parent_for(const struct round *round, int index,
+                                           struct subject subject)
+{
+    const struct asl_program *program = round->hypotheses->program;
+    int parent = program->properties[index].refines;
+    const struct hypothesis *found =
+        table_get(&round->holding, holding_key(parent, subject.object));
+    if (found ||
+        asl_is_a(program, program->properties[index].subject, program->properties[parent].subject))
+        return found;
+    for (size_t i = round->starts[parent]; i < round->starts[parent + 1]; i++) {
+        const struct hypothesis *other = round->hypotheses->current.items[i];
+        if (hypothesis_holds(other) &&
+            (other->step == subject.step || subject.object == round->model) &&
+            (!found || other->severity > found->severity))
+            found = other;
+    }
+    return found;
+}
+
+static void instantiate(struct round *round, int index, struct subject subject)
+{
+    struct hypotheses *hypotheses = round->hypotheses;
+    const struct asl_property *property = &hypotheses->program->properties[index];
+    const struct hypothesis *parent =
+        property->refines < 0 ? NULL : parent_for(round, index, subject);
+    if (property->refines >= 0 && !parent)
+        return;
+    uint64_t key = hash_add(hash_add(subject.key, (uint64_t)subject.step->id), (uint64_t)index);
+    struct hypothesis *hypothesis = table_ensure(&hypotheses->all, key, sizeof *hypothesis);
+    hypothesis->id = hypothesis->id ? hypothesis->id : ++hypotheses->last_id;
+    hypothesis->property = index;
+    hypothesis->parent = parent;
+    hypothesis->subject = subject.object;
+    hypothesis->step = subject.step;
+    hypothesis->place = subject.place;
+    hypothesis->rank = subject.rank;
+    hypothesis->cause = NULL;
+    hypothesis->advice = NULL;
+    hypothesis->listed = false;
+    hypothesis->ranks.count = 0;
+    VEC_PUSH(hypotheses->current, hypothesis);
+
+    round->reader.subject = subject.object;
+    round->reader.readings.count = 0;
+    decide(round, property, hypothesis);
+    if (hypothesis->status == STATUS_HOLDS) {
+        table_put(&round->holding, holding_key(index, subject.object), hypothesis);
+        hypotheses->totals[index] += isnan(hypothesis->severity) ? 0 : hypothesis->severity;
+        if (asl_true(evaluate(round, &property->superseded, subject.object)))
+            hypothesis->status = STATUS_SUPERSEDED;
+        round->reader.readings.count = hypothesis->deciding;
+        if (!(hypothesis->severity < hypotheses->settings.refine))
+            describe(round, property, hypothesis);
+    }
+    keep_readings(round, hypothesis);
+}
+
+static void instantiate_in_step(struct round *round, int index, const struct step *step)
+{
+    const struct asl_program *program = round->hypotheses->program;
+    int wanted = program->properties[index].subject;
+    if (wanted == asl_find_class(program, "Run") && step->id == 1)
+        instantiate(round, index, (struct subject){.object = round->model, .step = step});
+    if (wanted == asl_find_class(program, "Step"))
+        instantiate(round, index, (struct subject){.object = step, .step = step});
+    if (wanted == asl_find_class(program, "Process"))
+        VEC_EACH (rank, step->ranks)
+            instantiate(round, index,
+                        (struct subject){*rank, (uint64_t)(*rank)->number, step, NULL, *rank});
+    if (asl_is_a(program, asl_find_class(program, "MpiSite"), wanted))
+        TABLE_EACH (const struct place, site, step->sites)
+            instantiate(round, index, (struct subject){site, site->key, step, site, NULL});
+    if (asl_is_a(program, asl_find_class(program, "Function"), wanted))
+        TABLE_EACH (const struct place, function, step->functions)
+            instantiate(round, index,
+                        (struct subject){function, function->key, step, function, NULL});
+}
+
+static int compare_severity(const void *a, const void *b)
+{
+    double left = (*(struct hypothesis *const *)a)->severity;
+    double right = (*(struct hypothesis *const *)b)->severity;
+    return (left < right) - (left > right);
+}
+
+static void list_findings(struct round *round, int index)
+{
+    const struct hypotheses *hypotheses = round->hypotheses;
+    const struct settings *settings = &hypotheses->settings;
+    VEC(struct hypothesis *) holding = {0};
+    double total = 0;
+    for (size_t i = round->starts[index]; i < round->starts[index + 1]; i++) {
+        struct hypothesis *hypothesis = hypotheses->current.items[i];
+        if (hypothesis->status == STATUS_HOLDS) {
+            VEC_PUSH(holding, hypothesis);
+            total += hypothesis->severity;
+        }
+    }
+    VEC_SORT(holding, compare_severity);
+    for (size_t i = 0; i < holding.count && !(total < settings->report); i++) {
+        struct hypothesis *hypothesis = holding.items[i];
+        bool thin = holding.items[0]->severity < settings->place;
+        hypothesis->listed = thin ? i < LEAST_PLACES : !(hypothesis->severity < settings->place);
+        if (hypothesis->listed && hypothesis->severity < settings->refine) {
+            round->reader.subject = hypothesis->subject;
+            round->reader.readings.count = 0;
+            decide(round, &hypotheses->program->properties[index], hypothesis);
+            describe(round, &hypotheses->program->properties[index], hypothesis);
+            keep_readings(round, hypothesis);
+        }
+    }
+    VEC_FREE(holding);
+}
+
+void hypotheses_evaluate(struct hypotheses *hypotheses, struct model *model)
+{
+    const struct asl_program *program = hypotheses->program;
+    causes_free(&hypotheses->causes);
+    hypotheses->causes = (struct causes){.model = model,
+                                         .program = program,
+                                         .settings = &hypotheses->settings,
+                                         .columns = binding_columns(hypotheses->binding)};
+    hypotheses->current.count = 0;
+    hypotheses->totals = arena_alloc(&model->arena, program->property_count * sizeof(double));
+    struct round round = {
+        .hypotheses = hypotheses,
+        .model = model,
+        .reader = {.binding = hypotheses->binding, .causes = &hypotheses->causes},
+        .starts = arena_alloc(&model->arena, (program->property_count + 1) * sizeof *round.starts)};
+    round.host = attributes_host(&round.reader);
+    for (int i = 0; i < (int)program->property_count; i++) {
+        if (hypotheses_cover(hypotheses, i))
+            VEC_EACH (step, model->steps)
+                instantiate_in_step(&round, i, *step);
+        round.starts[i + 1] = hypotheses->current.count;
+        list_findings(&round, i);
+    }
+    VEC_FREE(round.reader.readings);
+    table_free(&round.reader.sets);
+    table_free(&round.holding);
+}

@@ -1,0 +1,275 @@
+/* The loop: measure, evaluate the hypotheses, store, plan. */
+#include "engine/search.h"
+
+#include "base/clock.h"
+#include "engine/server.h"
+#include "engine/store.h"
+
+#include <unistd.h>
+
+/* Seconds between two looks at the census when no experiment runs; the pause grows with the run. */
+static const double SHORTEST_PAUSE = 0.15, LONGEST_PAUSE = 2, PAUSE_SHARE = 0.15;
+static const double AGENT_PATIENCE = 2; /* for a report that is due */
+enum { CLOSING_EXPERIMENTS = 6 };
+
+struct search {
+    const struct search_options *options;
+    struct evidence evidence;
+    struct binding *binding;
+    struct frames *frames;
+    struct model *model;
+    struct hypotheses hypotheses;
+    struct planner planner;
+    struct server *server;
+    struct store *store;
+    struct launch *launch;
+    struct launch_end end;
+    struct circumstances circumstances;
+    struct db_run run;
+    double started, engine_cpu;
+    int standing;          /* its experiment */
+    int64_t window_events; /* examined by all experiments but that */
+};
+
+static void put_numbers(struct bytes *bytes, const int *items, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        bytes_put_uint(bytes, (uint64_t)items[i]);
+}
+
+static void give_order(struct search *search, const struct experiment *experiment, bool standing)
+{
+    struct bytes places = {0}, patterns = {0}, causes = {0};
+    VEC_EACH (place, experiment->places)
+        VEC_EACH (address, (*place)->addresses)
+            bytes_put_uint(&places, (*address)->key);
+    put_numbers(&patterns, experiment->patterns.items, experiment->patterns.count);
+    put_numbers(&causes, experiment->causes.items, experiment->causes.count);
+    server_order(search->server, (struct wire_order){.experiment = (uint64_t)experiment->id,
+                                                     .standing = standing,
+                                                     .past = experiment->past,
+                                                     .closing = search->circumstances.end != NULL,
+                                                     .seconds = experiment->seconds,
+                                                     .hertz = experiment->hertz,
+                                                     .quota = (uint64_t)experiment->quota,
+                                                     .places = wire_blob(&places),
+                                                     .patterns = wire_blob(&patterns),
+                                                     .causes = wire_blob(&causes)});
+    bytes_free(&places);
+    bytes_free(&patterns);
+    bytes_free(&causes);
+}
+
+static struct spending spending_of(const struct search *search)
+{
+    struct spending spending = {.rest = (search->circumstances.end
+                                             ? search->engine_cpu
+                                             : clock_seconds(CLOCK_PROCESS_CPUTIME_ID))};
+    VEC_EACH (node, search->evidence.nodes) {
+        spending.census += node->done.census_cost;
+        spending.rest += node->done.cost;
+        spending.examined += (double)node->done.examined;
+    }
+    if (search->model)
+        VEC_EACH (step, search->model->steps)
+            TABLE_EACH (const struct place, site, (*step)->sites)
+                spending.calls += site->cells[search->model->calls].value;
+    return spending;
+}
+
+/* Serves the agents until `deadline`, or with `for_reports` until they have all reported. Returns
+ * early when the command ends. */
+static void attend(struct search *search, double deadline, bool for_reports)
+{
+    bool running = !search->circumstances.end;
+    while (clock_now() < deadline && !(for_reports && server_is_answered(search->server))) {
+        if (server_attend(search->server, running ? launch_descriptor(search->launch) : -1,
+                          deadline) &&
+            launch_attend(search->launch, &search->end)) {
+            search->circumstances.end = &search->end;
+            search->run.wall_seconds = clock_now() - search->started;
+            search->engine_cpu = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
+            return;
+        }
+    }
+}
+
+/* An experiment without an id only fetches the census. */
+static void measure(struct search *search, const struct experiment *experiment)
+{
+    double start = clock_now(), examined = spending_of(search).examined;
+    if (experiment->id)
+        store_experiment(search->store, experiment, start - search->started);
+    give_order(search, experiment, false);
+    attend(search, start + experiment->seconds + AGENT_PATIENCE, true);
+    if (experiment->id) {
+        int64_t events = (int64_t)(spending_of(search).examined - examined);
+        search->window_events += events;
+        store_experiment_end(search->store, experiment->id, clock_now() - search->started, events);
+    }
+}
+
+/* Until a rank has come through MPI_Init, the processes look like those of a serial program. */
+static void evaluate(struct search *search)
+{
+    bool serial =
+        search->model && search->model->steps.count && !search->model->steps.items[0]->world;
+    if (!search->circumstances.end)
+        search->run.wall_seconds = clock_now() - search->started;
+    model_destroy(search->model);
+    search->model = model_create(&search->evidence, search->frames, search->run.wall_seconds);
+    if (serial && (search->evidence.ranks.entries.count || search->circumstances.end)) {
+        hypotheses_clear(&search->hypotheses);
+        store_forget_steps(search->store);
+    }
+    hypotheses_evaluate(&search->hypotheses, search->model);
+}
+
+static int commit(struct search *search, bool final, struct error *error)
+{
+    struct db_run *run = &search->run;
+    struct gaps gaps = gaps_find(search->model, &search->hypotheses, &search->circumstances);
+    struct spending spending = spending_of(search);
+    run->calls = (int64_t)spending.calls;
+    run->calls_examined = (int64_t)spending.examined;
+    run->calls_unmatched = 0;
+    VEC_EACH (node, search->evidence.nodes)
+        run->calls_unmatched += (int64_t)node->done.unmatched;
+    run->overhead_seconds = spending.census + spending.rest;
+    if (final) {
+        run->state = gaps.interrupted ? DB_INTERRUPTED : DB_COMPLETE;
+        run->exit_status = search->end.exit_status;
+    }
+    store_experiment_end(search->store, CENSUS_EXPERIMENT, run->wall_seconds, 0);
+    store_experiment_end(search->store, search->standing, run->wall_seconds,
+                         run->calls_examined - search->window_events);
+    int status = store_commit(search->store, run, search->model, &gaps, error);
+    VEC_FREE(gaps.notes);
+    return status;
+}
+
+static void follow_program(struct search *search)
+{
+    struct experiment experiment = {0};
+    while (!search->circumstances.end) {
+        if (!experiment.id) {
+            double now = clock_now(), pause = PAUSE_SHARE * (now - search->started);
+            attend(search, now + fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE), false);
+        }
+        if (!search->circumstances.end)
+            measure(search, &experiment);
+        experiment_free(&experiment);
+        if (search->circumstances.end)
+            break;
+        evaluate(search);
+        commit(search, false, NULL); /* a busy database gets it all with a later commit */
+        planner_next(&search->planner, search->model, spending_of(search), false, &experiment);
+    }
+}
+
+/* The agents still have the ranks' last calls, so the search can refine what it has not had time
+ * for. */
+static void close_search(struct search *search)
+{
+    struct experiment experiment = {0};
+    server_attend(search->server, -1, 0);
+    for (int i = 0; i <= CLOSING_EXPERIMENTS; i++) {
+        measure(search, &experiment);
+        experiment_free(&experiment);
+        evaluate(search);
+        search->circumstances.unanswered = !server_is_answered(search->server);
+        if (search->circumstances.unanswered ||
+            !planner_next(&search->planner, search->model, spending_of(search), true, &experiment))
+            break;
+    }
+    experiment_free(&experiment);
+}
+
+static void plan_from_start(struct search *search)
+{
+    struct experiment experiment = planner_census(&search->planner);
+    store_experiment(search->store, &experiment, 0);
+    experiment_free(&experiment);
+    if (planner_long_calls(&search->planner, &experiment)) {
+        search->standing = experiment.id;
+        store_experiment(search->store, &experiment, 0);
+        give_order(search, &experiment, true);
+    }
+    experiment_free(&experiment);
+}
+
+static const char *job_id(void)
+{
+    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (getenv(variables[i]))
+            return getenv(variables[i]);
+    return NULL;
+}
+
+static int conduct(struct search *search, struct db *db, struct search_result *result,
+                   struct error *error)
+{
+    const struct search_options *options = search->options;
+    char host[256] = "", *folder = getcwd(NULL, 0), *obstacle = launch_obstacle(options->command);
+    gethostname(host, sizeof host - 1);
+    search->run = (struct db_run){.command = (const char *const *)options->command,
+                                  .folder = folder,
+                                  .host = host,
+                                  .strategy = options->strategy->name,
+                                  .job = job_id(),
+                                  .pid = getpid(),
+                                  .started = clock_seconds(CLOCK_REALTIME),
+                                  .threshold = search->hypotheses.settings.report,
+                                  .exit_status = -1,
+                                  .launches = 1};
+    search->circumstances =
+        (struct circumstances){.obstacle = obstacle, .census_only = !(options->overhead > 0)};
+    plan_from_start(search);
+    search->started = clock_now();
+    search->launch =
+        launch_start(options->command, server_contact(search->server), &result->exit_status, error);
+    int status = -1;
+    if (search->launch) {
+        status = db_add_run(db, &search->run, error);
+        follow_program(search);
+        close_search(search);
+        *result =
+            (struct search_result){search->run.id, search->end.exit_status, search->end.signal};
+        if (status == 0)
+            status = commit(search, true, error);
+    }
+    free(folder);
+    free(obstacle);
+    return status;
+}
+
+int search_run(const struct search_options *options, struct db *db, struct search_result *result,
+               struct error *error)
+{
+    *result = (struct search_result){.exit_status = 125};
+    struct search search = {.options = options, .frames = frames_create()};
+    search.binding = binding_create(options->program, &search.evidence, error);
+    search.hypotheses =
+        (struct hypotheses){.program = options->program,
+                            .strategy = options->strategy,
+                            .settings = settings_read(options->program, options->threshold),
+                            .binding = search.binding};
+    search.planner =
+        (struct planner){.hypotheses = &search.hypotheses, .overhead = options->overhead};
+    search.store = store_create(db, &search.hypotheses);
+    search.server =
+        search.binding ? server_create(options->program, &search.evidence, error) : NULL;
+    int status = search.server ? conduct(&search, db, result, error) : -1;
+
+    server_destroy(search.server);
+    launch_destroy(search.launch);
+    store_destroy(search.store);
+    planner_free(&search.planner);
+    hypotheses_clear(&search.hypotheses);
+    model_destroy(search.model);
+    binding_destroy(search.binding);
+    frames_destroy(search.frames);
+    evidence_free(&search.evidence);
+    return status;
+}

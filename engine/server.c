@@ -1,0 +1,282 @@
+#include "engine/server.h"
+
+#include "agents/wire/machine.h"
+#include "base/clock.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <ifaddrs.h>
+#include <inttypes.h>
+#include <math.h>
+#include <net/if.h>
+#include <poll.h>
+#include <stdio.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+enum {
+    HELLO_LIMIT = 1024,       /* bytes that a stranger may send */
+    BACKLOG_LIMIT = 16 << 20, /* bytes queued for an agent, past which it gets no more questions */
+    ADDRESS_LIMIT = 16,
+};
+
+static const double HELLO_PATIENCE = 10;
+
+struct connection {
+    struct link link;
+    bool admitted;
+    size_t node;
+    uint64_t serial; /* of the last order that it got */
+    double opened;
+};
+
+struct server {
+    struct evidence *evidence;
+    int listener;
+    char secret[33], *contact;
+    struct bytes program;
+    struct link standing; /* that order, as it goes out */
+    uint64_t serial;
+    VEC(struct connection *) connections;
+    VEC(struct connection *) by_node; /* NULL once it is gone */
+};
+
+static void add_addresses(char **contact)
+{
+    struct ifaddrs *all = NULL;
+    getifaddrs(&all);
+    int count = 0;
+    for (const struct ifaddrs *at = all; at && count < ADDRESS_LIMIT; at = at->ifa_next) {
+        char text[INET_ADDRSTRLEN];
+        if (at->ifa_addr && at->ifa_addr->sa_family == AF_INET && at->ifa_flags & IFF_RUNNING &&
+            !(at->ifa_flags & IFF_LOOPBACK) &&
+            inet_ntop(AF_INET, &((struct sockaddr_in *)at->ifa_addr)->sin_addr, text,
+                      sizeof text)) {
+            xappend(contact, ",%s", text);
+            count++;
+        }
+    }
+    freeifaddrs(all);
+}
+
+struct server *server_create(const struct asl_program *program, struct evidence *evidence,
+                             struct error *error)
+{
+    struct server *server = xcalloc(1, sizeof *server);
+    server->evidence = evidence;
+    server->standing.socket = -1;
+    server->listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    struct sockaddr_in address = {.sin_family = AF_INET};
+    socklen_t size = sizeof address;
+    uint64_t random[3];
+    if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) != 0 ||
+        listen(server->listener, SOMAXCONN) != 0 ||
+        getsockname(server->listener, (struct sockaddr *)&address, &size) != 0 ||
+        getrandom(random, sizeof random, 0) != sizeof random) {
+        error_set(error, "cannot listen for the node agents: %s", strerror(errno));
+        server_destroy(server);
+        return NULL;
+    }
+    snprintf(server->secret, sizeof server->secret, "%016" PRIx64 "%016" PRIx64, random[0],
+             random[1]);
+    server->contact = xprintf("%" PRIx64 ",%s,%" PRIx64 ",%d", random[2], server->secret,
+                              machine_key(), ntohs(address.sin_port));
+    add_addresses(&server->contact);
+    asl_encode(program, &server->program);
+    return server;
+}
+
+void server_destroy(struct server *server)
+{
+    if (!server)
+        return;
+    VEC_EACH (connection, server->connections) {
+        link_close(&(*connection)->link);
+        free(*connection);
+    }
+    if (server->listener >= 0)
+        close(server->listener);
+    link_close(&server->standing);
+    VEC_FREE(server->connections);
+    VEC_FREE(server->by_node);
+    bytes_free(&server->program);
+    free(server->contact);
+    free(server);
+}
+
+const char *server_contact(const struct server *server)
+{
+    return server->contact;
+}
+
+void server_order(struct server *server, struct wire_order order)
+{
+    if (order.standing)
+        wire_put_order(&server->standing, &order);
+    else
+        order.serial = ++server->serial;
+    VEC_EACH (entry, server->by_node) {
+        struct connection *connection = *entry;
+        if (!connection)
+            continue;
+        wire_put_order(&connection->link, &order);
+        link_flush(&connection->link);
+        if (!order.standing)
+            connection->serial = order.serial;
+    }
+}
+
+bool server_is_answered(const struct server *server)
+{
+    VEC_EACH (connection, server->by_node)
+        if (*connection &&
+            server->evidence->nodes.items[(*connection)->node].done.serial < (*connection)->serial)
+            return false;
+    return true;
+}
+
+/* The comparison takes the same time wherever the two differ. */
+static bool knows_secret(const struct server *server, const char *offered)
+{
+    if (!offered || strlen(offered) != strlen(server->secret))
+        return false;
+    int difference = 0;
+    for (size_t i = 0; offered[i]; i++)
+        difference |= offered[i] ^ server->secret[i];
+    return !difference;
+}
+
+static bool admit(struct server *server, struct connection *connection, struct reader frame)
+{
+    struct wire_hello hello;
+    if (!wire_get_hello(frame, &hello) || hello.version != WIRE_VERSION ||
+        !knows_secret(server, hello.secret))
+        return false;
+    connection->admitted = true;
+    connection->node = evidence_add_node(server->evidence, hello.host);
+    VEC_PUSH(server->by_node, connection);
+    wire_put_welcome(&connection->link,
+                     &(struct wire_welcome){connection->node, wire_blob(&server->program)});
+    bytes_put(&connection->link.out, server->standing.out.data, server->standing.out.size);
+    return true;
+}
+
+static struct link *link_to(const struct server *server, size_t node)
+{
+    struct connection *connection =
+        node < server->by_node.count ? server->by_node.items[node] : NULL;
+    return connection && connection->link.out.size < BACKLOG_LIMIT ? &connection->link : NULL;
+}
+
+/* A rank that has not been announced yet may be on any node. */
+static bool pass_question(struct server *server, const struct connection *from, struct reader frame)
+{
+    struct wire_question question;
+    if (!wire_get_question(frame, &question))
+        return false;
+    const struct process *process = evidence_rank(server->evidence, question.world, question.rank);
+    size_t first = process ? process->node : 0, end = process ? first + 1 : server->by_node.count;
+    for (size_t node = first; node < end; node++) {
+        struct link *link = node == from->node ? NULL : link_to(server, node);
+        if (link)
+            wire_put_question(link, &question);
+    }
+    return true;
+}
+
+static bool take_record(struct server *server, struct connection *connection, enum wire_type type,
+                        struct reader frame)
+{
+    struct wire_ping ping;
+    struct wire_answer answer;
+    if (!connection->admitted)
+        return type == WIRE_TYPE_hello && admit(server, connection, frame);
+    switch (type) {
+    case WIRE_TYPE_ping:
+        if (!wire_get_ping(frame, &ping))
+            return false;
+        wire_put_pong(&connection->link, &(struct wire_pong){ping.sent, clock_now()});
+        link_flush(&connection->link);
+        return true;
+    case WIRE_TYPE_question:
+        return pass_question(server, connection, frame);
+    case WIRE_TYPE_answer:
+        if (!wire_get_answer(frame, &answer))
+            return false;
+        if (link_to(server, answer.node))
+            wire_put_answer(link_to(server, answer.node), &answer);
+        return true;
+    default:
+        return evidence_take(server->evidence, connection->node, type, frame);
+    }
+}
+
+static void hear(struct server *server, struct connection *connection)
+{
+    struct link *link = &connection->link;
+    link_receive(link);
+    enum wire_type type;
+    struct reader frame;
+    while (link_next(link, connection->admitted ? WIRE_LIMIT : HELLO_LIMIT, &type, &frame)) {
+        if (!take_record(server, connection, type, frame)) {
+            link->broken = true;
+            break;
+        }
+    }
+}
+
+static void accept_connections(struct server *server)
+{
+    int socket;
+    while ((socket = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0) {
+        struct connection *connection = xcalloc(1, sizeof *connection);
+        *connection = (struct connection){.link.socket = socket, .opened = clock_now()};
+        link_tune(&connection->link);
+        VEC_PUSH(server->connections, connection);
+    }
+}
+
+static void flush_and_prune(struct server *server)
+{
+    size_t kept = 0;
+    double now = clock_now();
+    VEC_EACH (entry, server->connections) {
+        struct connection *connection = *entry;
+        link_flush(&connection->link);
+        if (!connection->link.broken &&
+            (connection->admitted || now < connection->opened + HELLO_PATIENCE)) {
+            server->connections.items[kept++] = connection;
+            continue;
+        }
+        if (connection->admitted) {
+            server->evidence->nodes.items[connection->node].lost = true;
+            server->by_node.items[connection->node] = NULL;
+        }
+        link_close(&connection->link);
+        free(connection);
+    }
+    server->connections.count = kept;
+}
+
+bool server_attend(struct server *server, int other, double deadline)
+{
+    size_t count = server->connections.count;
+    struct pollfd *polls = xcalloc(count + 2, sizeof *polls);
+    for (size_t i = 0; i < count; i++) {
+        const struct link *link = &server->connections.items[i]->link;
+        polls[i] =
+            (struct pollfd){link->socket, (short)(POLLIN | (link->out.size ? POLLOUT : 0)), 0};
+    }
+    polls[count] = (struct pollfd){.fd = server->listener, .events = POLLIN};
+    polls[count + 1] = (struct pollfd){.fd = other, .events = POLLIN};
+    poll(polls, count + 2, (int)ceil(1e3 * fmax(deadline - clock_now(), 0)));
+    for (size_t i = 0; i < count; i++)
+        if (polls[i].revents & ~POLLOUT)
+            hear(server, server->connections.items[i]);
+    if (polls[count].revents)
+        accept_connections(server);
+    flush_and_prune(server);
+    bool readable = polls[count + 1].revents;
+    free(polls);
+    return readable;
+}

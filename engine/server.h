@@ -1,0 +1,25 @@
+/* The engine's end of the agents' connections: it admits them, gives them orders, passes their
+ * questions on, and puts all else into the evidence. */
+#pragma once
+
+#include "asl/program.h"
+#include "engine/evidence.h"
+
+/* Listens on a free port. Both arguments must outlive it. */
+struct server *server_create(const struct asl_program *program, struct evidence *evidence,
+                             struct error *error);
+/* The agents end when their connections do. */
+void server_destroy(struct server *server);
+
+/* What the agents need to connect, as agents/wire/contact.h describes it. */
+const char *server_contact(const struct server *server);
+
+/* Sends an order to all agents; a standing one also to those that come later. */
+void server_order(struct server *server, struct wire_order order);
+
+/* Whether every agent that got the last order has reported on it. */
+bool server_is_answered(const struct server *server);
+
+/* Waits for the agents until `deadline`, but returns as soon as something has happened. Returns
+ * true if the descriptor `other` is readable; it may be -1. */
+bool server_attend(struct server *server, int other, double deadline);

@@ -1,0 +1,11 @@
+/* The search's thresholds, which are constants of library/search.asl. */
+#pragma once
+
+#include "asl/program.h"
+
+struct settings {
+    double report, place, refine, rank, cause;
+};
+
+/* `threshold` overrides the library's unless it is NaN. */
+struct settings settings_read(const struct asl_program *program, double threshold);

@@ -1,0 +1,345 @@
+#include "engine/store.h"
+
+#include "base/hash.h"
+#include "engine/wording.h"
+
+/* Seconds to wait for another user of the database: the search goes on, but its end must be stored.
+ */
+static const double PATIENCE = 0.05, FINAL_PATIENCE = 60;
+
+struct stored_place {
+    struct db_place record;
+    bool stored;
+};
+
+struct stored_experiment {
+    struct db_experiment record;
+    bool stored;
+};
+
+struct store {
+    struct db *db;
+    const struct hypotheses *hypotheses;
+    struct arena arena;
+    struct table places, experiments;
+    struct table values; /* the evidence and traffic as stored */
+    bool clear;
+};
+
+struct store *store_create(struct db *db, const struct hypotheses *hypotheses)
+{
+    struct store *store = xcalloc(1, sizeof *store);
+    *store = (struct store){.db = db, .hypotheses = hypotheses};
+    return store;
+}
+
+void store_destroy(struct store *store)
+{
+    if (!store)
+        return;
+    table_free_values(&store->places);
+    table_free_values(&store->experiments);
+    table_free_values(&store->values);
+    arena_free(&store->arena);
+    free(store);
+}
+
+/* A function's line is its hottest, which may change. */
+static int place_id(struct store *store, uint64_t key, struct db_place record,
+                    const struct frame *frame)
+{
+    struct stored_place *place = table_ensure(&store->places, key, sizeof *place);
+    if (place->record.id && place->record.line == frame->line)
+        return place->record.id;
+    record.id = place->record.id ? place->record.id : (int)store->places.entries.count;
+    record.function = frame->function;
+    record.path = frame->path;
+    record.line = frame->line;
+    record.object = frame->binary.path;
+    record.build_id = frame->binary.build_id;
+    record.offset = record.call ? frame->offset : frame->start;
+    *place = (struct stored_place){record, false};
+    return record.id;
+}
+
+static int id_of_place(struct store *store, const struct place *place)
+{
+    if (!place)
+        return 0;
+    return place_id(
+        store, hash_add(place->key, (uint64_t)place->step->id),
+        (struct db_place){.kind = place->call ? "MpiSite" : "Function", .call = place->call},
+        &place->whole->frame);
+}
+
+static int id_of_path(struct store *store, struct frame_list path)
+{
+    int parent = 0;
+    for (size_t i = path.count; i-- > 0;) {
+        const struct frame *frame = &path.items[i];
+        uint64_t key = hash_add(hash_add(frame->key, (uint64_t)frame->line), (uint64_t)parent);
+        parent = place_id(store, key, (struct db_place){.kind = "Frame", .parent = parent}, frame);
+    }
+    return parent;
+}
+
+static const char *const *measured_by(struct store *store, const struct experiment *experiment)
+{
+    const struct asl_program *program = store->hypotheses->program;
+    const char **names = arena_alloc(&store->arena, (program->attribute_count + 1) * sizeof *names);
+    size_t count = 0;
+    for (size_t i = 0; experiment->id == CENSUS_EXPERIMENT && i < program->attribute_count; i++) {
+        const struct asl_attribute *attribute = &program->attributes[i];
+        if (attribute->measurement && attribute->type.kind == ASL_NUMBER && !attribute->type.set &&
+            (strcmp(attribute->measurement, "census") == 0 ||
+             strcmp(attribute->measurement, "samples") == 0))
+            names[count++] = attribute_title(program, (int)i, &store->arena);
+    }
+    VEC_EACH (pattern, experiment->patterns)
+        names[count++] =
+            attribute_title(program, program->patterns[*pattern].attribute, &store->arena);
+    VEC_EACH (pattern, experiment->causes)
+        names[count++] =
+            attribute_title(program, program->patterns[*pattern].cause_attribute, &store->arena);
+    return names;
+}
+
+void store_experiment(struct store *store, const struct experiment *experiment, double start)
+{
+    int *places = arena_alloc(&store->arena, experiment->places.count * sizeof *places);
+    for (size_t i = 0; i < experiment->places.count; i++)
+        places[i] = id_of_place(store, experiment->places.items[i]);
+    struct stored_experiment *stored =
+        table_ensure(&store->experiments, (uint64_t)experiment->id, sizeof *stored);
+    stored->record =
+        (struct db_experiment){.id = experiment->id,
+                               .launch = 1,
+                               .purpose = experiment->purpose,
+                               .reason = arena_strdup(&store->arena, experiment->reason),
+                               .measured = measured_by(store, experiment),
+                               .places = {places, experiment->places.count},
+                               .start = start};
+}
+
+void store_experiment_end(struct store *store, int id, double end, int64_t events)
+{
+    struct stored_experiment *stored = table_get(&store->experiments, (uint64_t)id);
+    if (!stored)
+        return;
+    stored->record.seconds = end - stored->record.start;
+    stored->record.events = events;
+    stored->stored = false;
+}
+
+void store_forget_steps(struct store *store)
+{
+    store->clear = true;
+    table_free_values(&store->values);
+}
+
+static bool has_changed(struct store *store, uint64_t key, double value)
+{
+    bool is_new = !table_get(&store->values, key);
+    double *stored = table_ensure(&store->values, key, sizeof *stored);
+    bool changed = is_new || *stored != value;
+    *stored = value;
+    return changed;
+}
+
+static void put_value(struct store *store, struct db_evidence evidence)
+{
+    uint64_t key = hash_add(hash_add((uint64_t)evidence.step, (uint64_t)evidence.place),
+                            (uint64_t)evidence.rank);
+    if (has_changed(store, hash_text(key, evidence.attribute), evidence.value))
+        db_put_evidence(store->db, &evidence);
+}
+
+static void put_cells(struct store *store, const struct model *model, const struct place *part)
+{
+    int place = id_of_place(store, part);
+    for (size_t i = 0; i < model->evidence->columns.count; i++) {
+        const struct cell *cell = &part->cells[i];
+        if (!cell->present || i == model->source)
+            continue;
+        double coverage = cell_coverage(model, part, cell);
+        put_value(store, (struct db_evidence){.step = part->step->id,
+                                              .experiment = cell->last,
+                                              .place = place,
+                                              .rank = part->rank->number,
+                                              .attribute = model->evidence->columns.items[i],
+                                              .value = cell->value,
+                                              .coverage = coverage,
+                                              .basis = coverage > 0.999 ? "measured" : "scaled"});
+    }
+}
+
+static void put_rank(struct store *store, const struct rank *rank)
+{
+    const struct {
+        const char *name;
+        double value;
+    } values[] = {{"lifetime", rank->process->facts.lifetime},
+                  {"threads", rank->threads},
+                  {"mpi_time", rank->mpi_time},
+                  {"setup_time", rank->setup_time}};
+    int step = rank->step->id;
+    for (size_t i = 0; i < COUNT_OF(values); i++)
+        put_value(store, (struct db_evidence){step, CENSUS_EXPERIMENT, 0, rank->number,
+                                              values[i].name, values[i].value, 1, "measured"});
+    TABLE_EACH (const struct wire_traffic, traffic, rank->process->traffic)
+        if (has_changed(store, hash_add((uint64_t)traffic, 0),
+                        (double)(traffic->count + traffic->bytes)))
+            db_put_traffic(store->db,
+                           &(struct db_traffic){step, rank->number, (int)traffic->to,
+                                                (int64_t)traffic->count, (int64_t)traffic->bytes});
+}
+
+static void put_step(struct store *store, const struct step *step, struct db_run *run,
+                     struct table *all_nodes)
+{
+    struct table nodes = {0};
+    struct db_step record = {.id = step->id,
+                             .program = step->ranks.items[0]->process->facts.program,
+                             .ranks = step->size,
+                             .core_seconds = step->core_time};
+    VEC_EACH (rank, step->ranks) {
+        table_put(&nodes, (*rank)->process->node, *rank);
+        table_put(all_nodes, (*rank)->process->node, *rank);
+        record.threads = (*rank)->threads > record.threads ? (*rank)->threads : record.threads;
+    }
+    record.nodes = (int)nodes.entries.count;
+    table_free(&nodes);
+    db_put_step(store->db, &record);
+    run->ranks = record.ranks > run->ranks ? record.ranks : run->ranks;
+    run->threads = record.threads > run->threads ? record.threads : run->threads;
+    VEC_EACH (rank, step->ranks)
+        put_rank(store, *rank);
+}
+
+static int compare_ints(const void *a, const void *b)
+{
+    return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
+}
+
+/* While the program runs, figures change all the time. Those of small hypotheses wait for its end.
+ */
+static void put_hypothesis(struct store *store, struct model *model, struct hypothesis *hypothesis,
+                           bool final)
+{
+    const struct hypotheses *hypotheses = store->hypotheses;
+    uint64_t digest = hash_add(hypothesis->status, hypothesis->experiments.count);
+    if (!final && !hypothesis->listed && hypothesis->stored == digest &&
+        !(hypothesis->severity >= hypotheses->settings.place))
+        return;
+    hypothesis->stored = digest;
+    VEC_SORT(hypothesis->experiments, compare_ints);
+    struct db_hypothesis record = {
+        .id = hypothesis->id,
+        .parent = hypothesis->parent ? hypothesis->parent->id : 0,
+        .step = hypothesis->step->id,
+        .place = id_of_place(store, hypothesis->place),
+        .property = hypotheses->program->properties[hypothesis->property].name,
+        .severity = hypothesis->severity,
+        .experiments = {hypothesis->experiments.items, hypothesis->experiments.count}};
+    word_hypothesis(hypotheses, model, hypothesis, final, &record);
+    db_put_hypothesis(store->db, &record);
+}
+
+static struct db_finding finding_of(struct store *store, struct model *model,
+                                    struct hypothesis *hypothesis)
+{
+    VEC_SORT(hypothesis->ranks, compare_ints);
+    struct db_finding finding = {
+        .hypothesis = hypothesis->id,
+        .observation = store->hypotheses->program->properties[hypothesis->property].observation,
+        .severity = hypothesis->severity,
+        .seconds = hypothesis->severity * model->core_time,
+        .confidence = hypothesis->confidence,
+        .ranks = {hypothesis->ranks.items, hypothesis->ranks.count},
+        .advice = hypothesis->advice,
+        .cause_seconds = NAN};
+    const struct cause *cause = hypothesis->cause;
+    if (!cause)
+        return finding;
+    int *ranks = arena_alloc(&model->arena, cause->rank_count * sizeof *ranks);
+    for (size_t i = 0; i < cause->rank_count; i++)
+        ranks[i] = cause->ranks[i]->number;
+    finding.cause = id_of_path(store, cause->path);
+    finding.cause_ranks = (struct db_numbers){ranks, cause->rank_count};
+    finding.cause_seconds = cause->share * finding.seconds;
+    finding.cause_blocked = cause->blocked;
+    finding.cause_indirect = cause->indirect;
+    return finding;
+}
+
+static void put_results(struct store *store, struct model *model, const struct gaps *gaps,
+                        bool final)
+{
+    const struct hypotheses *hypotheses = store->hypotheses;
+    VEC(struct db_finding) findings = {0};
+    VEC_EACH (hypothesis, hypotheses->current) {
+        put_hypothesis(store, model, *hypothesis, final);
+        if ((*hypothesis)->listed)
+            VEC_PUSH(findings, finding_of(store, model, *hypothesis));
+    }
+    db_set_findings(store->db, findings.items, findings.count);
+    VEC_FREE(findings);
+    for (int i = 0; i < (int)hypotheses->program->property_count; i++) {
+        const struct asl_property *property = &hypotheses->program->properties[i];
+        bool timed = !gaps->unknown[i] && property->severity.entry >= 0;
+        if (hypotheses_cover(hypotheses, i))
+            db_put_total(store->db,
+                         &(struct db_total){property->name, property->doc, property->observation,
+                                            timed ? hypotheses->totals[i] * model->core_time : NAN,
+                                            gaps->properties[i]});
+    }
+    db_set_notes(store->db, gaps->notes.items, gaps->notes.count);
+}
+
+static void mark_stored(struct store *store, bool stored)
+{
+    TABLE_EACH (struct stored_place, place, store->places) {
+        if (stored && !place->stored)
+            db_put_place(store->db, &place->record);
+        place->stored = stored;
+    }
+    TABLE_EACH (struct stored_experiment, experiment, store->experiments) {
+        if (stored && !experiment->stored)
+            db_put_experiment(store->db, &experiment->record);
+        experiment->stored = stored;
+    }
+}
+
+int store_commit(struct store *store, const struct db_run *facts, struct model *model,
+                 const struct gaps *gaps, struct error *error)
+{
+    struct db_run run = *facts;
+    bool final = run.state != DB_RUNNING;
+    if (db_begin(store->db, run.id, final ? FINAL_PATIENCE : PATIENCE, error) != 0)
+        return -1;
+    if (store->clear)
+        db_clear_steps(store->db);
+    struct table nodes = {0};
+    VEC_EACH (step, model->steps)
+        put_step(store, *step, &run, &nodes);
+    run.steps = (int)model->steps.count;
+    run.nodes = (int)nodes.entries.count;
+    run.core_seconds = model->core_time;
+    run.blind = gaps->blind;
+    table_free(&nodes);
+    db_put_run(store->db, &run);
+    VEC_EACH (place, model->places)
+        if ((*place)->rank)
+            put_cells(store, model, *place);
+    put_results(store, model, gaps, final);
+    mark_stored(store, true);
+    if (db_commit(store->db, error) == 0) {
+        store->clear = false;
+        return 0;
+    }
+    mark_stored(store, false);
+    table_free_values(&store->values);
+    TABLE_EACH (struct hypothesis, hypothesis, store->hypotheses->all)
+        hypothesis->stored = 0;
+    return -1;
+}

@@ -1,0 +1,22 @@
+/* Writes the state of a search to the database, as far as it has changed. */
+#pragma once
+
+#include "db/write.h"
+#include "engine/gaps.h"
+#include "engine/planner.h"
+
+struct store *store_create(struct db *db, const struct hypotheses *hypotheses);
+void store_destroy(struct store *store);
+
+/* Notes an experiment as it starts, while the model of its places is valid. */
+void store_experiment(struct store *store, const struct experiment *experiment, double start);
+
+/* Notes how long it has run and how many calls it has examined. */
+void store_experiment_end(struct store *store, int id, double end, int64_t events);
+
+/* The steps that were stored have turned out not to be the run's. */
+void store_forget_steps(struct store *store);
+
+/* Commits all of it at once. What a failed commit held goes into the next. */
+int store_commit(struct store *store, const struct db_run *run, struct model *model,
+                 const struct gaps *gaps, struct error *error);

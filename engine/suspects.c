@@ -1,0 +1,141 @@
+#include "engine/suspects.h"
+
+#include "engine/flows.h"
+
+#include <math.h>
+
+static const double MOST = 0.7; /* of a helper's excess, for one caller to be the cause instead */
+
+/* A suspect with its path from the owning function outwards. */
+struct lead {
+    const struct suspect *suspect;
+    struct frame_list path;
+};
+
+typedef VEC(struct lead) lead_list;
+
+struct group {
+    uint64_t key;
+    double share, variance;
+    struct lead heaviest;
+};
+
+enum grouping { BY_FUNCTION, BY_LINE, BY_RANK };
+
+static struct table group_leads(const lead_list *leads, enum grouping grouping, size_t level)
+{
+    struct table groups = {0};
+    VEC_EACH (lead, *leads) {
+        if (level >= lead->path.count)
+            continue;
+        const struct frame *frame = &lead->path.items[level];
+        uint64_t key = grouping == BY_FUNCTION ? frame->key
+                       : grouping == BY_LINE   ? (uint64_t)frame->line
+                                               : (uint64_t)lead->suspect->rank;
+        struct group *group = table_ensure(&groups, key, sizeof *group);
+        group->key = key;
+        group->share += lead->suspect->share;
+        group->variance += lead->suspect->variance;
+        if (!group->heaviest.suspect || lead->suspect->share > group->heaviest.suspect->share)
+            group->heaviest = *lead;
+    }
+    return groups;
+}
+
+/* A function that is hot on all ranks differs between them by chance, so the largest excess is not
+ * the best one: the largest that is left after its standard error is. */
+static struct group best_group(const lead_list *leads, enum grouping grouping, size_t level)
+{
+    struct table groups = group_leads(leads, grouping, level);
+    struct group best = {0};
+    TABLE_EACH (const struct group, group, groups)
+        if (group->share > 0 && (!best.heaviest.suspect || group->share - sqrt(group->variance) >
+                                                               best.share - sqrt(best.variance)))
+            best = *group;
+    table_free_values(&groups);
+    return best;
+}
+
+static lead_list leads_through(const lead_list *leads, size_t level, uint64_t function)
+{
+    lead_list kept = {0};
+    VEC_EACH (lead, *leads)
+        if (level < lead->path.count && lead->path.items[level].key == function)
+            VEC_PUSH(kept, *lead);
+    return kept;
+}
+
+/* If the function is a helper of several, and the excess comes through one of them, that one is the
+ * cause. Narrows the leads to it, and returns its level. */
+static size_t climb(const struct step *step, lead_list *leads, struct group *chosen)
+{
+    lead_list path = leads_through(leads, 0, chosen->key);
+    VEC_FREE(*leads);
+    *leads = leads_through(&path, 0, chosen->key);
+    size_t found = 0;
+    for (size_t level = 1; level <= 2 && !found; level++) {
+        struct group caller = best_group(&path, BY_FUNCTION, level);
+        if (!caller.heaviest.suspect || caller.share < MOST * chosen->share)
+            break;
+        const struct frame *frame = &caller.heaviest.path.items[level];
+        if (flows_is_driver(step, frame) &&
+            (level > 1 || (frame->function && strcmp(frame->function, "main") == 0)))
+            break;
+        lead_list narrower = leads_through(&path, level, caller.key);
+        VEC_FREE(path);
+        path = narrower;
+        if (flows_is_shared(step, frame - 1, frame)) {
+            VEC_FREE(*leads);
+            *leads = leads_through(&path, level, caller.key);
+            *chosen = caller;
+            found = level;
+        }
+    }
+    VEC_FREE(path);
+    return found;
+}
+
+static void name_ranks(struct model *model, const struct step *step, const lead_list *leads,
+                       double threshold, struct cause *cause)
+{
+    struct table groups = group_leads(leads, BY_RANK, 0);
+    struct group best = best_group(leads, BY_RANK, 0);
+    cause->ranks = arena_alloc(&model->arena, groups.entries.count * sizeof *cause->ranks);
+    VEC_EACH (rank, step->ranks) {
+        const struct group *group = table_get(&groups, (uint64_t)(*rank)->number);
+        if (group && (group->key == best.key || (group->share >= threshold * best.share &&
+                                                 group->share > 1.5 * sqrt(group->variance))))
+            cause->ranks[cause->rank_count++] = *rank;
+    }
+    table_free_values(&groups);
+}
+
+bool suspects_pick(struct model *model, const struct step *step, const suspect_list *suspects,
+                   double rank_threshold, struct cause *cause)
+{
+    lead_list leads = {0};
+    VEC_EACH (suspect, *suspects) {
+        struct frame_list path = frames_of(model->frames, suspect->address);
+        size_t owner = flows_owner(step, path);
+        VEC_PUSH(leads, (struct lead){suspect, {path.items + owner, path.count - owner}});
+    }
+    struct group chosen = best_group(&leads, BY_FUNCTION, 0), line = {0};
+    if (chosen.heaviest.suspect) {
+        size_t level = climb(step, &leads, &chosen);
+        line = best_group(&leads, BY_LINE, level);
+        double blocked = 0, indirect = 0;
+        VEC_EACH (lead, leads) {
+            blocked += lead->suspect->blocked ? lead->suspect->share : 0;
+            indirect += lead->suspect->indirect ? lead->suspect->share : 0;
+        }
+        struct frame_list path = (line.heaviest.suspect ? line : chosen).heaviest.path;
+        *cause = (struct cause){.path = {path.items + level, path.count - level},
+                                .share = fmin(chosen.share, 1),
+                                .clarity = chosen.share / sqrt(chosen.variance),
+                                .blocked = blocked > chosen.share / 2,
+                                .indirect = indirect > chosen.share / 2};
+        name_ranks(model, step, &leads, rank_threshold, cause);
+    }
+    VEC_FREE(leads);
+    return chosen.heaviest.suspect;
+}
