@@ -84,7 +84,8 @@ $(BUILD)/bin/sounder $(PRIVATE)/sounder-agent:
 
 $(BUILD)/obj/agents/probe/%.o: LANGUAGE += -fPIC -fvisibility=hidden -fno-plt \
     -ftls-model=initial-exec
-$(BUILD)/obj/agents/probe/mpi/%.o: LANGUAGE += $(MPI_CFLAGS)
+# Vector loads of what scalar stores have just written would stall the wrappers.
+$(BUILD)/obj/agents/probe/mpi/%.o: LANGUAGE += $(MPI_CFLAGS) -fno-tree-slp-vectorize
 
 # The wrappers are not linked to libmpi: they take the one that the program has loaded.
 $(PRIVATE)/libsounder-probe.so: $(call objects,agents/probe)

@@ -55,14 +55,17 @@ static size_t resolve_path(struct frames *frames, const struct address *address,
         const struct source_frame *sources;
         size_t found = symbols_frames(frames->symbols, address->binary, address->offset, &sources);
         for (size_t i = 0; i < found && count < DEPTH; i++) {
+            bool is_main = sources[i].function && strcmp(sources[i].function, "main") == 0;
             bool timer = clock && sources[i].accessor && (i + 1 < found || address->caller) &&
-                         sources[i].function && strcmp(sources[i].function, "main") != 0;
+                         sources[i].function && !is_main;
             clock = clock && sources[i].system;
             if (timer || (sources[i].system && address->caller))
                 continue;
             out[count] = frame_at(address, sources[i]);
             out[count].inlined = i + 1 < found && count + 1 < DEPTH;
             count++;
+            if (is_main) /* what lies above is the C runtime's */
+                return count;
         }
     }
     if (!count)

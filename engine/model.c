@@ -229,9 +229,8 @@ static void take_functions(struct model *model, struct rank *rank, struct table 
         struct place *whole = function_for(model, rank->step, frame);
         add_sampled(model, whole, value);
         add_sampled(model, on_rank(model, whole, rank), value);
-        if (value->column != model->time)
+        if (value->column == model->samples)
             continue;
-        rank->cpu_time += value->value;
         double *line =
             table_ensure(lines, hash_add(frame->key, (uint64_t)frame->line), sizeof *line);
         *line += value->value;

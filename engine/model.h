@@ -19,7 +19,7 @@ struct rank {
     struct step *step;
     int number;
     int threads;
-    double mpi_time, setup_time, cpu_time;
+    double mpi_time, setup_time;
     int destinations, sources;
     size_t index; /* in its step */
 };

@@ -7,11 +7,12 @@ static const double WINDOW = 0.25;      /* seconds */
 static const double CAUSE_HERTZ = 1000; /* samples while causes are traced */
 static const double SEEN_ENOUGH = 0.9;  /* a site's share that needs no window */
 static const double STALE = 1.4;        /* growth of a site's time that calls for another look */
+static const double UNDER_WAY = 0.05;   /* unexamined seconds that may be calls still running */
 static const double EVENT_SHARE = 0.05; /* of all calls, past which nothing is looked at again */
 enum { QUOTA = 2000, CAUSE_QUOTA = 4000, LOOKS = 2, CAUSE_LOOKS = 4 }; /* quotas are a node's */
 
 /* Why a value is wanted, the most pressing first. */
-enum need { NEED_LACKING, NEED_THIN, NEED_CAUSE, NEED_STALE, NEED_NONE };
+enum need { NEED_LACKING, NEED_NEW, NEED_THIN, NEED_CAUSE, NEED_STALE, NEED_NONE };
 
 struct history {
     int looks, cause_looks;
@@ -135,9 +136,10 @@ static enum need need_for(struct plan *plan, const struct place *site, int attri
             return NEED_CAUSE;
     } else if (history->closed || (seconds < notable && !plan->closing)) {
         return NEED_NONE;
-    } else if (!cell->present || blind > fmin(notable, cell->judged)) {
+    } else if (!cell->present ||
+               blind > fmin(fmax(notable, plan->closing ? 0 : UNDER_WAY), cell->judged)) {
         if (plan->closing || history->looks < LOOKS || stale)
-            return NEED_LACKING;
+            return cell->present ? NEED_NEW : NEED_LACKING;
     } else if (!history->looks && !seen) {
         return NEED_THIN;
     }
@@ -201,6 +203,9 @@ static char *reason_for(const struct plan *plan, enum need need)
     char *text =
         need == NEED_LACKING ? xprintf("%s takes %s of core time, and %s there lacks %s", where,
                                        share.text, property, attribute)
+        : need == NEED_NEW
+            ? xprintf("%s has calls of a length that was not examined for %s, which %s reads",
+                      where, attribute, property)
         : need == NEED_THIN
             ? xprintf("%s at %s rests on the %s of a few long calls", property, where, attribute)
         : need == NEED_CAUSE ? xprintf("%s holds at %s, and needs more samples for its %s",

@@ -1,5 +1,6 @@
 #include "engine/suspects.h"
 
+#include "base/hash.h"
 #include "engine/flows.h"
 
 #include <math.h>
@@ -22,16 +23,21 @@ struct group {
 
 enum grouping { BY_FUNCTION, BY_LINE, BY_RANK };
 
+static uint64_t key_of(const struct lead *lead, enum grouping grouping, size_t level)
+{
+    const struct frame *frame = &lead->path.items[level];
+    return grouping == BY_FUNCTION ? frame->key
+           : grouping == BY_LINE   ? hash_add(frame->key, (uint64_t)frame->line)
+                                   : (uint64_t)lead->suspect->rank;
+}
+
 static struct table group_leads(const lead_list *leads, enum grouping grouping, size_t level)
 {
     struct table groups = {0};
     VEC_EACH (lead, *leads) {
         if (level >= lead->path.count)
             continue;
-        const struct frame *frame = &lead->path.items[level];
-        uint64_t key = grouping == BY_FUNCTION ? frame->key
-                       : grouping == BY_LINE   ? (uint64_t)frame->line
-                                               : (uint64_t)lead->suspect->rank;
+        uint64_t key = key_of(lead, grouping, level);
         struct group *group = table_ensure(&groups, key, sizeof *group);
         group->key = key;
         group->share += lead->suspect->share;
@@ -56,24 +62,29 @@ static struct group best_group(const lead_list *leads, enum grouping grouping, s
     return best;
 }
 
-static lead_list leads_through(const lead_list *leads, size_t level, uint64_t function)
+static lead_list copy_leads(const lead_list *leads)
 {
-    lead_list kept = {0};
+    lead_list copy = {0};
     VEC_EACH (lead, *leads)
-        if (level < lead->path.count && lead->path.items[level].key == function)
-            VEC_PUSH(kept, *lead);
-    return kept;
+        VEC_PUSH(copy, *lead);
+    return copy;
+}
+
+static void narrow(lead_list *leads, enum grouping grouping, size_t level, uint64_t key)
+{
+    size_t kept = 0;
+    VEC_EACH (lead, *leads)
+        if (level < lead->path.count && key_of(lead, grouping, level) == key)
+            leads->items[kept++] = *lead;
+    leads->count = kept;
 }
 
 /* If the function is a helper of several, and the excess comes through one of them, that one is the
  * cause. Narrows the leads to it, and returns its level. */
 static size_t climb(const struct step *step, lead_list *leads, struct group *chosen)
 {
-    lead_list path = leads_through(leads, 0, chosen->key);
-    VEC_FREE(*leads);
-    *leads = leads_through(&path, 0, chosen->key);
-    size_t found = 0;
-    for (size_t level = 1; level <= 2 && !found; level++) {
+    lead_list path = copy_leads(leads);
+    for (size_t level = 1; level <= 2; level++) {
         struct group caller = best_group(&path, BY_FUNCTION, level);
         if (!caller.heaviest.suspect || caller.share < MOST * chosen->share)
             break;
@@ -81,18 +92,37 @@ static size_t climb(const struct step *step, lead_list *leads, struct group *cho
         if (flows_is_driver(step, frame) &&
             (level > 1 || (frame->function && strcmp(frame->function, "main") == 0)))
             break;
-        lead_list narrower = leads_through(&path, level, caller.key);
-        VEC_FREE(path);
-        path = narrower;
+        narrow(&path, BY_FUNCTION, level, caller.key);
         if (flows_is_shared(step, frame - 1, frame)) {
             VEC_FREE(*leads);
-            *leads = leads_through(&path, level, caller.key);
+            *leads = path;
             *chosen = caller;
-            found = level;
+            return level;
         }
     }
     VEC_FREE(path);
-    return found;
+    return 0;
+}
+
+/* The line with the greatest excess and, level by level, the callers' lines with it. Those are
+ * chosen from all of the function's lines, which have more samples than one. */
+static struct frame_list trace_path(struct model *model, const lead_list *leads, size_t first)
+{
+    lead_list path = copy_leads(leads);
+    VEC(struct frame) frames = {0};
+    for (size_t level = first;; level++) {
+        struct group line = best_group(&path, BY_LINE, level);
+        if (!line.heaviest.suspect)
+            break;
+        VEC_PUSH(frames, line.heaviest.path.items[level]);
+        if (level > first)
+            narrow(&path, BY_LINE, level, line.key);
+    }
+    struct frame_list list = {
+        arena_copy(&model->arena, frames.items, frames.count * sizeof *frames.items), frames.count};
+    VEC_FREE(frames);
+    VEC_FREE(path);
+    return list;
 }
 
 static void name_ranks(struct model *model, const struct step *step, const lead_list *leads,
@@ -119,17 +149,17 @@ bool suspects_pick(struct model *model, const struct step *step, const suspect_l
         size_t owner = flows_owner(step, path);
         VEC_PUSH(leads, (struct lead){suspect, {path.items + owner, path.count - owner}});
     }
-    struct group chosen = best_group(&leads, BY_FUNCTION, 0), line = {0};
+    struct group chosen = best_group(&leads, BY_FUNCTION, 0);
     if (chosen.heaviest.suspect) {
+        narrow(&leads, BY_FUNCTION, 0, chosen.key);
         size_t level = climb(step, &leads, &chosen);
-        line = best_group(&leads, BY_LINE, level);
         double blocked = 0, indirect = 0;
         VEC_EACH (lead, leads) {
             blocked += lead->suspect->blocked ? lead->suspect->share : 0;
             indirect += lead->suspect->indirect ? lead->suspect->share : 0;
         }
-        struct frame_list path = (line.heaviest.suspect ? line : chosen).heaviest.path;
-        *cause = (struct cause){.path = {path.items + level, path.count - level},
+
+        *cause = (struct cause){.path = trace_path(model, &leads, level),
                                 .share = fmin(chosen.share, 1),
                                 .clarity = chosen.share / sqrt(chosen.variance),
                                 .blocked = blocked > chosen.share / 2,
@@ -137,5 +167,5 @@ bool suspects_pick(struct model *model, const struct step *step, const suspect_l
         name_ranks(model, step, &leads, rank_threshold, cause);
     }
     VEC_FREE(leads);
-    return chosen.heaviest.suspect;
+    return chosen.heaviest.suspect && cause->path.count;
 }

@@ -36,7 +36,7 @@ void census_announce(struct agent *agent, struct process *process)
         .started = timebase_time(&agent->timebase, shared->started) + agent->timebase.offset,
         .lifetime = seconds_between(agent, shared->started, end_of(process)),
         .cpu_seconds = process->usage.cpu_seconds,
-        .threads = (uint64_t)process->usage.threads,
+        .threads = (uint64_t)fmax(process->usage.threads, shared->callers),
     };
     const struct activity *first = &shared->activities[0];
     if (process->ended && first->enter && first->site < shared->site_count) {
@@ -127,6 +127,7 @@ static void report_site(struct agent *agent, struct process *process, uint32_t i
         {"transfers", (double)counts.transfers},
         {"bytes", (double)counts.bytes},
         {"bytes_sent", (double)counts.bytes_sent},
+        {"bytes_delivered", (double)counts.bytes_delivered},
         {"failed_polls", (double)counts.failed_polls},
         {"polling_time", (double)counts.polling * tick},
         {"source", counts.source},

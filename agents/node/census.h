@@ -8,7 +8,7 @@
 struct finding {
     int pattern;
     struct tally tally;
-    uint32_t experiment;     /* the last that added to it */
+    uint32_t experiment;     /* the latest that has added to it */
     double reported[STRATA]; /* the estimates that the blame was last scaled to */
 };
 

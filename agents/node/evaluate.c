@@ -196,7 +196,8 @@ void evaluate_subject(struct agent *agent, struct process *process, struct subje
             continue;
         struct finding *finding = table_ensure(&site->tallies, (uint64_t)*pattern, sizeof *finding);
         finding->pattern = *pattern;
-        finding->experiment = (uint32_t)order->asked.experiment;
+        if (order->asked.experiment > finding->experiment)
+            finding->experiment = (uint32_t)order->asked.experiment;
         tally_add(&finding->tally, stratum, match.value, call.leave);
         site->examined_anew = true;
         if (match.cause)

@@ -24,11 +24,13 @@ enum {
 
 /* The census sorts a site's calls by duration, each stratum four times as long as the one before.
  * What examined calls show is scaled within their stratum, so quick calls never speak for slow. */
-enum { STRATA = 16, FIRST_LONG_STRATUM = 5 }; /* that one starts at 2^20 ticks, about 0.4 ms */
+enum { STRATA = 16, LONG_TICKS = 1 << 20 }; /* a stratum starts there, at about 0.4 ms */
 
 static inline unsigned stratum_of(uint64_t ticks)
 {
-    unsigned stratum = (unsigned)(53 - __builtin_clzll(ticks | 1024)) / 2;
+    if (ticks < 4096)
+        return 0;
+    unsigned stratum = (unsigned)(53 - __builtin_clzll(ticks)) / 2;
     return stratum < STRATA ? stratum : STRATA - 1;
 }
 
@@ -60,7 +62,7 @@ struct shared_site {
     uint64_t address; /* of the call's last byte, as the object's ELF file has it */
     uint32_t object;  /* where the object's path starts in `texts`; 0 if it is not known */
     uint32_t call;
-    uint64_t transfers, bytes, bytes_sent;
+    uint64_t transfers, bytes, bytes_sent, bytes_delivered;
     uint64_t failed_polls;
     uint64_t polling, succeeding; /* a poll's ticks; its strata hold whole loops instead */
     int32_t source;               /* of all messages received here, or one of the two below */
@@ -144,7 +146,8 @@ struct shared {
     _Atomic uint32_t unloads; /* of libraries */
     uint64_t world;           /* names the MPI_COMM_WORLD */
     int32_t rank, size;
-    uint64_t uncounted; /* messages that found no room in `destinations` */
+    _Atomic uint32_t callers; /* the most threads that were in MPI calls at once */
+    uint64_t uncounted;       /* messages that found no room in `destinations` */
 
     _Alignas(64) _Atomic uint64_t head; /* records written */
     _Alignas(64) _Atomic uint64_t long_head, timer_head;

@@ -69,7 +69,10 @@ CLASS MpiSite EXTENDS Place {
     NUMBER transfers BY census;
     /// For each call the larger of what it sent and what it received.
     BYTES bytes BY census;
+    /// Of the sends and collective operations that the calls started.
     BYTES bytes_sent BY census;
+    /// Of the sends and blocking collective operations that the calls saw through to their end.
+    BYTES bytes_delivered BY census;
     /// Tests and probes that found nothing.
     NUMBER failed_polls BY census;
     /// Spent in polls that found nothing, with the loop around them where it does little else.
@@ -79,7 +82,7 @@ CLASS MpiSite EXTENDS Place {
 }
 
 /// A function of the user's, with the system libraries that it calls but without MPI. Its line is
-/// its hottest.
+/// the one with the most time.
 CLASS Function EXTENDS Place {
     /// The same function on each rank that ran it.
     SETOF Function ranks BY samples;

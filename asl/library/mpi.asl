@@ -181,15 +181,15 @@ PROPERTY BusyPolling(MpiSite s) REFINES MpiTime {
 
 /// One rank sends far more than the others at the same site, and sets the pace.
 PROPERTY UnevenTraffic(MpiSite s) REFINES MpiTime {
-    LET most = MAX(r.bytes_sent WHERE r IN s.ranks);
-        others = (s.bytes_sent - most) / (COUNT(s.ranks) - 1);
+    LET most = MAX(r.bytes_delivered WHERE r IN s.ranks);
+        others = (s.bytes_delivered - most) / (COUNT(s.ranks) - 1);
     IN
-    CONDITION:  COUNT(s.ranks) > 1 AND FORALL(r IN s.ranks : r.bytes_sent > 0 B)
+    CONDITION:  COUNT(s.ranks) > 1 AND FORALL(r IN s.ranks : r.bytes_delivered > 0 B)
                 AND most > 3 * others AND s.bytes / s.transfers >= small_message
                 AND transfer_time(s) > 0 s;
     CONFIDENCE: 0.8;
-    SEVERITY:   share_of_run(transfer_time(s) * (1 - s.bytes_sent / COUNT(s.ranks) / most));
-    RANKS:      {r.process WHERE r IN s.ranks AND r.bytes_sent > most / 2};
+    SEVERITY:   share_of_run(transfer_time(s) * (1 - s.bytes_delivered / COUNT(s.ranks) / most));
+    RANKS:      {r.process WHERE r IN s.ranks AND r.bytes_delivered > most / 2};
     ADVICE:     "one rank sends {most}, the others {others} each: partition the data so that "
                 "the volumes are alike";
 }

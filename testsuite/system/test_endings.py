@@ -36,7 +36,8 @@ def test_sudden_end(scenario, status):
 
 
 def test_time_limit():
-    result = harness.search(harness.mpirun(2, program("endings.c"), "hangs", limit=6))
+    result = harness.search(harness.mpirun(2, program("endings.c"), "hangs", limit=6),
+                            "--threshold", "1%")  # the hang makes the wait before it a small share
     assert result.status == TIMED_OUT, result.stderr
     assert_report_of_what_ran(result, TIMED_OUT)
     assert result.json["run"]["complete"] is False

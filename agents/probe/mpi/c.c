@@ -47,13 +47,22 @@ static int wrap_Finalize(void)
     return result;
 }
 
-/* Declaring it with MPI's own type first makes the compiler check the table. */
+/* Each is compiled twice, so that the common case is a short, straight run. Declaring the wrapper
+ * with MPI's own type first makes the compiler check the table. */
 #define CALL_BY_HAND(...)
 #define CALL(Name, name, kind, parameters, before, after)                                          \
+    __attribute__((noinline)) static int careful_##Name(DECLARE_ALL parameters,                    \
+                                                        const void *address)                       \
+    {                                                                                              \
+        MEASURE(false, Name, kind, address, before, NEXT(Name) parameters, after);                 \
+    }                                                                                              \
     static __typeof__(PMPI_##Name) wrap_##Name;                                                    \
     static int wrap_##Name(DECLARE_ALL parameters)                                                 \
     {                                                                                              \
-        MEASURE(Name, kind, __builtin_return_address(0), before, NEXT(Name) parameters, after);    \
+        const void *address = __builtin_return_address(0);                                         \
+        if (RARELY(!call_is_quick(CALL_##Name, address)))                                          \
+            return careful_##Name(SPREAD_OUT parameters, address);                                 \
+        MEASURE(true, Name, kind, address, before, NEXT(Name) parameters, after);                  \
     }
 #include "agents/wire/mpi_calls.def"
 

@@ -22,13 +22,20 @@ void rank_wait_for_lock(void)
             sched_yield();
 }
 
-struct activity *thread_add(struct shared *shared)
+void thread_add(struct shared *shared)
 {
     static _Atomic unsigned threads;
     unsigned number = threads++; /* the first keeps its place for itself */
-    thread.activity = &shared->activities[number ? 1 + (number - 1) % (ACTIVITIES - 1) : 0];
+    thread.activity_index = (uint8_t)(number ? 1 + (number - 1) % (ACTIVITIES - 1) : 0);
+    thread.activity = &shared->activities[thread.activity_index];
     thread.activity->tid = gettid();
-    return thread.activity;
+}
+
+void thread_count_caller(struct shared *shared)
+{
+    uint32_t callers = ++rank.callers;
+    if (callers > shared->callers)
+        shared->callers = callers;
 }
 
 static uint32_t site_object(struct shared *shared, const char *path)
@@ -75,7 +82,7 @@ static struct shared_site *intern(struct shared *shared, enum call_id id, uint32
 }
 
 /* dladdr() takes the loader's lock, which a thread may hold while it waits for ours. */
-struct shared_site *site_add(struct shared *shared, enum call_id id, const void *address)
+static struct shared_site *site_add(struct shared *shared, enum call_id id, const void *address)
 {
     int saved = errno;
     const char *last_byte = (const char *)address - 1;
@@ -95,6 +102,32 @@ struct shared_site *site_add(struct shared *shared, enum call_id id, const void 
     rank_unlock();
     free(path);
     errno = saved;
+    return site;
+}
+
+void sites_forget_recent(void)
+{
+    for (size_t i = 0; i < RECENT_SITES; i++)
+        rank.recent[i].key = 0;
+}
+
+struct shared_site *site_find(struct shared *shared, enum call_id id, const void *address)
+{
+    uint64_t key = site_key(id, address);
+    rank_lock();
+    if (rank.unloaded) {
+        rank.unloaded = false;
+        map_clear(&rank.sites);
+    }
+    const struct slot *slot = map_find(&rank.sites, key);
+    struct shared_site *site = slot ? slot->pointer : NULL;
+    rank_unlock();
+    if (!site)
+        site = site_add(shared, id, address);
+    if (!rank.threaded) {
+        recent_site(key)->site = site;
+        atomic_store_explicit(&recent_site(key)->key, key, memory_order_relaxed);
+    }
     return site;
 }
 

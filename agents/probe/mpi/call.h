@@ -10,13 +10,20 @@
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 #define PRIVATE __attribute__((visibility("hidden")))
 
+enum { RECENT_SITES = 1024 };
+
 struct rank {
     struct shared *shared; /* NULL outside MPI_Init and MPI_Finalize, and in a forked child */
     bool threaded;
     atomic_bool locked;
-    _Atomic uint32_t unloads; /* of libraries */
-    uint32_t unloads_seen;
-    struct map sites; /* by return address and function */
+    _Atomic uint32_t callers; /* threads that are in a call, counted under MPI_THREAD_MULTIPLE */
+    _Atomic bool unloaded;    /* a library, so that `sites` is out of date */
+    struct map sites;         /* by return address and function */
+    /* The sites that need no lock and no further check; emptied whenever that ends. */
+    struct recent_site {
+        _Atomic uint64_t key;
+        struct shared_site *site;
+    } recent[RECENT_SITES];
 };
 
 /* What polls.c remembers of a thread's latest failed polls. */
@@ -32,8 +39,9 @@ struct polling {
 };
 
 struct thread {
-    const void *call; /* the call in progress, on the stack */
+    uintptr_t call; /* where the call in progress has its stack frame */
     struct activity *activity;
+    uint8_t activity_index;
     struct polling polling;
 };
 
@@ -41,16 +49,20 @@ extern PRIVATE struct rank rank;
 extern PRIVATE _Thread_local struct thread thread;
 
 struct call {
+    bool quick; /* the site was recent, so no lock is needed */
     struct shared *shared;
     struct shared_site *site;
     uint64_t enter, leave; /* 0 for a poll that is not timed */
     uint64_t first, next;  /* positions in the ring */
-    uint64_t sent, received;
+    struct record *last;
+    uint64_t sent, delivered, received; /* bytes of sends started, of sends completed */
     uint8_t last_flags;
 };
 
-struct shared_site *site_add(struct shared *shared, enum call_id id, const void *address);
-struct activity *thread_add(struct shared *shared);
+struct shared_site *site_find(struct shared *shared, enum call_id id, const void *address);
+void sites_forget_recent(void);
+void thread_add(struct shared *shared);
+void thread_count_caller(struct shared *shared);
 void rank_wait_for_lock(void);
 void call_was_long(struct shared *shared, const struct stratum *stratum, uint64_t ticks);
 void poll_timed(struct shared *shared, struct shared_site *site, uint64_t enter, uint64_t leave);
@@ -66,7 +78,8 @@ HOT void rank_lock(void)
 
 HOT void rank_unlock(void)
 {
-    atomic_store_explicit(&rank.locked, false, memory_order_release);
+    if (RARELY(rank.threaded))
+        atomic_store_explicit(&rank.locked, false, memory_order_release);
 }
 
 HOT uint64_t site_key(enum call_id id, const void *address)
@@ -74,45 +87,54 @@ HOT uint64_t site_key(enum call_id id, const void *address)
     return (uint64_t)address ^ (uint64_t)(id + 1) << 56;
 }
 
-HOT struct shared_site *site_find(struct shared *shared, enum call_id id, const void *address)
+HOT struct recent_site *recent_site(uint64_t key)
 {
-    rank_lock();
-    if (RARELY(atomic_load_explicit(&rank.unloads, memory_order_relaxed) != rank.unloads_seen)) {
-        rank.unloads_seen = rank.unloads;
-        map_clear(&rank.sites);
-    }
-    const struct slot *slot = map_find(&rank.sites, site_key(id, address));
-    struct shared_site *site = slot ? slot->pointer : NULL;
-    rank_unlock();
-    return RARELY(!site) ? site_add(shared, id, address) : site;
+    return &rank.recent[key % RECENT_SITES];
+}
+
+/* Whether the call can take the quick way. */
+HOT bool call_is_quick(enum call_id id, const void *address)
+{
+    uint64_t key = site_key(id, address);
+    return atomic_load_explicit(&recent_site(key)->key, memory_order_relaxed) == key &&
+           thread.activity && !thread.call;
 }
 
 /* Returns false for a call that is not measured: one that MPI makes from within another. The stack
  * tells, rather than a flag, because an error handler may have jumped out of the earlier call. */
-HOT bool call_enter(struct call *call, enum call_id id, enum call_kind kind, const void *address)
+HOT bool call_enter(struct call *call, bool quick, enum call_id id, enum call_kind kind,
+                    const void *address)
 {
+    uintptr_t frame = (uintptr_t)__builtin_dwarf_cfa();
+    call->quick = quick;
     call->shared = rank.shared;
-    if (RARELY(!call->shared || (uintptr_t)call < (uintptr_t)thread.call))
-        return false;
-    thread.call = call;
-    call->site = site_find(call->shared, id, address);
+    if (quick) {
+        call->site = recent_site(site_key(id, address))->site;
+    } else {
+        if (!call->shared || frame < thread.call)
+            return false;
+        call->site = site_find(call->shared, id, address);
+        if (!thread.activity)
+            thread_add(call->shared);
+        if (rank.threaded)
+            thread_count_caller(call->shared);
+    }
+    thread.call = frame;
     if (kind == KIND_Poll && thread.polling.skip) {
         thread.polling.skip--;
         call->enter = 0;
         return true;
     }
-    struct activity *activity =
-        RARELY(!thread.activity) ? thread_add(call->shared) : thread.activity;
     call->enter = ticks_now();
-    activity->site = call->site->index;
-    atomic_store_explicit(&activity->enter, call->enter, memory_order_release);
+    thread.activity->site = call->site->index;
+    atomic_store_explicit(&thread.activity->enter, call->enter, memory_order_release);
     return true;
 }
 
 /* MPI may run the program's callbacks during this call, and their calls count. */
 HOT void call_admit_others(void)
 {
-    thread.call = NULL;
+    thread.call = 0;
 }
 
 /* Takes the lock, which the call holds until it is finished. */
@@ -121,9 +143,11 @@ HOT void call_leave(struct call *call, enum call_kind kind)
     call->leave = kind == KIND_Poll && !call->enter ? 0 : ticks_now();
     if (RARELY(call->leave < call->enter))
         call->leave = call->enter;
-    rank_lock();
+    if (!call->quick)
+        rank_lock();
     call->first = call->next = atomic_load_explicit(&call->shared->head, memory_order_relaxed);
-    call->sent = call->received = 0;
+    call->last = NULL;
+    call->sent = call->delivered = call->received = 0;
     call->last_flags = RECORD_LAST;
 }
 
@@ -134,46 +158,56 @@ HOT void call_found(struct call *call)
     call->enter = poll_succeeded(call->shared, call->site, call->enter, call->leave);
 }
 
-/* Adds a record, given without what is the same for the whole call. */
-HOT void call_record(struct call *call, struct record record)
+/* Adds a record, for the caller to complete in place: building one elsewhere and copying it would
+ * stall on the processor's store buffer for longer than all the rest takes. */
+HOT struct record *call_record(struct call *call, enum record_kind kind, uint8_t flags)
 {
-    if (RARELY(call->next - call->first == CALL_RECORDS)) {
+    struct record *record = &call->shared->ring[call->next % RING_RECORDS];
+    __builtin_prefetch(record + 4, 1);
+    record->enter = call->enter;
+    record->leave = call->leave;
+    record->site = call->site->index;
+    record->kind = (uint8_t)kind;
+    record->flags = flags | (call->next == call->first ? RECORD_FIRST : 0);
+    record->activity = thread.activity_index;
+    if (RARELY(call->next - call->first == CALL_RECORDS)) { /* written, but never published */
         call->last_flags |= RECORD_CUT;
-        return;
+    } else {
+        call->last = record;
+        call->next++;
     }
-    record.enter = call->enter;
-    record.leave = call->leave;
-    record.site = call->site->index;
-    record.activity = (uint8_t)(thread.activity - call->shared->activities);
-    record.flags |= call->next == call->first ? RECORD_FIRST : 0;
-    call->shared->ring[call->next++ % RING_RECORDS] = record;
+    return record;
 }
 
-HOT void call_close(void)
+HOT void call_close(const struct call *call)
 {
-    rank_unlock();
+    if (!call->quick && rank.threaded) {
+        rank.callers--;
+        rank_unlock();
+    }
     atomic_store_explicit(&thread.activity->enter, 0, memory_order_release);
-    thread.call = NULL;
+    thread.call = 0;
 }
 
 HOT void call_finish(struct call *call)
 {
-    if (call->next == call->first)
-        call_record(call, (struct record){.kind = RECORD_PLAIN});
-    call->shared->ring[(call->next - 1) % RING_RECORDS].flags |= call->last_flags;
+    struct record *last = call->last ? call->last : call_record(call, RECORD_PLAIN, 0);
+    last->flags |= call->last_flags;
     atomic_store_explicit(&call->shared->head, call->next, memory_order_release);
 
     struct shared_site *site = call->site;
-    site->bytes += call->sent > call->received ? call->sent : call->received;
+    uint64_t out = call->sent > call->delivered ? call->sent : call->delivered;
+    site->bytes += out > call->received ? out : call->received;
+    site->bytes_delivered += call->delivered;
     site->bytes_sent += call->sent;
     uint64_t ticks = call->leave - call->enter;
     struct stratum *stratum = &site->strata[stratum_of(ticks)];
     stratum->latest = call->first;
     stratum->calls++;
     stratum->ticks += ticks;
-    if (RARELY(stratum >= &site->strata[FIRST_LONG_STRATUM]))
+    if (RARELY(ticks >= LONG_TICKS))
         call_was_long(call->shared, stratum, ticks);
-    call_close();
+    call_close(call);
 }
 
 HOT void call_fail(struct call *call)
@@ -183,5 +217,5 @@ HOT void call_fail(struct call *call)
         poll_timed(call->shared, call->site, call->enter, call->leave);
     else
         thread.polling.untimed++;
-    call_close();
+    call_close(call);
 }

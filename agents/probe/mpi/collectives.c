@@ -11,21 +11,21 @@ static int part_count(enum spread spread, const struct comm *comm, MPI_Comm hand
     return spread == SPREAD_SOURCES ? sources : targets;
 }
 
-uint64_t volume_bytes(const struct volume *volume, const struct comm *comm, MPI_Comm handle)
+uint64_t volume_bytes(struct volume volume, const struct comm *comm, MPI_Comm handle)
 {
-    if (volume->spread == SPREAD_OWN)
-        return bytes_of(volume->counts[comm->rank], volume->type);
-    int parts = part_count(volume->spread, comm, handle);
-    if (!volume->counts)
-        return parts ? (uint64_t)parts * bytes_of(volume->count, volume->type) : 0;
+    if (volume.spread == SPREAD_OWN)
+        return bytes_of(volume.counts[comm->rank], volume.type);
+    int parts = part_count(volume.spread, comm, handle);
+    if (!volume.counts)
+        return parts ? (uint64_t)parts * bytes_of(volume.count, volume.type) : 0;
     uint64_t bytes = 0, items = 0;
     for (int i = 0; i < parts; i++) {
-        if (volume->types)
-            bytes += bytes_of(volume->counts[i], volume->types[i]);
-        else if (volume->fortran_types)
-            bytes += bytes_of(volume->counts[i], PMPI_Type_f2c(volume->fortran_types[i]));
+        if (volume.types)
+            bytes += bytes_of(volume.counts[i], volume.types[i]);
+        else if (volume.fortran_types)
+            bytes += bytes_of(volume.counts[i], PMPI_Type_f2c(volume.fortran_types[i]));
         else
-            items += (uint64_t)volume->counts[i];
+            items += (uint64_t)volume.counts[i];
     }
-    return items ? items * bytes_of(1, volume->type) : bytes;
+    return items ? items * bytes_of(1, volume.type) : bytes;
 }

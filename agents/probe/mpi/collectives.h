@@ -24,12 +24,12 @@ struct volume {
     const MPI_Fint *fortran_types;
 };
 
-uint64_t volume_bytes(const struct volume *volume, const struct comm *comm, MPI_Comm handle);
+uint64_t volume_bytes(struct volume volume, const struct comm *comm, MPI_Comm handle);
 
 HOT uint64_t side_bytes(struct volume volume, const struct comm *comm, MPI_Comm handle)
 {
     return volume.spread == SPREAD_ONE ? bytes_of(volume.count, volume.type)
-                                       : volume_bytes(&volume, comm, handle);
+                                       : volume_bytes(volume, comm, handle);
 }
 
 /* `request` is MPI_REQUEST_NULL if the operation is complete. */
@@ -51,19 +51,16 @@ HOT void collective_called(struct call *call, MPI_Comm handle, enum shape shape,
     }
     /* Between two groups, a rank does not wait for its own, which the wait states take for granted.
      */
-    struct record collective = {
-        .kind = RECORD_COLLECTIVE,
-        .flags = comm->named && !comm->inter ? RECORD_NUMBERED : 0,
-        .shape = (uint8_t)shape,
-        .comm = comm->id,
-        .number = comm->collectives++,
-        .peer = rooted ? comm_world_rank(comm, root) : NO_RANK,
-        .size = comm->size,
-        .member = comm->rank,
-        .bytes = call->sent > call->received ? call->sent : call->received,
-    };
-    transfer_record(call, collective,
-                    request == MPI_REQUEST_NULL ? RECORD_STARTS | RECORD_ENDS : RECORD_STARTS);
-    if (request != MPI_REQUEST_NULL)
-        request_follow(call, request, collective);
+    uint8_t flags = RECORD_STARTS | (request == MPI_REQUEST_NULL ? RECORD_ENDS : 0) |
+                    (comm->named && !comm->inter ? RECORD_NUMBERED : 0);
+    struct record *record = transfer_record(
+        call, RECORD_COLLECTIVE, flags, comm->id, rooted ? comm_world_rank(comm, root) : NO_RANK,
+        comm->size, call->sent > call->received ? call->sent : call->received);
+    record->shape = (uint8_t)shape;
+    record->number = comm->collectives++;
+    record->member = comm->rank;
+    if (request == MPI_REQUEST_NULL)
+        call->delivered = call->sent;
+    else
+        request_follow(request, record, NULL);
 }

@@ -85,8 +85,8 @@ BOTH_BINDINGS(Finalize, (), ())
     {                                                                                              \
         void (*subroutine)(DECLARE_ALL parameters, MPI_Fint *) = (__typeof__(subroutine))target;   \
         MPI_Fint error = MPI_SUCCESS;                                                              \
-        MEASURE(Name, kind, address, before, (subroutine(SPREAD_OUT parameters, &error), error),   \
-                after);                                                                            \
+        MEASURE(call_is_quick(CALL_##Name, address), Name, kind, address, before,                  \
+                (subroutine(SPREAD_OUT parameters, &error), error), after);                        \
     }                                                                                              \
     BOTH_BINDINGS(Name, (DECLARE_ALL parameters, ), (SPREAD_OUT parameters, ))
 #include "agents/wire/mpi_calls.def"

@@ -11,15 +11,17 @@ function *next[CALL_COUNT][BINDING_COUNT];
 
 static void unloaded(void)
 {
-    rank.unloads++;
+    rank.unloaded = true;
+    sites_forget_recent();
 }
 
 /* The languages' files add their wrappers when the library is loaded. */
 struct wrappers sounder_wrappers = {.next = next, .unloaded = unloaded};
 
-static void forked(void)
+static void stop_measuring(void)
 {
     rank.shared = NULL;
+    sites_forget_recent();
 }
 
 /* The launcher tells all ranks of one world the same, and no two worlds. */
@@ -37,16 +39,12 @@ static uint64_t world_key(void)
  * world's collectives, which callbacks may still call during MPI_Finalize. */
 static void record_meeting(struct call *call, uint32_t number)
 {
-    transfer_record(call,
-                    (struct record){.kind = RECORD_COLLECTIVE,
-                                    .flags = RECORD_NUMBERED,
-                                    .shape = SHAPE_Barrier,
-                                    .comm = comm_world.id + GROUP_KEYS,
-                                    .number = number,
-                                    .peer = NO_RANK,
-                                    .size = comm_world.size,
-                                    .member = comm_world.rank},
-                    RECORD_STARTS | RECORD_ENDS);
+    struct record *record =
+        transfer_record(call, RECORD_COLLECTIVE, RECORD_STARTS | RECORD_ENDS | RECORD_NUMBERED,
+                        comm_world.id + GROUP_KEYS, NO_RANK, comm_world.size, 0);
+    record->shape = SHAPE_Barrier;
+    record->number = number;
+    record->member = comm_world.rank;
 }
 
 static bool prepare(struct shared *shared)
@@ -62,7 +60,7 @@ static bool prepare(struct shared *shared)
     comms_begin(shared);
     requests_begin();
     destinations = calloc((size_t)comm_world.size, sizeof *destinations);
-    if (!destinations || pthread_atfork(NULL, NULL, forked) != 0)
+    if (!destinations || pthread_atfork(NULL, NULL, stop_measuring) != 0)
         return false;
     shared->world = world_key();
     shared->rank = comm_world.rank;
@@ -85,7 +83,7 @@ void life_begin(enum call_id id, const void *address)
     struct call call;
     if (shared && prepare(shared)) {
         rank.shared = shared;
-        if (call_enter(&call, id, KIND_Setup, address)) {
+        if (call_enter(&call, false, id, KIND_Setup, address)) {
             call.enter = shared->initialising;
             call_leave(&call, KIND_Setup);
             record_meeting(&call, 0);
@@ -97,7 +95,7 @@ void life_begin(enum call_id id, const void *address)
 
 bool life_ending(struct call *call, const void *address)
 {
-    bool measured = call_enter(call, CALL_Finalize, KIND_Teardown, address);
+    bool measured = call_enter(call, false, CALL_Finalize, KIND_Teardown, address);
     call_admit_others();
     return measured;
 }
@@ -108,5 +106,5 @@ void life_end(struct call *call)
     record_meeting(call, 1);
     call_finish(call);
     call->shared->phase = PHASE_FINALIZED;
-    rank.shared = NULL;
+    stop_measuring();
 }

@@ -10,26 +10,27 @@ extern PRIVATE struct destination **destinations;
 
 struct destination *destination_add(struct shared *shared, int peer);
 
-/* MPI accepts a null type with an empty buffer, but cannot be asked for its size. */
+/* The sizes of predefined types; a derived type's handle may be freed and stand for another. */
+extern PRIVATE struct known_type {
+    MPI_Datatype type;
+    uint64_t size; /* 0 for a derived one */
+} known_types[64];
+
+uint64_t type_size(MPI_Datatype type, struct known_type *known);
+
 HOT uint64_t bytes_of(int count, MPI_Datatype type)
 {
-    MPI_Count size = 0;
-    if (count <= 0 || RARELY(!type || type == MPI_DATATYPE_NULL))
+    if (count <= 0) /* then MPI accepts a null type, but cannot be asked for its size */
         return 0;
-    PMPI_Type_size_x(type, &size);
-    return (uint64_t)count * (uint64_t)size;
+    struct known_type *known = &known_types[(uintptr_t)type * 0x9e3779b97f4a7c15U >> 58];
+    return (uint64_t)count *
+           (RARELY(known->type != type || !known->size) ? type_size(type, known) : known->size);
 }
 
 /* MPI_Get_count would cost as much as all the rest of a wrapper. */
 HOT uint64_t status_bytes(const MPI_Status *status)
 {
     return status->_ucount;
-}
-
-HOT struct record message_between(enum record_kind kind, const struct comm *comm, int peer, int tag)
-{
-    return (struct record){
-        .kind = (uint8_t)kind, .comm = comm->id, .peer = comm_world_rank(comm, peer), .tag = tag};
 }
 
 /* Gives the message the next number of its channel; only a probe leaves that number free. */
@@ -55,46 +56,51 @@ HOT void message_count(struct shared *shared, const struct record *message, int6
     destination->bytes += (uint64_t)times * message->bytes;
 }
 
-/* Records a call's part in a transfer, with RECORD_STARTS, _ENDS or _PEEKS. */
-HOT void transfer_record(struct call *call, struct record transfer, uint8_t part)
+/* Records a call's part in a transfer: RECORD_STARTS, _ENDS, both, or _PEEKS. */
+HOT struct record *transfer_record(struct call *call, enum record_kind kind, uint8_t part,
+                                   uint32_t comm, int peer, int tag, uint64_t bytes)
 {
     struct shared_site *site = call->site;
     site->transfers++;
-    if (transfer.kind == RECORD_SEND)
-        call->sent += transfer.bytes;
-    if (transfer.kind == RECORD_RECEIVE && part != RECORD_PEEKS)
-        call->received += transfer.bytes;
-    if (transfer.kind == RECORD_RECEIVE && part != RECORD_STARTS &&
-        RARELY(site->source != transfer.peer))
-        site->source = site->source == NO_RANK ? transfer.peer : MANY_RANKS;
-    if (part & (RECORD_STARTS | RECORD_PEEKS))
-        transfer.posted = call->enter;
-    transfer.flags |= part;
-    call_record(call, transfer);
+    if (kind == RECORD_SEND && part & RECORD_STARTS)
+        call->sent += bytes;
+    if (kind == RECORD_SEND && part & RECORD_ENDS)
+        call->delivered += bytes;
+    if (kind == RECORD_RECEIVE && part != RECORD_PEEKS)
+        call->received += bytes;
+    if (kind == RECORD_RECEIVE && part != RECORD_STARTS && RARELY(site->source != peer))
+        site->source = site->source == NO_RANK ? peer : MANY_RANKS;
+    struct record *record = call_record(call, kind, part);
+    record->posted = call->enter;
+    record->bytes = bytes;
+    record->comm = comm;
+    record->peer = peer;
+    record->tag = tag;
+    return record;
 }
 
 HOT void message_sent(struct call *call, MPI_Comm handle, int peer, int tag, int count,
                       MPI_Datatype type)
 {
-    struct comm *comm = peer == MPI_PROC_NULL ? NULL : comm_find(handle);
-    if (!comm)
+    struct comm *comm = RARELY(peer == MPI_PROC_NULL) ? NULL : comm_find(handle);
+    if (RARELY(!comm))
         return;
-    uint64_t bytes = bytes_of(count, type);
-    struct record message = message_between(RECORD_SEND, comm, peer, tag);
-    message.bytes = bytes;
-    message_number(&message, comm, true);
-    message_count(call->shared, &message, 1);
-    transfer_record(call, message, RECORD_STARTS | RECORD_ENDS);
+    struct record *message =
+        transfer_record(call, RECORD_SEND, RECORD_STARTS | RECORD_ENDS, comm->id,
+                        comm_world_rank(comm, peer), tag, bytes_of(count, type));
+    message_number(message, comm, true);
+    message_count(call->shared, message, 1);
 }
 
-HOT void message_received(struct call *call, MPI_Comm handle, const MPI_Status *status)
+/* Returns NULL if the status is that of MPI_PROC_NULL. */
+HOT struct record *message_received(struct call *call, struct comm *comm, const MPI_Status *status,
+                                    uint8_t part, bool take)
 {
-    struct comm *comm = status->MPI_SOURCE == MPI_PROC_NULL ? NULL : comm_find(handle);
-    if (!comm)
-        return;
-    struct record message =
-        message_between(RECORD_RECEIVE, comm, status->MPI_SOURCE, status->MPI_TAG);
-    message.bytes = status_bytes(status);
-    message_number(&message, comm, true);
-    transfer_record(call, message, RECORD_STARTS | RECORD_ENDS);
+    if (RARELY(!comm || status->MPI_SOURCE == MPI_PROC_NULL))
+        return NULL;
+    struct record *message = transfer_record(call, RECORD_RECEIVE, part, comm->id,
+                                             comm_world_rank(comm, status->MPI_SOURCE),
+                                             status->MPI_TAG, status_bytes(status));
+    message_number(message, comm, take);
+    return message;
 }

@@ -12,8 +12,10 @@ void request_made(struct call *call, MPI_Request handle, enum record_kind kind, 
                   int peer, int tag, uint64_t bytes, bool persistent);
 void request_started(struct call *call, MPI_Request handle);
 
-/* A collective, already recorded as started. */
-void request_follow(struct call *call, MPI_Request handle, struct record collective);
+/* A transfer that has been recorded as started; `comm` is NULL for a collective. Returns NULL for a
+ * handle that needs no following. */
+struct request *request_follow(const void *handle, const struct record *transfer,
+                               struct comm *comm);
 
 /* `handle` is what the request was before the call. */
 void request_completed(struct call *call, MPI_Request handle, const MPI_Status *status);

@@ -45,9 +45,9 @@ HOT void kept_release(struct kept *kept)
 #define SUCCEEDED(result) ((result) == MPI_SUCCESS || (result) == MPI_ERR_TRUNCATE)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are statements
-#define MEASURE(Name, kind, address, before, invoke, after)                                        \
+#define MEASURE(quick, Name, kind, address, before, invoke, after)                                 \
     struct call call;                                                                              \
-    if (!call_enter(&call, CALL_##Name, KIND_##kind, address))                                     \
+    if (!call_enter(&call, quick, CALL_##Name, KIND_##kind, address))                              \
         return invoke;                                                                             \
     before;                                                                                        \
     int result = invoke;                                                                           \
@@ -86,7 +86,9 @@ HOT void kept_release(struct kept *kept)
 
 #define SENT(count, type, dest, tag)                                                               \
     message_sent(&call, COMM(comm), INT(dest), INT(tag), INT(count), TYPE(type))
-#define RECEIVED message_received(&call, COMM(comm), STATUS(status, 0))
+#define RECEIVED                                                                                   \
+    message_received(&call, comm_find(COMM(comm)), STATUS(status, 0), RECORD_STARTS | RECORD_ENDS, \
+                     true)
 #define PROBED(message) message_probed(&call, COMM(comm), STATUS(status, 0), message)
 #define CLAIMED(request) message_claimed(&call, kept_message, request)
 #define REQUESTED(kind, peer, persistent)                                                          \
@@ -124,6 +126,8 @@ HOT void kept_release(struct kept *kept)
 #define GATHERED(shape, root, sent, received, request)                                             \
     collective_called(&call, COMM(comm), SHAPE_##shape, root, sent, received, request)
 
+/* Copying an attribute runs the program's callback. */
+#define COPYING call_admit_others()
 /* Making a communicator is a collective operation on its parent. */
 #define MADE_BY_ALL                                                                                \
     GATHERED(AllToAll, 0, NOTHING, NOTHING, NO_REQUEST);                                           \

@@ -12,6 +12,7 @@ NOINLINE static void smooth(double seconds)
 NOINLINE static void refine(double seconds)
 {
     COMPUTE_FOR(seconds); // @refine
+    result = 0;           // or the compiler merges this function with the one above
 }
 
 // Even on the late rank, the innocent function is twice as hot as the cause.
