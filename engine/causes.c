@@ -4,7 +4,7 @@
 
 /* In standard errors: a cause is named from the first, and needs no more samples from the second.
  */
-static const double CLEAR = 1.5, SETTLED = 4;
+static const double CLEAR = 2.2, SETTLED = 6;
 /* A stratum with less waiting observed than this counts for less, or one sample would speak for it.
  */
 static const double ENOUGH_OBSERVED = 0.02;
@@ -216,8 +216,9 @@ static void compare_profiles(struct causes *causes, const struct rank *late,
     judge(causes, late->step, &suspects, verdict);
 }
 
-/* Waits of microseconds rarely have a sample between them. But where one rank is always the late
- * one, and this wait is about as long as its lead, the whole run's samples tell the same. */
+/* Waits of microseconds rarely have a sample between them, and windows have few. But where one rank
+ * is always the late one, and this wait is about as long as its lead, the whole run's samples tell
+ * the same. They may sharpen a direct comparison, never overrule it. */
 static void compare_steady(struct causes *causes, const struct link_site *link,
                            struct verdict *verdict)
 {
@@ -238,7 +239,9 @@ static void compare_steady(struct causes *causes, const struct link_site *link,
     struct verdict steady = {0};
     if (late && lead > each / 1.5)
         compare_profiles(causes, late, waiting.items, waiting.count, 1.5 * each, &steady);
-    if (steady.cause && (!verdict->cause || steady.cause->clarity > verdict->cause->clarity)) {
+    const struct cause *direct = verdict->cause;
+    if (steady.cause && (!direct || (steady.cause->clarity > direct->clarity &&
+                                     steady.cause->path.items->key == direct->path.items->key))) {
         verdict->cause = steady.cause;
         verdict->settled = steady.settled;
     }
@@ -263,8 +266,7 @@ const struct verdict *cause_of_wait(struct causes *causes, const struct place *s
     struct link_site *start = link_for(&chain, site->whole, pattern);
     suspect_list suspects = follow_chain(&chain, start);
     judge(causes, site->step, &suspects, verdict);
-    if (!verdict->settled)
-        compare_steady(causes, start, verdict);
+    compare_steady(causes, start, verdict);
     TABLE_EACH (struct link_site, link, chain.sites) {
         VEC_FREE(link->suspects);
         table_free_values(&link->onward);

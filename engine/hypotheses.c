@@ -258,6 +258,8 @@ static void list_findings(struct round *round, int index)
         struct hypothesis *hypothesis = holding.items[i];
         bool thin = holding.items[0]->severity < settings->place;
         hypothesis->listed = thin ? i < LEAST_PLACES : !(hypothesis->severity < settings->place);
+        if (hypothesis->listed && hypothesis->place)
+            hypothesis->place->whole->listed = true;
         if (hypothesis->listed && hypothesis->severity < settings->refine) {
             round->reader.subject = hypothesis->subject;
             round->reader.readings.count = 0;

@@ -31,6 +31,7 @@ struct place {
     const char *call; /* NULL for a function */
     enum call_kind kind;
     struct cell *cells;      /* by column */
+    bool listed;             /* a finding is there */
     struct place *whole;     /* the same place on all ranks; itself for that one */
     const struct rank *rank; /* NULL for the whole */
     VEC(struct place *) ranks;

@@ -9,6 +9,7 @@
 
 /* Seconds between two looks at the census when no experiment runs; the pause grows with the run. */
 static const double SHORTEST_PAUSE = 0.15, LONGEST_PAUSE = 2, PAUSE_SHARE = 0.15;
+static const double ROUND_SHARE = 0.01; /* of a pause, that storing and planning may take */
 static const double AGENT_PATIENCE = 2; /* for a report that is due */
 enum { CLOSING_EXPERIMENTS = 6 };
 
@@ -151,9 +152,11 @@ static int commit(struct search *search, bool final, struct error *error)
 static void follow_program(struct search *search)
 {
     struct experiment experiment = {0};
+    double cost = 0;
     while (!search->circumstances.end) {
         if (!experiment.id) {
-            double now = clock_now(), pause = PAUSE_SHARE * (now - search->started);
+            double now = clock_now();
+            double pause = fmax(PAUSE_SHARE * (now - search->started), cost / ROUND_SHARE);
             attend(search, now + fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE), false);
         }
         if (!search->circumstances.end)
@@ -162,8 +165,10 @@ static void follow_program(struct search *search)
         if (search->circumstances.end)
             break;
         evaluate(search);
+        cost = -clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
         commit(search, false, NULL); /* a busy database gets it all with a later commit */
         planner_next(&search->planner, search->model, spending_of(search), false, &experiment);
+        cost += clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     }
 }
 

@@ -23,7 +23,7 @@ struct store {
     struct arena arena;
     struct table places, experiments;
     struct table values; /* the evidence and traffic as stored */
-    bool clear;
+    bool clear, final;
 };
 
 struct store *store_create(struct db *db, const struct hypotheses *hypotheses)
@@ -221,15 +221,23 @@ static int compare_ints(const void *a, const void *b)
     return (*(const int *)a > *(const int *)b) - (*(const int *)a < *(const int *)b);
 }
 
-/* While the program runs, figures change all the time. Those of small hypotheses wait for its end.
- */
-static void put_hypothesis(struct store *store, struct model *model, struct hypothesis *hypothesis,
-                           bool final)
+/* Writing takes a core from the program, so small places wait for its end. */
+static bool can_wait(const struct store *store, const struct model *model,
+                     const struct place *place)
+{
+    return !store->final && place && !place->whole->listed &&
+           place_time(model, place->whole) + place->whole->cells[model->blocked_time].value <
+               store->hypotheses->settings.refine * model->core_time;
+}
+
+/* Figures change all the time; those of a small hypothesis are renewed only at the end. */
+static void put_hypothesis(struct store *store, struct model *model, struct hypothesis *hypothesis)
 {
     const struct hypotheses *hypotheses = store->hypotheses;
     uint64_t digest = hash_add(hypothesis->status, hypothesis->experiments.count);
-    if (!final && !hypothesis->listed && hypothesis->stored == digest &&
-        !(hypothesis->severity >= hypotheses->settings.place))
+    if (can_wait(store, model, hypothesis->place) ||
+        (!store->final && !hypothesis->listed && hypothesis->stored == digest &&
+         !(hypothesis->severity >= hypotheses->settings.place)))
         return;
     hypothesis->stored = digest;
     VEC_SORT(hypothesis->experiments, compare_ints);
@@ -241,7 +249,7 @@ static void put_hypothesis(struct store *store, struct model *model, struct hypo
         .property = hypotheses->program->properties[hypothesis->property].name,
         .severity = hypothesis->severity,
         .experiments = {hypothesis->experiments.items, hypothesis->experiments.count}};
-    word_hypothesis(hypotheses, model, hypothesis, final, &record);
+    word_hypothesis(hypotheses, model, hypothesis, store->final, &record);
     db_put_hypothesis(store->db, &record);
 }
 
@@ -272,13 +280,12 @@ static struct db_finding finding_of(struct store *store, struct model *model,
     return finding;
 }
 
-static void put_results(struct store *store, struct model *model, const struct gaps *gaps,
-                        bool final)
+static void put_results(struct store *store, struct model *model, const struct gaps *gaps)
 {
     const struct hypotheses *hypotheses = store->hypotheses;
     VEC(struct db_finding) findings = {0};
     VEC_EACH (hypothesis, hypotheses->current) {
-        put_hypothesis(store, model, *hypothesis, final);
+        put_hypothesis(store, model, *hypothesis);
         if ((*hypothesis)->listed)
             VEC_PUSH(findings, finding_of(store, model, *hypothesis));
     }
@@ -314,8 +321,8 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
                  const struct gaps *gaps, struct error *error)
 {
     struct db_run run = *facts;
-    bool final = run.state != DB_RUNNING;
-    if (db_begin(store->db, run.id, final ? FINAL_PATIENCE : PATIENCE, error) != 0)
+    store->final = run.state != DB_RUNNING;
+    if (db_begin(store->db, run.id, store->final ? FINAL_PATIENCE : PATIENCE, error) != 0)
         return -1;
     if (store->clear)
         db_clear_steps(store->db);
@@ -329,9 +336,9 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
     table_free(&nodes);
     db_put_run(store->db, &run);
     VEC_EACH (place, model->places)
-        if ((*place)->rank)
+        if ((*place)->rank && !can_wait(store, model, *place))
             put_cells(store, model, *place);
-    put_results(store, model, gaps, final);
+    put_results(store, model, gaps);
     mark_stored(store, true);
     if (db_commit(store->db, error) == 0) {
         store->clear = false;

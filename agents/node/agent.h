@@ -23,6 +23,7 @@ struct site {
 struct moment {
     uint64_t ticks, path;
     float weight;
+    uint32_t caller; /* a digest of the return address, which is alike within one function */
     int tid : 31;
     bool blocked : 1;
 };

@@ -9,6 +9,8 @@ enum {
     HELD_TICKS = 1 << 16 /* a call that took this long was held by its partner */
 };
 
+static const double STAY_VARIANCE = 0.15; /* not 0: functions that were inlined look like one */
+
 /* A message that lay ready says nothing about where its sender was. But a rank that was held by
  * another left when that one came, and so did all members of an operation that needs them all. */
 static bool synchronises(const struct side *side, const struct record *record)
@@ -81,6 +83,7 @@ void blame_side(struct agent *agent, const struct side *side, uint64_t since, do
     blame_calls(agent, side, since, sign, wait);
     int tid = process->shared->activities[side->activity % ACTIVITIES].tid;
     size_t end = profile_since(process, side->enter);
+    const struct moment *previous = NULL;
     for (size_t i = profile_since(process, since); i < end; i++) {
         const struct moment *moment = &process->history.items[i];
         if (moment->tid != tid)
@@ -88,7 +91,10 @@ void blame_side(struct agent *agent, const struct side *side, uint64_t since, do
         wait.kind = moment->blocked ? BLAME_BLOCKED : BLAME_CPU;
         wait.place = moment->path;
         wait.seconds = sign * moment->weight;
-        wait.variance = (double)moment->weight * moment->weight;
+        /* Samples come at a steady rate, so only the ends of a stay in a function are uncertain. */
+        bool stays = previous && previous->caller == moment->caller;
+        wait.variance = (stays ? STAY_VARIANCE : 1) * moment->weight * moment->weight;
+        previous = moment;
         blame_add(agent, wait);
     }
 }

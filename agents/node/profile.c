@@ -86,11 +86,13 @@ static void take(void *context, const struct sample *sample)
     time->samples += !sample->blocked;
     if (!process->world)
         return;
-    remember(process, (struct moment){.ticks = ticks,
-                                      .path = key,
-                                      .weight = (float)sample->weight,
-                                      .tid = sample->tid,
-                                      .blocked = sample->blocked});
+    remember(process,
+             (struct moment){.ticks = ticks,
+                             .path = key,
+                             .weight = (float)sample->weight,
+                             .caller = count > 1 ? (uint32_t)frames[1].address : (uint32_t)key,
+                             .tid = sample->tid,
+                             .blocked = sample->blocked});
     if (sample->blocked)
         agent->attentive = clock_now() + ATTENTION;
 }
