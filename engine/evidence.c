@@ -1,10 +1,16 @@
 #include "engine/evidence.h"
 
+#include "agents/wire/system.h"
 #include "base/hash.h"
 
 #include <math.h>
 
 enum { COLUMN_LIMIT = 4096 };
+
+struct object {
+    struct binary binary;
+    bool system;
+};
 
 void evidence_free(struct evidence *evidence)
 {
@@ -66,10 +72,11 @@ static bool take_object(struct evidence *evidence, struct reader frame)
     struct wire_object record;
     if (!wire_get_object(frame, &record) || !record.path)
         return false;
-    struct binary *binary = table_ensure(&evidence->objects, record.key, sizeof *binary);
-    if (!binary->path)
-        *binary = (struct binary){arena_strdup(&evidence->arena, record.path),
-                                  arena_strdup(&evidence->arena, record.build_id)};
+    struct object *object = table_ensure(&evidence->objects, record.key, sizeof *object);
+    if (!object->binary.path)
+        *object = (struct object){{arena_strdup(&evidence->arena, record.path),
+                                   arena_strdup(&evidence->arena, record.build_id)},
+                                  binary_is_system(record.path)};
     return true;
 }
 
@@ -81,11 +88,12 @@ static bool take_place(struct evidence *evidence, struct reader frame)
         return false;
     if (table_get(&evidence->addresses, record.key))
         return true;
-    const struct binary *binary = table_get(&evidence->objects, record.object);
+    const struct object *object = table_get(&evidence->objects, record.object);
     struct address address = {.key = record.key,
                               .caller = table_get(&evidence->addresses, record.parent),
-                              .object = binary ? record.object : 0,
-                              .binary = binary ? *binary : (struct binary){0},
+                              .object = object ? record.object : 0,
+                              .binary = object ? object->binary : (struct binary){0},
+                              .system = object && object->system,
                               .offset = record.address,
                               .call = arena_strdup(&evidence->arena, record.call),
                               .kind = (enum call_kind)record.kind};

@@ -13,6 +13,7 @@ struct address {
     const struct address *caller;
     uint64_t object; /* its key; 0 for code outside any binary */
     struct binary binary;
+    bool system; /* its time belongs to the line that called it */
     uint64_t offset;
     const char *call; /* NULL for a step of a call path */
     enum call_kind kind;

@@ -50,7 +50,7 @@ static size_t resolve_path(struct frames *frames, const struct address *address,
     size_t count = 0;
     for (; address && count < DEPTH; address = address->caller) {
         outermost = address->object ? address : outermost;
-        if (!address->object || symbols_is_system(address->binary.path))
+        if (!address->object || address->system)
             continue;
         const struct source_frame *sources;
         size_t found = symbols_frames(frames->symbols, address->binary, address->offset, &sources);
@@ -83,7 +83,7 @@ struct frame_list frames_of(struct frames *frames, const struct address *address
     list->count = 1;
     if (!address->call)
         list->count = resolve_path(frames, address, found);
-    else if (address->object && !symbols_is_system(address->binary.path))
+    else if (address->object && !address->system)
         found[0] = frame_at(address, symbols_call_site(frames->symbols, address->binary,
                                                        address->offset, address->call));
     else

@@ -150,6 +150,7 @@ static struct frames *find_frames(struct module *module, uint64_t address)
     if (is_readable(module)) {
         scopes = debug_scopes(module->debug, address);
         machine = machine_frame(module, address);
+        machine.system = !machine.function && elf_file_is_stub(module->file, address);
     }
     struct frames *frames =
         arena_alloc(module->texts, sizeof *frames + (scopes.list.count + 1) * sizeof machine);

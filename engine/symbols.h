@@ -18,7 +18,8 @@ struct source_frame {
     int line;
     uint64_t start; /* of the machine function that holds the address, else the address itself */
     bool accessor;  /* the function takes nothing and returns a value, as a stopwatch does */
-    bool system;    /* from a system header, but not inlined: only the stack knows its caller */
+    bool system; /* a linker's stub, or from a system header but not inlined: only the stack knows
+                    its caller */
 };
 
 struct symbols *symbols_create(void);
@@ -34,7 +35,3 @@ size_t symbols_frames(struct symbols *symbols, struct binary binary, uint64_t ad
  * last byte. It follows tail calls, and keeps functions that the user declared inline. */
 struct source_frame symbols_call_site(struct symbols *symbols, struct binary binary,
                                       uint64_t address, const char *callee);
-
-/* Whether the binary is the C, C++, Fortran or OpenMP runtime, the loader, the vDSO, an allocator,
- * part of an MPI library, or Sounder's: its time belongs to the line that called it. */
-bool symbols_is_system(const char *path);

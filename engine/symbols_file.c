@@ -257,7 +257,7 @@ struct machine_function elf_file_function_at(const struct elf_file *file, uint64
     return (struct machine_function){start, span && span->start == start ? span->value : NULL};
 }
 
-static bool is_stub(const struct elf_file *file, uint64_t address)
+bool elf_file_is_stub(const struct elf_file *file, uint64_t address)
 {
     static const char *const SECTIONS[] = {".plt", ".plt.got", ".plt.sec", ".iplt"};
     GElf_Shdr header;
@@ -281,7 +281,8 @@ uint64_t elf_file_call_target(const struct elf_file *file, uint64_t last_byte)
         target = last_byte + 1 + word;
     else if (header.e_machine == EM_AARCH64 && (uint32_t)word >> 26 == 0x25) /* BL */
         target = last_byte - 3 + (int32_t)((uint32_t)word << 6) / 16;
-    return target && elf_file_function_at(file, target).start == target && !is_stub(file, target)
+    return target && elf_file_function_at(file, target).start == target &&
+                   !elf_file_is_stub(file, target)
                ? target
                : 0;
 }

@@ -26,6 +26,9 @@ bool elf_file_is_fortran(const struct elf_file *file);
 
 struct machine_function elf_file_function_at(const struct elf_file *file, uint64_t address);
 
+/* Whether the address is in one of the linker's jumps to another binary. */
+bool elf_file_is_stub(const struct elf_file *file, uint64_t address);
+
 /* The start of the only function with this symbol; else 0. */
 uint64_t elf_file_find(struct elf_file *file, const char *symbol);
 

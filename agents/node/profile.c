@@ -3,7 +3,7 @@
 #include "agents/node/places.h"
 #include "base/clock.h"
 
-enum { DEPTH = 20, HISTORY = 1 << 15 };
+enum { DEPTH = 24, HISTORY = 1 << 15 };
 
 static const double ATTENTION = 0.5; /* seconds for which a blocked rank is looked at more often */
 
@@ -49,6 +49,21 @@ static bool in_wrapper(const struct frame *frames, size_t count)
     return false;
 }
 
+/* Where within the system's libraries the time goes is of no use, and would multiply the paths. So
+ * their innermost frames become one without an address: the vDSO, or else the library that the user
+ * called. Returns that frame's index. */
+static size_t fold_system(struct frame *frames, size_t count)
+{
+    size_t end = 0;
+    while (end < count && frames[end].object && frames[end].object->system)
+        end++;
+    if (!end)
+        return 0;
+    bool clock = strcmp(frames[0].object->path, "[vdso]") == 0;
+    frames[end - 1] = (struct frame){.object = frames[clock ? 0 : end - 1].object};
+    return end - 1;
+}
+
 static void remember(struct process *process, struct moment moment)
 {
     if (process->history.count == HISTORY) {
@@ -78,7 +93,9 @@ static void take(void *context, const struct sample *sample)
     if (in_wrapper(frames, count))
         return;
 
-    uint64_t key = place_of_path(agent, frames, count);
+    size_t first = fold_system(frames, count);
+    size_t caller = first + 1 + (frames[first].object && frames[first].object->system);
+    uint64_t key = place_of_path(agent, frames + first, count - first);
     struct path_time *time = table_ensure(&process->paths, key, sizeof *time);
     time->key = key;
     time->changed = true;
@@ -90,7 +107,7 @@ static void take(void *context, const struct sample *sample)
              (struct moment){.ticks = ticks,
                              .path = key,
                              .weight = (float)sample->weight,
-                             .caller = count > 1 ? (uint32_t)frames[1].address : (uint32_t)key,
+                             .caller = (uint32_t)(caller < count ? frames[caller].address : key),
                              .tid = sample->tid,
                              .blocked = sample->blocked});
     if (sample->blocked)

@@ -12,8 +12,8 @@ CONST NUMBER many = 1000;
 
 FUNCTION BOOL chatty(MpiSite s) = s.transfers >= many AND s.bytes / s.transfers < small_message;
 
-/// The waits of a quick exchange of small messages are its latency: SmallMessages covers them.
-FUNCTION BOOL mere_latency(MpiSite s, TIME wait) = chatty(s) AND wait / s.calls < jitter;
+/// Most of the wait is part of the latency of small messages, which SmallMessages reports.
+FUNCTION BOOL mere_latency(MpiSite s, TIME wait) = chatty(s) AND s.time - s.latency < wait / 2;
 
 /// What to do about a cause, or `otherwise` where none was found.
 FUNCTION TEXT remedy(Cause c, TEXT otherwise) =

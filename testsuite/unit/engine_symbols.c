@@ -1,3 +1,4 @@
+#include "agents/wire/system.h"
 #include "engine/symbols.h"
 
 #include "engine/demangle.h"
@@ -293,10 +294,10 @@ static void system_libraries_are_known_by_name(void **state)
                                         "ld",
                                         ""};
     for (size_t i = 0; i < COUNT_OF(SYSTEM); i++)
-        if (!symbols_is_system(SYSTEM[i]))
+        if (!binary_is_system(SYSTEM[i]))
             fail_msg("%s is the system's", SYSTEM[i]);
     for (size_t i = 0; i < COUNT_OF(USERS); i++)
-        if (symbols_is_system(USERS[i]))
+        if (binary_is_system(USERS[i]))
             fail_msg("%s is the user's", USERS[i]);
 }
 
