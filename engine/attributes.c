@@ -10,27 +10,30 @@
     X(MpiSite, time, census)                                                                       \
     X(MpiSite, transfers, census)                                                                  \
     X(MpiSite, bytes, census)                                                                      \
-    X(MpiSite, bytes_sent, census) X(MpiSite, bytes_delivered, census)                             \
-        X(MpiSite, failed_polls, census) X(MpiSite, polling_time, census)                          \
-            X(Function, time, samples) X(Function, blocked_time, samples)                          \
-                X(Function, samples, samples)
+    X(MpiSite, bytes_sent, census)                                                                 \
+    X(MpiSite, bytes_delivered, census)                                                            \
+    X(MpiSite, failed_polls, census)                                                               \
+    X(MpiSite, polling_time, census) X(Function, time, samples) X(Function, blocked_time, samples) \
+        X(Function, samples, samples)
 #define FIELDS(X)                                                                                  \
     X(Run, core_time, census)                                                                      \
     X(Run, wall_time, census)                                                                      \
     X(Run, steps, census)                                                                          \
     X(Step, core_time, census)                                                                     \
-    X(Step, processes, census) X(Step, sites, census) X(Step, functions, samples)                  \
-        X(Step, imbalance_cause, samples) X(Process, rank, census) X(Process, step, census)        \
-            X(Process, lifetime, census) X(Process, threads, census) X(Process, mpi_time, census)  \
-                X(Process, setup_time, census) X(Process, destinations, census)                    \
-                    X(Process, sources, census) X(Place, step, census) X(Place, process, census)   \
-                        X(Place, function, census) X(Place, file, census) X(Place, line, census)   \
-                            X(MpiSite, ranks, census) X(MpiSite, call, census)                     \
-                                X(MpiSite, kind, census) X(MpiSite, source, census)                \
-                                    X(Function, ranks, samples) X(Cause, function, causes)         \
-                                        X(Cause, name, causes) X(Cause, ranks, causes)             \
-                                            X(Cause, share, causes) X(Cause, blocked, causes)      \
-                                                X(Cause, indirect, causes)
+    X(Step, processes, census)                                                                     \
+    X(Step, sites, census)                                                                         \
+    X(Step, functions, samples)                                                                    \
+    X(Step, imbalance_cause, samples) X(Process, rank, census) X(Process, step, census)            \
+        X(Process, lifetime, census) X(Process, threads, census) X(Process, mpi_time, census)      \
+            X(Process, setup_time, census) X(Process, destinations, census)                        \
+                X(Process, sources, census) X(Place, step, census) X(Place, process, census)       \
+                    X(Place, function, census) X(Place, file, census) X(Place, line, census)       \
+                        X(MpiSite, ranks, census) X(MpiSite, call, census)                         \
+                            X(MpiSite, kind, census) X(MpiSite, source, census)                    \
+                                X(Function, ranks, samples) X(Cause, function, causes)             \
+                                    X(Cause, name, causes) X(Cause, ranks, causes)                 \
+                                        X(Cause, share, causes) X(Cause, blocked, causes)          \
+                                            X(Cause, indirect, causes)
 
 enum field {
     FIELD_EVENT, /* the agents' */

@@ -42,8 +42,7 @@ static double wait_at(const struct causes *causes, const struct place *site, int
 
 static double stratum_scale(const struct blame *blame, size_t stratum)
 {
-    return fmax(blame->total[stratum], blame->observed[stratum]) /
-           fmax(blame->observed[stratum], ENOUGH_OBSERVED);
+    return fmax(blame->total[stratum], 0) / fmax(blame->observed[stratum], ENOUGH_OBSERVED);
 }
 
 static void add_to(struct table *sums, uint64_t key, double amount)
@@ -115,30 +114,41 @@ static struct link_site *link_for(struct chain *chain, const struct place *site,
     return link;
 }
 
-/* Of the late ranks' time at another site, the part that was waiting is passed on to that site's
- * own causes. A chain of ranks at one site is a loop, which is summed as a geometric series. */
+/* The share of the wait that its late ranks spent waiting at a site, less the waiting ranks. */
+static double onward_share(const struct causes *causes, const struct place *site, double share)
+{
+    int pattern = main_pattern(causes, site);
+    return pattern < 0
+               ? 0
+               : share * fmin(wait_at(causes, site, pattern) / place_time(causes->model, site), 1);
+}
+
+/* As far as the late ranks waited longer than the waiting ones, the wait is passed on to the causes
+ * of their sites. A chain of ranks at one site is a loop, which is summed as a geometric series. */
 static void pass_on(struct chain *chain, struct link_site *link)
 {
     const struct causes *causes = chain->causes;
+    const struct table *sites = &link->site->step->sites;
     if (!link->read)
         read_blame(chain, link);
-    double amount = link->pending;
-    link->pending = 0;
-    for (int own = 1; own >= 0; own--) {
-        VEC_EACH (entry, link->onward.entries) {
-            const struct place *site = table_get(&link->site->step->sites, entry->key);
-            int pattern = main_pattern(causes, site);
-            double share = fmin(*(double *)entry->value, 1);
-            if (pattern < 0 || share <= 0 ||
-                own != (site == link->site && pattern == link->pattern))
-                continue;
-            share *= fmin(wait_at(causes, site, pattern) / place_time(causes->model, site), 1);
-            if (own)
-                amount /= 1 - fmin(share, TIGHTEST_LOOP);
-            else
-                link_for(chain, site, pattern)->pending += amount * share;
-        }
+    double net = 0, gross = 0, own = 0;
+    VEC_EACH (entry, link->onward.entries) {
+        const struct place *site = table_get(sites, entry->key);
+        double share = onward_share(causes, site, *(double *)entry->value);
+        net += share;
+        gross += fmax(share, 0);
+        if (site == link->site && main_pattern(causes, site) == link->pattern)
+            own = fmax(share, 0);
     }
+    double scale = net > 0 ? fmin(net, 1) / gross : 0;
+    double amount = link->pending / (1 - fmin(own * scale, TIGHTEST_LOOP));
+    VEC_EACH (entry, link->onward.entries) {
+        const struct place *site = table_get(sites, entry->key);
+        double share = scale * onward_share(causes, site, *(double *)entry->value);
+        if (share > 0)
+            link_for(chain, site, main_pattern(causes, site))->pending += amount * share;
+    }
+    link->pending = 0;
     link->reached += amount;
 }
 
@@ -167,12 +177,14 @@ static suspect_list follow_chain(struct chain *chain, struct link_site *start)
     return suspects;
 }
 
+/* The largest of n chance differences is about sqrt(2 ln n) standard errors. */
 static void judge(struct causes *causes, const struct step *step, suspect_list *suspects,
                   struct verdict *verdict)
 {
     struct cause cause;
     if (suspects_pick(causes->model, step, suspects, causes->settings->rank, &cause) &&
-        cause.share >= causes->settings->cause && cause.clarity >= CLEAR) {
+        cause.share >= causes->settings->cause &&
+        cause.clarity >= fmax(CLEAR, 1.4 + sqrt(2 * log(cause.rivals)))) {
         verdict->cause = arena_copy(&causes->model->arena, &cause, sizeof cause);
         verdict->settled = cause.clarity >= SETTLED;
     }

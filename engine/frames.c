@@ -62,7 +62,7 @@ static size_t resolve_path(struct frames *frames, const struct address *address,
             if (timer || (sources[i].system && address->caller))
                 continue;
             out[count] = frame_at(address, sources[i]);
-            out[count].inlined = i + 1 < found && count + 1 < DEPTH;
+            out[count].inlined = i + 1 < found;
             count++;
             if (is_main) /* what lies above is the C runtime's */
                 return count;
@@ -88,6 +88,7 @@ struct frame_list frames_of(struct frames *frames, const struct address *address
                                                        address->offset, address->call));
     else
         found[0] = frame_at(address, (struct source_frame){.start = address->offset});
+    found[list->count - 1].inlined = false; /* it may have been, into a frame that is left out */
     list->items = arena_copy(&frames->arena, found, list->count * sizeof *found);
     table_put(&frames->lists, address->key, list);
     return *list;

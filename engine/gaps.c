@@ -169,15 +169,17 @@ static void judge_properties(struct survey *survey)
     for (size_t i = 0; i < program->property_count; i++) {
         const struct asl_property *property = &program->properties[i];
         double share = tallies[i].missed / model->core_time;
-        gaps->unknown[i] = tallies[i].lacking && !tallies[i].decided;
+        bool notable = share > 0 && share >= hypotheses->settings.place;
+        gaps->unknown[i] = tallies[i].lacking && (!tallies[i].decided ||
+                                                  (notable && hypotheses->totals[i] < share / 100));
         if (nothing || (no_mpi && property->subject != function_class)) {
             gaps->unknown[i] = true;
             gaps->properties[i] = nothing ? "no process of the program was measured"
                                           : "no MPI call of the program was measured";
-        } else if (gaps->unknown[i] || (share > 0 && share >= hypotheses->settings.place)) {
+        } else if (gaps->unknown[i] || notable) {
             gaps->properties[i] = why_unexamined(survey);
-        } else if (property->refines >= 0 && gaps->unknown[property->refines]) {
-            gaps->unknown[i] = true;
+        } else if (property->refines >= 0 && gaps->properties[property->refines]) {
+            gaps->unknown[i] = gaps->unknown[property->refines];
             gaps->properties[i] = gaps->properties[property->refines];
         }
         gaps->blind |= share > 0 && share >= hypotheses->settings.report &&

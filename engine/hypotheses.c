@@ -79,8 +79,8 @@ static void find_ranks(struct round *round, const struct asl_property *property,
     if (named.known) {
         for (size_t i = 0; i < named.set->count; i++)
             if (named.set->items[i].known)
-                VEC_INCLUDE(hypothesis->ranks,
-                            ((const struct rank *)named.set->items[i].object)->number);
+                VEC_PUSH(hypothesis->ranks,
+                         ((const struct rank *)named.set->items[i].object)->number);
         return;
     }
     const struct place *place = hypothesis->place;
@@ -186,6 +186,7 @@ static void instantiate(struct round *round, int index, struct subject subject)
     struct hypothesis *hypothesis = table_ensure(&hypotheses->all, key, sizeof *hypothesis);
     hypothesis->id = hypothesis->id ? hypothesis->id : ++hypotheses->last_id;
     hypothesis->property = index;
+    hypothesis->round = hypotheses->round;
     hypothesis->parent = parent;
     hypothesis->subject = subject.object;
     hypothesis->step = subject.step;
@@ -206,7 +207,8 @@ static void instantiate(struct round *round, int index, struct subject subject)
         if (asl_true(evaluate(round, &property->superseded, subject.object)))
             hypothesis->status = STATUS_SUPERSEDED;
         round->reader.readings.count = hypothesis->deciding;
-        if (!(hypothesis->severity < hypotheses->settings.refine))
+        if (hypothesis->status == STATUS_HOLDS &&
+            !(hypothesis->severity < hypotheses->settings.refine))
             describe(round, property, hypothesis);
     }
     keep_readings(round, hypothesis);
@@ -280,6 +282,7 @@ void hypotheses_evaluate(struct hypotheses *hypotheses, struct model *model)
                                          .settings = &hypotheses->settings,
                                          .columns = binding_columns(hypotheses->binding)};
     hypotheses->current.count = 0;
+    hypotheses->round++;
     hypotheses->totals = arena_alloc(&model->arena, program->property_count * sizeof(double));
     struct round round = {
         .hypotheses = hypotheses,

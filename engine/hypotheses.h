@@ -16,7 +16,11 @@ enum status {
 struct hypothesis {
     int id, property;
     VEC(int) experiments;
-    uint64_t stored; /* a digest of what the database has of it */
+    int round; /* in which it was last evaluated */
+    struct {
+        uint64_t digest; /* 0 if it must be written anew */
+        int parent, step, place;
+    } stored; /* what the database has of it */
 
     const struct hypothesis *parent;
     const void *subject;
@@ -43,7 +47,7 @@ struct hypotheses {
     struct settings settings;
     const struct binding *binding;
     struct table all;
-    int last_id;
+    int last_id, round;
 
     VEC(struct hypothesis *) current; /* by property, each after the one that it refines */
     double *totals;                   /* severities, by property */

@@ -126,13 +126,13 @@ static enum need need_for(struct plan *plan, const struct place *site, int attri
     bool stale =
         seconds > STALE * history->seconds && seconds - history->seconds > notable && !seen;
 
-    if (attribute != value_attribute) {
+    if (attribute != value_attribute && cell->present) {
         if (!(cell->value > 0) || history->cause_closed)
             return NEED_NONE;
         bool settled = cause_of_wait((struct causes *)&hypotheses->causes, site, pattern)->settled;
         if (!history->cause_looks
                 ? !settled || !seen
-                : !settled && history->cause_looks < CAUSE_LOOKS && plan->affordable)
+                : !settled && history->cause_looks < (plan->affordable ? CAUSE_LOOKS : LOOKS))
             return NEED_CAUSE;
     } else if (history->closed || (seconds < notable && !plan->closing)) {
         return NEED_NONE;

@@ -5,6 +5,7 @@
 #include "engine/server.h"
 #include "engine/store.h"
 
+#include <sys/resource.h>
 #include <unistd.h>
 
 /* Seconds between two looks at the census when no experiment runs; the pause grows with the run. */
@@ -203,6 +204,14 @@ static void plan_from_start(struct search *search)
     experiment_free(&experiment);
 }
 
+/* One for each node. The command has started, and keeps the user's limit. */
+static void allow_connections(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
 static const char *job_id(void)
 {
     static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
@@ -236,6 +245,7 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
         launch_start(options->command, server_contact(search->server), &result->exit_status, error);
     int status = -1;
     if (search->launch) {
+        allow_connections();
         status = db_add_run(db, &search->run, error);
         follow_program(search);
         close_search(search);

@@ -236,10 +236,10 @@ static void put_hypothesis(struct store *store, struct model *model, struct hypo
     const struct hypotheses *hypotheses = store->hypotheses;
     uint64_t digest = hash_add(hypothesis->status, hypothesis->experiments.count);
     if (can_wait(store, model, hypothesis->place) ||
-        (!store->final && !hypothesis->listed && hypothesis->stored == digest &&
+        (!store->final && !hypothesis->listed && hypothesis->stored.digest == digest &&
          !(hypothesis->severity >= hypotheses->settings.place)))
         return;
-    hypothesis->stored = digest;
+
     VEC_SORT(hypothesis->experiments, compare_ints);
     struct db_hypothesis record = {
         .id = hypothesis->id,
@@ -251,6 +251,29 @@ static void put_hypothesis(struct store *store, struct model *model, struct hypo
         .experiments = {hypothesis->experiments.items, hypothesis->experiments.count}};
     word_hypothesis(hypotheses, model, hypothesis, store->final, &record);
     db_put_hypothesis(store->db, &record);
+    hypothesis->stored.digest = digest;
+    hypothesis->stored.parent = record.parent;
+    hypothesis->stored.step = record.step;
+    hypothesis->stored.place = record.place;
+}
+
+static void withdraw_hypotheses(struct store *store)
+{
+    const struct hypotheses *hypotheses = store->hypotheses;
+    TABLE_EACH (const struct hypothesis, hypothesis, hypotheses->all)
+        if (hypothesis->round != hypotheses->round && hypothesis->stored.step)
+            db_put_hypothesis(
+                store->db,
+                &(struct db_hypothesis){
+                    .id = hypothesis->id,
+                    .parent = hypothesis->stored.parent,
+                    .step = hypothesis->stored.step,
+                    .place = hypothesis->stored.place,
+                    .property = hypotheses->program->properties[hypothesis->property].name,
+                    .status = "rejected",
+                    .reason =
+                        "later evidence took away its place, or the hypothesis that it refines",
+                    .severity = NAN});
 }
 
 static struct db_finding finding_of(struct store *store, struct model *model,
@@ -289,6 +312,8 @@ static void put_results(struct store *store, struct model *model, const struct g
         if ((*hypothesis)->listed)
             VEC_PUSH(findings, finding_of(store, model, *hypothesis));
     }
+    if (store->final)
+        withdraw_hypotheses(store);
     db_set_findings(store->db, findings.items, findings.count);
     VEC_FREE(findings);
     for (int i = 0; i < (int)hypotheses->program->property_count; i++) {
@@ -347,6 +372,6 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
     mark_stored(store, false);
     table_free_values(&store->values);
     TABLE_EACH (struct hypothesis, hypothesis, store->hypotheses->all)
-        hypothesis->stored = 0;
+        hypothesis->stored.digest = 0;
     return -1;
 }

@@ -140,6 +140,16 @@ static void name_ranks(struct model *model, const struct step *step, const lead_
     table_free_values(&groups);
 }
 
+static double count_rivals(const lead_list *leads, const struct group *chosen)
+{
+    struct table groups = group_leads(leads, BY_FUNCTION, 0);
+    double rivals = 1;
+    TABLE_EACH (const struct group, group, groups)
+        rivals += group->key != chosen->key && 5 * sqrt(group->variance) > chosen->share;
+    table_free_values(&groups);
+    return rivals;
+}
+
 bool suspects_pick(struct model *model, const struct step *step, const suspect_list *suspects,
                    double rank_threshold, struct cause *cause)
 {
@@ -151,6 +161,7 @@ bool suspects_pick(struct model *model, const struct step *step, const suspect_l
     }
     struct group chosen = best_group(&leads, BY_FUNCTION, 0);
     if (chosen.heaviest.suspect) {
+        double rivals = count_rivals(&leads, &chosen);
         narrow(&leads, BY_FUNCTION, 0, chosen.key);
         size_t level = climb(step, &leads, &chosen);
         double blocked = 0, indirect = 0;
@@ -162,6 +173,7 @@ bool suspects_pick(struct model *model, const struct step *step, const suspect_l
         *cause = (struct cause){.path = trace_path(model, &leads, level),
                                 .share = fmin(chosen.share, 1),
                                 .clarity = chosen.share / sqrt(chosen.variance),
+                                .rivals = rivals,
                                 .blocked = blocked > chosen.share / 2,
                                 .indirect = indirect > chosen.share / 2};
         name_ranks(model, step, &leads, rank_threshold, cause);

@@ -17,6 +17,7 @@ struct cause {
     struct frame_list path; /* the function first, at its line that differs most */
     double share;
     double clarity; /* the share in standard errors of the sampling */
+    double rivals;  /* functions whose samples could differ by as much by chance, itself included */
     bool blocked, indirect;
     const struct rank **ranks; /* ascending */
     size_t rank_count;

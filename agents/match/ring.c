@@ -6,14 +6,21 @@
 enum {
     MARK_BITS = 3,
     REACH = RING_RECORDS - 2 * CALL_RECORDS,
-    /* Transfers start in the order of their numbers, but may complete this far out of it. */
-    DISORDER = 256,
+    NEARBY = 24, /* records on either side of a time, where most partners are */
+};
+
+/* Chains of records with like keys, newest first. A link is a position's low bits plus one. */
+struct ring_index {
+    uint64_t end; /* of the records that are in it */
+    uint32_t newest[RING_RECORDS], older[RING_RECORDS];
 };
 
 void ring_release(struct ring *ring)
 {
     free(ring->marks);
+    free(ring->index);
     ring->marks = NULL;
+    ring->index = NULL;
 }
 
 uint64_t ring_head(const struct ring *ring)
@@ -89,84 +96,96 @@ uint64_t ring_locate(const struct ring *ring, uint64_t ticks)
     return low;
 }
 
-static bool in_channel(const struct record *record, const struct wanted *wanted)
+static bool is_wanted(const struct record *record, const struct wanted *wanted)
 {
-    return record->comm == wanted->comm && record->kind == wanted->kind &&
-           record->flags & wanted->part && record->flags & RECORD_NUMBERED &&
+    return record->number == wanted->number && record->comm == wanted->comm &&
+           record->kind == wanted->kind && record->flags & wanted->part &&
+           record->flags & RECORD_NUMBERED &&
            (wanted->kind == RECORD_COLLECTIVE ||
             (record->peer == wanted->peer &&
              record->tag % TAG_CLASSES == wanted->tag % TAG_CLASSES));
 }
 
-static uint64_t channel_of(const struct wanted *wanted)
+static size_t chain_of(uint8_t kind, uint32_t comm, uint32_t number, int32_t peer, int32_t tag)
 {
-    uint64_t key = hash_add(wanted->comm, wanted->kind);
-    if (wanted->kind != RECORD_COLLECTIVE)
-        key =
-            hash_add(hash_add(key, (uint64_t)wanted->peer), (uint64_t)(wanted->tag % TAG_CLASSES));
-    return key;
+    uint64_t ends =
+        kind == RECORD_COLLECTIVE ? 0 : (uint64_t)peer << 16 | (uint32_t)tag % TAG_CLASSES;
+    return hash_add((uint64_t)comm << 32 | number, ends << 2 | kind) % RING_RECORDS;
 }
 
-struct scan {
-    struct ring *ring;
-    struct wanted wanted;
-    uint64_t channel;
-    struct ring_hint *hint;
-    int32_t slack;
-    bool backward, forward; /* whether the transfer may still lie that way */
-};
-
-/* Returns whether the record is the one, and learns from its number where else to look. */
-static bool visit(struct scan *scan, uint64_t position, bool going_back)
+static void extend_index(struct ring *ring)
 {
-    const struct record *record = ring_peek(scan->ring, position);
-    scan->ring->scanned++;
-    if (!in_channel(record, &scan->wanted))
-        return false;
-    int32_t ahead = (int32_t)(record->number - scan->wanted.number);
-    if (ahead <= 0 && (!going_back || !ahead))
-        *scan->hint = (struct ring_hint){scan->channel, position, record->number};
-    if (ahead < -scan->slack)
-        scan->backward = false;
-    if (ahead > scan->slack)
-        scan->forward = false;
-    return ahead == 0;
+    if (!ring->index)
+        ring->index = xcalloc(1, sizeof *ring->index);
+    struct ring_index *index = ring->index;
+    uint64_t tail = ring_tail(ring), head = ring_head(ring);
+    for (uint64_t position = index->end > tail ? index->end : tail; position < head; position++) {
+        const struct record *record = ring_peek(ring, position);
+        if (!(record->flags & RECORD_NUMBERED))
+            continue;
+        uint32_t *newest = &index->newest[chain_of(record->kind, record->comm, record->number,
+                                                   record->peer, record->tag)];
+        index->older[position % RING_RECORDS] = *newest;
+        *newest = (uint32_t)position + 1;
+    }
+    index->end = head;
+}
+
+static bool look_up(const struct ring *ring, const struct wanted *wanted, uint64_t *position)
+{
+    const struct ring_index *index = ring->index;
+    uint64_t tail = ring_tail(ring);
+    uint32_t link = index->newest[chain_of(wanted->kind, wanted->comm, wanted->number, wanted->peer,
+                                           wanted->tag)];
+    for (*position = index->end; link; link = index->older[*position % RING_RECORDS]) {
+        uint32_t back = (uint32_t)*position + 1 - link;
+        if (!back || *position < tail + back)
+            break;
+        *position -= back;
+        if (is_wanted(ring_peek(ring, *position), wanted))
+            return true;
+    }
+    return false;
+}
+
+static bool look_nearby(const struct ring *ring, const struct wanted *wanted, uint64_t near,
+                        uint64_t *position)
+{
+    uint64_t middle = ring_locate(ring, near), tail = ring_tail(ring), head = ring_head(ring);
+    for (uint64_t distance = 0; distance < NEARBY; distance++) {
+        if (middle + distance < head &&
+            is_wanted(ring_peek(ring, *position = middle + distance), wanted))
+            return true;
+        if (middle > tail + distance &&
+            is_wanted(ring_peek(ring, *position = middle - distance - 1), wanted))
+            return true;
+    }
+    return false;
+}
+
+/* Transfers start in the order of their numbers, so one whose successor is there will not come. Nor
+ * will a send that started before the ring's oldest call. */
+static bool is_lost(const struct ring *ring, struct wanted wanted, uint64_t near)
+{
+    uint64_t position, tail = ring_tail(ring);
+    wanted.number++;
+    return wanted.part == RECORD_STARTS &&
+           (look_up(ring, &wanted, &position) ||
+            (wanted.kind == RECORD_SEND && tail && ring_peek(ring, tail)->enter > near));
 }
 
 enum search ring_find(struct ring *ring, struct wanted wanted, uint64_t near, uint64_t *resume,
                       struct record *found)
 {
-    uint64_t channel = channel_of(&wanted), tail = ring_tail(ring), head = ring_head(ring);
-    struct scan scan = {.ring = ring,
-                        .wanted = wanted,
-                        .channel = channel,
-                        .hint = &ring->hints[channel % RING_HINTS],
-                        .slack = wanted.part == RECORD_ENDS ? DISORDER : 0,
-                        .backward = !*resume,
-                        .forward = true};
-    uint64_t after = *resume ? *resume - 1 : ring_locate(ring, near);
-    const struct ring_hint *hint = scan.hint;
-    int32_t behind = (int32_t)(wanted.number - hint->number);
-    if (hint->channel == channel && hint->position >= tail &&
-        (*resume ? behind > scan.slack && hint->position > after : behind >= 0 && behind < 16))
-        after = hint->position;
-    after = after < tail ? tail : after;
-
-    for (uint64_t before = after;;) {
-        scan.backward = scan.backward && before > tail;
-        bool ahead = scan.forward && after < head;
-        if (!scan.backward && !ahead)
-            break;
-        uint64_t position;
-        if (!(ahead && visit(&scan, position = after++, false)) &&
-            !(scan.backward && visit(&scan, position = --before, true)))
-            continue;
-        /* Two tags of one class that overtake each other swap their numbers. */
-        bool same = ring_read(ring, position, found) && in_channel(found, &wanted) &&
-                    found->number == wanted.number &&
-                    (wanted.kind == RECORD_COLLECTIVE || found->tag == wanted.tag);
-        return same ? SEARCH_FOUND : SEARCH_LOST;
+    uint64_t position;
+    if (*resume || !look_nearby(ring, &wanted, near, &position)) {
+        *resume = 1;
+        extend_index(ring);
+        if (!look_up(ring, &wanted, &position))
+            return is_lost(ring, wanted, near) ? SEARCH_LOST : SEARCH_NOT_YET;
     }
-    *resume = after + 1;
-    return scan.forward ? SEARCH_NOT_YET : SEARCH_LOST;
+    /* Two tags of one class that overtake each other swap their numbers. */
+    bool same = ring_read(ring, position, found) && is_wanted(found, &wanted) &&
+                (wanted.kind == RECORD_COLLECTIVE || found->tag == wanted.tag);
+    return same ? SEARCH_FOUND : SEARCH_LOST;
 }

@@ -6,17 +6,12 @@
 
 #include <stdbool.h>
 
-enum { RING_HINTS = 256 };
-
 struct ring {
     const struct shared *shared;
     uint64_t examined; /* calls of which a record was copied out, each counted once */
-    uint64_t scanned;  /* records whose keys were compared */
-    uint16_t *marks;   /* for each record, its lap and its marks */
-    struct ring_hint {
-        uint64_t channel, position;
-        uint32_t number;
-    } hints[RING_HINTS];
+
+    uint16_t *marks;          /* for each record, its lap and its marks */
+    struct ring_index *index; /* of the numbered transfers; made when a search first needs it */
 };
 
 void ring_release(struct ring *ring);
@@ -49,7 +44,7 @@ struct wanted {
 
 enum search { SEARCH_FOUND, SEARCH_NOT_YET, SEARCH_LOST };
 
-/* Looks outwards from the time `near`. *resume is 0 at first; after SEARCH_NOT_YET it lets the next
- * search for the same transfer skip what this one saw. */
+/* Looks around the time `near`, then in the index. *resume is 0 at first; after SEARCH_NOT_YET it
+ * lets the next search for the same transfer skip the first part. */
 enum search ring_find(struct ring *ring, struct wanted wanted, uint64_t near, uint64_t *resume,
                       struct record *found);

@@ -80,6 +80,8 @@ struct agent {
     struct objects *objects;
     struct table told; /* the keys of objects, places and notes that the engine has */
     double hertz;
+    double fast_hertz; /* the latest rate above the census's, and its time in ticks */
+    uint64_t fast_from, fast_until;
     double attentive;             /* until then it looks more often, as a rank was seen to block */
     bool closing;                 /* the command has ended */
     uint64_t examined, unmatched; /* calls, of processes that are gone too */

@@ -58,7 +58,7 @@ void blame_add(struct agent *agent, struct wire_blame blame)
     *sum = blame;
 }
 
-static void blame_calls(struct agent *agent, const struct side *side, uint64_t since, double sign,
+static void blame_calls(struct agent *agent, const struct side *side, uint64_t since, double factor,
                         struct wire_blame blame)
 {
     struct ring *ring = &side->process->ring;
@@ -71,16 +71,16 @@ static void blame_calls(struct agent *agent, const struct side *side, uint64_t s
             continue;
         uint64_t enter = record.enter > since ? record.enter : since;
         blame.place = place_site(agent, side->process, record.site)->key;
-        blame.seconds = sign * (double)(int64_t)(record.leave - enter) * agent->timebase.tick;
+        blame.seconds = factor * (double)(int64_t)(record.leave - enter) * agent->timebase.tick;
         blame_add(agent, blame);
     }
 }
 
-void blame_side(struct agent *agent, const struct side *side, uint64_t since, double sign,
+void blame_side(struct agent *agent, const struct side *side, uint64_t since, double factor,
                 struct wire_blame wait)
 {
     struct process *process = side->process;
-    blame_calls(agent, side, since, sign, wait);
+    blame_calls(agent, side, since, factor, wait);
     int tid = process->shared->activities[side->activity % ACTIVITIES].tid;
     size_t end = profile_since(process, side->enter);
     const struct moment *previous = NULL;
@@ -90,10 +90,10 @@ void blame_side(struct agent *agent, const struct side *side, uint64_t since, do
             continue;
         wait.kind = moment->blocked ? BLAME_BLOCKED : BLAME_CPU;
         wait.place = moment->path;
-        wait.seconds = sign * moment->weight;
+        wait.seconds = factor * moment->weight;
         /* Samples come at a steady rate, so only the ends of a stay in a function are uncertain. */
         bool stays = previous && previous->caller == moment->caller;
-        wait.variance = (stays ? STAY_VARIANCE : 1) * moment->weight * moment->weight;
+        wait.variance = (stays ? STAY_VARIANCE : 1) * wait.seconds * wait.seconds;
         previous = moment;
         blame_add(agent, wait);
     }

@@ -19,9 +19,10 @@ struct side {
 /* When this side last synchronised with the other, as far as its own calls show. */
 uint64_t blame_since(const struct side *side);
 
-/* Adds what the side did from `since` to its call, times `sign`. `wait` says which wait it is for.
+/* Adds what the side did from `since` to its call, times `factor`. `wait` says which wait it is
+ * for.
  */
-void blame_side(struct agent *agent, const struct side *side, uint64_t since, double sign,
+void blame_side(struct agent *agent, const struct side *side, uint64_t since, double factor,
                 struct wire_blame wait);
 
 void blame_add(struct agent *agent, struct wire_blame blame);

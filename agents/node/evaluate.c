@@ -156,6 +156,11 @@ static void set_scene(struct scene *scene, const struct subject *subject)
     }
 }
 
+static bool sampled_fast(const struct agent *agent, const struct record *call)
+{
+    return call->enter > agent->fast_from && call->leave < agent->fast_until;
+}
+
 /* The late moment of a receiver is when it posted the receive, not when it completed it. */
 static void plan_blame(const struct scene *scene, struct subject *subject, struct match match,
                        struct wire_blame blame)
@@ -173,6 +178,9 @@ static void plan_blame(const struct scene *scene, struct subject *subject, struc
                                                                         : late->partner->enter,
                                 .activity = late->partner->activity,
                                 .wait = (uint64_t)(match.value / scene->agent->timebase.tick),
+                                .weight = sampled_fast(scene->agent, scene->own)
+                                              ? (uint32_t)(scene->agent->fast_hertz / CENSUS_HERTZ)
+                                              : 1,
                                 .blame = blame};
     VEC_PUSH(subject->blames, question);
 }

@@ -4,7 +4,7 @@
 #include "agents/node/places.h"
 #include "agents/node/subjects.h"
 
-enum { LEAST_QUOTA = 64, WALK_LIMIT = 1 << 15 }; /* calls of a rank; records for each pick */
+enum { LEAST_QUOTA = 64, WALK_LIMIT = 1 << 15 }; /* records of a rank; records for each pick */
 
 struct order *order_create(const struct agent *agent, const struct wire_order *record)
 {
@@ -60,12 +60,15 @@ static bool is_chosen(struct agent *agent, const struct order *order, struct pro
            !ring_marked(&process->ring, position, MARK_LONG);
 }
 
-/* Where the last `quota` chosen calls begin. */
+/* Where the chosen calls with the last `quota` records begin. */
 static uint64_t reach_back(struct agent *agent, const struct order *order, struct process *process)
 {
     uint64_t position = ring_head(&process->ring), tail = ring_tail(&process->ring);
     for (uint64_t found = 0; position > tail && found < process->quota;)
-        found += is_chosen(agent, order, process, --position);
+        found += covers(agent, order, process, ring_peek(&process->ring, --position)->site);
+    while (position > tail && position < ring_head(&process->ring) &&
+           !(ring_peek(&process->ring, position)->flags & RECORD_FIRST))
+        position--;
     return position;
 }
 
@@ -95,8 +98,8 @@ void order_pick(struct agent *agent, struct order *order)
             process->cursor = head - WALK_LIMIT;
         for (; process->cursor < head && process->quota; process->cursor++) {
             if (is_chosen(agent, order, process, process->cursor)) {
-                subject_add(agent, order, process, process->cursor);
-                process->quota--;
+                uint64_t records = subject_add(agent, order, process, process->cursor);
+                process->quota -= records < process->quota ? records : process->quota;
             }
         }
     }

@@ -69,6 +69,11 @@ void processes_set_rate(struct agent *agent, double hertz)
     if (hertz == agent->hertz)
         return;
     agent->hertz = hertz;
+    agent->fast_until = hertz > CENSUS_HERTZ ? UINT64_MAX : ticks_now();
+    if (hertz > CENSUS_HERTZ) {
+        agent->fast_from = ticks_now();
+        agent->fast_hertz = hertz;
+    }
     VEC_EACH (process, agent->processes)
         if ((*process)->world && !(*process)->ended)
             set_rate(*process, hertz);

@@ -6,7 +6,7 @@
 #include "base/clock.h"
 #include "base/hash.h"
 
-enum { HELD_LIMIT = 1 << 16, SCAN_BUDGET = 1 << 20 };
+enum { HELD_LIMIT = 1 << 16 };
 
 struct held {
     struct question question;
@@ -31,7 +31,7 @@ struct questions {
     answer_handler *handler;
     VEC(struct held) held;
     struct table gatherings;
-    uint64_t pass, scanned;
+    uint64_t pass;
 };
 
 struct questions *questions_create(answer_handler *handler)
@@ -72,15 +72,15 @@ static struct partner partner_from(const struct process *process, const struct r
                             .posted = record->posted};
 }
 
-static enum search find(struct agent *agent, struct process *process, struct wanted wanted,
-                        uint64_t near, uint64_t *resume, struct record *found)
+static enum search find(struct process *process, struct wanted wanted, uint64_t near,
+                        uint64_t *resume, struct record *found)
 {
     if (!process)
         return SEARCH_LOST;
     bool over = process->ended || process->shared->phase == PHASE_FINALIZED;
-    uint64_t before = process->ring.scanned;
+
     enum search search = ring_find(&process->ring, wanted, near, resume, found);
-    agent->questions->scanned += process->ring.scanned - before;
+
     return search == SEARCH_NOT_YET && over ? SEARCH_LOST : search;
 }
 
@@ -96,8 +96,7 @@ static bool answer_half(struct agent *agent, struct held *held, struct answer *a
                             .tag = question->record.tag};
     struct process *process = process_of_rank(agent, question->world, question->rank);
     struct record record;
-    enum search search =
-        find(agent, process, wanted, question->record.leave, &held->resume, &record);
+    enum search search = find(process, wanted, question->record.leave, &held->resume, &record);
     if (search == SEARCH_FOUND) {
         answer->found = 1;
         answer->first = partner_from(process, &record);
@@ -152,7 +151,7 @@ static void gather(struct agent *agent, const struct question *question,
         struct process *process = process_of_rank(agent, question->world, member->rank);
         struct record record;
         enum search search =
-            find(agent, process, wanted, question->record.leave, &member->resume, &record);
+            find(process, wanted, question->record.leave, &member->resume, &record);
         if (search == SEARCH_FOUND) {
             member->call = partner_from(process, &record);
             member->member = record.member;
@@ -164,9 +163,11 @@ static void gather(struct agent *agent, const struct question *question,
 
 static bool counts_for(const struct record *asker, const struct member *member)
 {
-    return asker->shape == SHAPE_Scan         ? member->member <= asker->member
-           : asker->shape == SHAPE_Neighbours ? member->call.enter <= asker->leave
-                                              : true;
+    return asker->shape == SHAPE_Scan ? member->member <= asker->member
+           : asker->shape == SHAPE_Neighbours
+               ? member->member == asker->member ||
+                     asker->neighbours >> member->member % NEIGHBOUR_BITS & 1
+               : true;
 }
 
 static bool answer_members(struct agent *agent, const struct question *question, bool expired,
@@ -202,7 +203,7 @@ static bool answer_blame(struct agent *agent, const struct question *question,
         return true;
     uint64_t since = blame_since(&side);
     since = since > question->since ? since : question->since;
-    blame_side(agent, &side, since, 1, question->blame);
+    blame_side(agent, &side, since, question->weight, question->blame);
     answer->found = 1;
     answer->first = (struct partner){.rank = question->rank, .enter = since};
     return true;
@@ -232,12 +233,10 @@ void questions_serve(struct agent *agent)
     double now = clock_now();
     size_t kept = 0;
     questions->pass++;
-    questions->scanned = 0;
+
     for (size_t i = 0; i < questions->held.count; i++) {
         struct held held = questions->held.items[i];
-        bool postponed = questions->scanned > SCAN_BUDGET && !agent->closing;
-        if (postponed ? now < held.asked + 2 * questions_patience(agent)
-                      : !serve(agent, &held, now))
+        if (!serve(agent, &held, now))
             questions->held.items[kept++] = held;
     }
     questions->held.count = kept;

@@ -24,7 +24,8 @@ struct question {
     /* ASK_BLAME */
     uint64_t late, since; /* when the late rank entered; the waiting one's last synchronisation */
     uint8_t activity;
-    uint64_t wait; /* a duration */
+    uint64_t wait;   /* a duration */
+    uint32_t weight; /* of this wait among others: the rate of its samples over the census's */
     struct wire_blame blame;
 };
 
@@ -52,7 +53,7 @@ void questions_destroy(struct questions *questions);
 /* The answer comes later, never from within this call. It may never come. */
 void question_ask(struct agent *agent, const struct question *question);
 
-/* Answers the questions that can be answered now, within a bound on the work. */
+/* Answers the questions that can be answered now. */
 void questions_serve(struct agent *agent);
 
 /* Take in what the engine passed on; false if it is malformed. */

@@ -55,6 +55,7 @@ static void code_question(struct codec *codec, struct question *question)
     NUMBER(question->record.tag);
     NUMBER(question->record.member);
     NUMBER(question->record.shape);
+    NUMBER(question->record.neighbours);
     moment(codec, &question->record.enter);
     moment(codec, &question->record.leave);
     if (question->kind != ASK_BLAME)
@@ -63,6 +64,7 @@ static void code_question(struct codec *codec, struct question *question)
     moment(codec, &question->since);
     duration(codec, &question->wait);
     NUMBER(question->activity);
+    NUMBER(question->weight);
     NUMBER(question->blame.world);
     NUMBER(question->blame.site);
     NUMBER(question->blame.pattern);

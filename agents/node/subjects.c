@@ -106,8 +106,8 @@ static void look_ahead(struct agent *agent, struct entry entry, struct process *
     subject->awaits_later = !found && !over && subject->cursor < end;
 }
 
-void subject_add(struct agent *agent, struct order *order, struct process *process,
-                 uint64_t position)
+size_t subject_add(struct agent *agent, struct order *order, struct process *process,
+                   uint64_t position)
 {
     struct subjects *subjects = agent->subjects;
     VEC(struct record) records = {0};
@@ -136,7 +136,9 @@ void subject_add(struct agent *agent, struct order *order, struct process *proce
         place_site(agent, process, record.site)->tried[stratum_of(record.leave - record.enter)] =
             (uint32_t)order->asked.experiment;
     }
+    size_t count = records.count;
     VEC_FREE(records);
+    return count;
 }
 
 static int compare_serial(const void *key, const void *entry)
@@ -182,11 +184,12 @@ static void answer_blame(struct agent *agent, struct subject *subject,
     if (!answer->found || !process || since >= question->late)
         return;
     struct side side = waiting_side(process, question);
-    blame_side(agent, &side, since, -1, question->blame);
+    blame_side(agent, &side, since, -(double)question->weight, question->blame);
     struct wire_blame observed = question->blame;
     observed.kind = BLAME_OBSERVED;
-    observed.seconds =
-        fmin((double)question->wait, (double)(question->late - since)) * agent->timebase.tick;
+    observed.seconds = question->weight *
+                       fmin((double)question->wait, (double)(question->late - since)) *
+                       agent->timebase.tick;
     blame_add(agent, observed);
 }
 

@@ -30,9 +30,10 @@ struct subject {
 struct subjects *subjects_create(void);
 void subjects_destroy(struct subjects *subjects);
 
-/* Starts examining the call whose first record is at that position, unless it is gone. */
-void subject_add(struct agent *agent, struct order *order, struct process *process,
-                 uint64_t position);
+/* Starts examining the call whose first record is at that position, unless it is gone. Returns how
+ * many records it has. */
+size_t subject_add(struct agent *agent, struct order *order, struct process *process,
+                   uint64_t position);
 
 /* An answer_handler. */
 void subjects_answer(struct agent *agent, const struct answer *answer);

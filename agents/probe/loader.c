@@ -117,7 +117,8 @@ __attribute__((used)) function *probe_bind(struct entry *entry)
     int saved = errno;
     function *target = (function *)find_hidden(entry->name);
     if (!target) { /* the dynamic loader would end the program likewise */
-        fprintf(stderr, "%s: undefined symbol: %s\n", program_invocation_name, entry->name);
+        fprintf(stderr, "%s: %s is called, but only Sounder's probe defines it\n",
+                program_invocation_name, entry->name);
         _exit(127);
     }
     pthread_once(&once, load_wrappers);

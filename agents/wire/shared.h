@@ -87,6 +87,8 @@ enum {
     RECORD_CUT = 64, /* the call's further records are missing */
 };
 
+enum { NEIGHBOUR_BITS = 32 }; /* in a larger communicator, such a collective is not matched */
+
 /* A call has one record for each transfer that it takes part in, or one plain record. */
 struct record {
     uint64_t enter, leave;
@@ -102,7 +104,7 @@ struct record {
     int32_t member; /* the caller's rank in that communicator */
     uint32_t site;
     uint8_t kind, flags, shape, activity;
-    uint32_t unused;
+    uint32_t neighbours; /* of a neighbourhood collective: a bit for each member that sends here */
 };
 
 _Static_assert(sizeof(struct record) == 64, "a record fills one cache line");
@@ -132,6 +134,8 @@ struct timer_sample {
 
 enum phase { PHASE_PLAIN, PHASE_UNKNOWN_MPI, PHASE_RANK, PHASE_FINALIZED, PHASE_ABORTED };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): busy fields get cache lines of their
+// own
 struct shared {
     uint32_t version;
 

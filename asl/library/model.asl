@@ -154,6 +154,6 @@ EVENT Collective {
     /// The call that started it on the root.
     Call root BY events;
     /// The call that started it last. A scan counts this member and the lower ones; a neighbourhood
-    /// collective counts those that came before this member left.
+    /// collective counts this member and those that send to it.
     Call last BY events;
 }

@@ -2,9 +2,6 @@
 
 FUNCTION NUMBER share_of_run(TIME t) = t / run.core_time;
 
-/// Time in a call that is not spent waiting for another rank.
-FUNCTION TIME transfer_time(MpiSite s) = MAX(s.time - s.waiting, 0 s);
-
 CONST BYTES small_message = 1 KiB;
 CONST BYTES large_message = 256 KiB;
 /// Transfers, or failed polls, from which their number is itself a cost.
@@ -48,7 +45,8 @@ PROPERTY LoadImbalance(MpiSite s) REFINES MpiTime {
     RANKS:      {r.process WHERE r IN s.ranks AND lead(r, busiest) >= rank_threshold * worst};
     CAUSE:      s.step.imbalance_cause;
     ADVICE:     remedy(s.step.imbalance_cause, "spread the work evenly over the ranks");
-    SUPERSEDED: EXISTS(o IN s.step.sites : KNOWN(o.waiting));
+    SUPERSEDED: KNOWN(s.late_sender + s.late_receiver + s.barrier_wait + s.finalize_wait
+                      + s.collective_wait + s.late_root + s.early_reduce + s.early_scan);
 }
 
 /// A rank waits for a message that has not been sent.
@@ -160,9 +158,9 @@ PROPERTY SmallMessages(MpiSite s) REFINES MpiTime {
 /// Moving large messages takes the time.
 PROPERTY LargeTransfers(MpiSite s) REFINES MpiTime {
     CONDITION:  s.kind != Poll AND s.transfers > 0 AND s.bytes / s.transfers >= large_message
-                AND transfer_time(s) > 0 s;
+                AND s.transferring > 0 s;
     CONFIDENCE: 0.9;
-    SEVERITY:   share_of_run(transfer_time(s));
+    SEVERITY:   share_of_run(s.transferring);
     ADVICE:     "{s.bytes} move here in pieces of {s.bytes / s.transfers}: send less, or overlap "
                 "the transfer with computing";
 }
@@ -186,9 +184,9 @@ PROPERTY UnevenTraffic(MpiSite s) REFINES MpiTime {
     IN
     CONDITION:  COUNT(s.ranks) > 1 AND FORALL(r IN s.ranks : r.bytes_delivered > 0 B)
                 AND most > 3 * others AND s.bytes / s.transfers >= small_message
-                AND transfer_time(s) > 0 s;
+                AND s.transferring > 0 s;
     CONFIDENCE: 0.8;
-    SEVERITY:   share_of_run(transfer_time(s) * (1 - s.bytes_delivered / COUNT(s.ranks) / most));
+    SEVERITY:   share_of_run(s.transferring * (1 - s.bytes_delivered / COUNT(s.ranks) / most));
     RANKS:      {r.process WHERE r IN s.ranks AND r.bytes_delivered > most / 2};
     ADVICE:     "one rank sends {most}, the others {others} each: partition the data so that "
                 "the volumes are alike";

@@ -113,6 +113,12 @@ PATTERN waiting(Call c) AT c {
     VALUE:     any_wait(c);
 }
 
+/// The time of a call that is not spent waiting for another rank.
+PATTERN transferring(Call c) AT c {
+    CONDITION: TRUE;
+    VALUE:     c.leave - c.enter - any_wait(c);
+}
+
 /// A wait that is shorter than this comes from the passing of messages, not from uneven work.
 CONST TIME jitter = 5 us;
 

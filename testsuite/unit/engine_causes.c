@@ -130,11 +130,40 @@ TEST(waits_without_samples_are_explained_by_the_whole_profiles)
     expect_cause(RECV, EXTRA, "0", 1);
 }
 
+TEST(waiting_that_both_ranks_did_for_a_third_is_no_cause)
+{
+    start_engine(3, NULL);
+    add_wait(1, RECV, 0, 1);
+    add_samples(RECV, 0, EXTRA, 1, 0);
+    add_blame(RECV, 0, BLAME_MPI, OTHER_RECV, 3, 0);
+    add_blame(RECV, 0, BLAME_MPI, THIRD_RECV, -3, 0);
+    add_wait(0, OTHER_RECV, 2, 3);
+    add_samples(OTHER_RECV, 2, THIRD, 3, 0);
+    add_wait(1, THIRD_RECV, 2, 3);
+    add_samples(THIRD_RECV, 2, THIRD, 3, 0);
+    assert_false(expect_cause(RECV, EXTRA, "0", 1)->indirect);
+}
+
+TEST(among_rivals_a_cause_must_stand_out_further)
+{
+    for (int rivals = 0; rivals < 2; rivals++) {
+        stop_engine(NULL);
+        start_engine(2, NULL);
+        add_wait(1, RECV, 0, 1.2);
+        add_samples(RECV, 0, EXTRA, 4.5, 3.8); /* 2.4 standard errors */
+        add_samples(RECV, 0, HOT, 4 * rivals, 4 * rivals);
+        add_samples(RECV, 0, THIRD, 4 * rivals, 4 * rivals);
+        assert_int_equal(cause_at(RECV) == NULL, rivals);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         ENGINE_CASE(the_cause_is_the_function_with_the_excess_and_not_the_hottest),
         ENGINE_CASE(a_clear_excess_beats_a_larger_one_that_may_be_chance),
+        ENGINE_CASE(waiting_that_both_ranks_did_for_a_third_is_no_cause),
+        ENGINE_CASE(among_rivals_a_cause_must_stand_out_further),
         ENGINE_CASE(the_late_rank_may_change),
         ENGINE_CASE(time_off_the_cpu_can_be_the_cause),
         ENGINE_CASE(a_chain_is_followed_over_two_sites),

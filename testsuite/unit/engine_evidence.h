@@ -8,7 +8,7 @@
 #include "strategies/strategies.h"
 
 enum { WORLD = 77, OBJECT = 1, WINDOW_EXPERIMENT = 3, STRATUM = 8, CALLS = 100 };
-enum { RECV = 0x100, OTHER_RECV, BARRIER, HOT = 0x200, EXTRA, THIRD };
+enum { RECV = 0x100, OTHER_RECV, THIRD_RECV, BARRIER, HOT = 0x200, EXTRA, THIRD };
 
 static const double LIFETIME = 10;
 
@@ -71,6 +71,7 @@ static inline void start_engine(int ranks, const char *properties)
                                                               .threads = 1});
     add_place(RECV, "MPI_Recv", KIND_PointToPoint);
     add_place(OTHER_RECV, "MPI_Recv", KIND_PointToPoint);
+    add_place(THIRD_RECV, "MPI_Recv", KIND_PointToPoint);
     add_place(BARRIER, "MPI_Barrier", KIND_Group);
     for (uint64_t function = HOT; function <= THIRD; function++)
         add_place(function, NULL, 0);

@@ -1,17 +1,16 @@
 #include "agents/probe/mpi/collectives.h"
 
-static int part_count(enum spread spread, const struct comm *comm, MPI_Comm handle)
+static int part_count(enum spread spread, struct comm *comm, MPI_Comm handle)
 {
     if (spread == SPREAD_MEMBERS)
         return comm->size;
     if (spread == SPREAD_PEERS)
         return comm->peers;
-    int sources = 0, targets = 0;
-    comm_degrees(handle, &sources, &targets);
-    return spread == SPREAD_SOURCES ? sources : targets;
+    const struct topology *topology = comm_topology(comm, handle);
+    return spread == SPREAD_SOURCES ? topology->sources : topology->targets;
 }
 
-uint64_t volume_bytes(struct volume volume, const struct comm *comm, MPI_Comm handle)
+uint64_t volume_bytes(struct volume volume, struct comm *comm, MPI_Comm handle)
 {
     if (volume.spread == SPREAD_OWN)
         return bytes_of(volume.counts[comm->rank], volume.type);

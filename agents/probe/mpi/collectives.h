@@ -24,19 +24,20 @@ struct volume {
     const MPI_Fint *fortran_types;
 };
 
-uint64_t volume_bytes(struct volume volume, const struct comm *comm, MPI_Comm handle);
+uint64_t volume_bytes(struct volume volume, struct comm *comm, MPI_Comm handle);
 
-HOT uint64_t side_bytes(struct volume volume, const struct comm *comm, MPI_Comm handle)
+HOT uint64_t side_bytes(struct volume volume, struct comm *comm, MPI_Comm handle)
 {
     return volume.spread == SPREAD_ONE ? bytes_of(volume.count, volume.type)
                                        : volume_bytes(volume, comm, handle);
 }
 
 /* `request` is MPI_REQUEST_NULL if the operation is complete. */
-HOT void collective_called(struct call *call, MPI_Comm handle, enum shape shape, int root,
-                           struct volume sent, struct volume received, MPI_Request request)
+HOT void collective_called(struct call *call, struct comm *comm, MPI_Comm handle, enum shape shape,
+                           int root, struct volume sent, struct volume received,
+                           MPI_Request request)
 {
-    struct comm *comm = comm_find(handle);
+
     if (RARELY(!comm))
         return;
     bool rooted = shape == SHAPE_FromRoot || shape == SHAPE_ToRoot;
@@ -51,14 +52,19 @@ HOT void collective_called(struct call *call, MPI_Comm handle, enum shape shape,
     }
     /* Between two groups, a rank does not wait for its own, which the wait states take for granted.
      */
-    uint8_t flags = RECORD_STARTS | (request == MPI_REQUEST_NULL ? RECORD_ENDS : 0) |
-                    (comm->named && !comm->inter ? RECORD_NUMBERED : 0);
+    uint8_t flags =
+        RECORD_STARTS | (request == MPI_REQUEST_NULL ? RECORD_ENDS : 0) |
+        (comm->named && !comm->inter && (shape != SHAPE_Neighbours || comm->size <= NEIGHBOUR_BITS)
+             ? RECORD_NUMBERED
+             : 0);
     struct record *record = transfer_record(
         call, RECORD_COLLECTIVE, flags, comm->id, rooted ? comm_world_rank(comm, root) : NO_RANK,
         comm->size, call->sent > call->received ? call->sent : call->received);
     record->shape = (uint8_t)shape;
     record->number = comm->collectives++;
     record->member = comm->rank;
+    if (shape == SHAPE_Neighbours)
+        record->neighbours = comm_topology(comm, handle)->source_bits;
     if (request == MPI_REQUEST_NULL)
         call->delivered = call->sent;
     else

@@ -121,12 +121,12 @@ struct comm *comm_look_up(MPI_Comm handle)
     return comm;
 }
 
-void comm_made(struct comm *parent, MPI_Comm handle, bool unfinished)
+void comm_made(struct comm *parent, MPI_Comm handle, bool duplicate)
 {
     struct comm *comm = parent && handle != MPI_COMM_NULL ? add(handle) : NULL;
     if (!comm)
         return;
-    if (unfinished)
+    if (duplicate)
         copy(comm, parent);
     else
         describe(comm, handle);
@@ -137,7 +137,7 @@ void comm_made(struct comm *parent, MPI_Comm handle, bool unfinished)
         name(comm, hash_add(parent->id, made->counts[0]++));
 }
 
-const struct comm *comm_known(MPI_Comm handle)
+struct comm *comm_known(MPI_Comm handle)
 {
     const struct slot *slot = map_find(&comms, (uint64_t)handle);
     return slot ? slot->pointer : NULL;
@@ -174,20 +174,41 @@ uint32_t *comm_add_channel(struct comm *comm, uint64_t key)
     return slot ? slot->counts : NULL;
 }
 
-void comm_degrees(MPI_Comm handle, int *sources, int *targets)
+/* Returns the ranks that send to this one; the caller frees them. */
+static int *neighbours(struct topology *topology, const struct comm *comm, MPI_Comm handle)
 {
-    int topology = MPI_UNDEFINED, count = 0, other = 0;
-    PMPI_Topo_test(handle, &topology);
-    if (topology == MPI_DIST_GRAPH) {
-        PMPI_Dist_graph_neighbors_count(handle, sources, targets, &other);
-        return;
-    }
-    if (topology == MPI_CART) {
-        PMPI_Cartdim_get(handle, &count);
-        count *= 2;
-    } else if (topology == MPI_GRAPH) {
-        PMPI_Comm_rank(handle, &other);
-        PMPI_Graph_neighbors_count(handle, other, &count);
-    }
-    *sources = *targets = count;
+    int kind = MPI_UNDEFINED, weighted = 0, dimensions = 0;
+    PMPI_Topo_test(handle, &kind);
+    if (kind == MPI_DIST_GRAPH)
+        PMPI_Dist_graph_neighbors_count(handle, &topology->sources, &topology->targets, &weighted);
+    else if (kind == MPI_GRAPH)
+        PMPI_Graph_neighbors_count(handle, comm->rank, &topology->sources);
+    else if (kind == MPI_CART && PMPI_Cartdim_get(handle, &dimensions) == MPI_SUCCESS)
+        topology->sources = 2 * dimensions;
+    if (kind != MPI_DIST_GRAPH)
+        topology->targets = topology->sources;
+    size_t in = (size_t)topology->sources, out = (size_t)topology->targets;
+    int *ranks = quiet_calloc(2 * (in + out) + 1, sizeof *ranks);
+    if (ranks && kind == MPI_DIST_GRAPH)
+        PMPI_Dist_graph_neighbors(handle, topology->sources, ranks, ranks + in, topology->targets,
+                                  ranks + 2 * in, ranks + 2 * in + out);
+    else if (ranks && kind == MPI_GRAPH)
+        PMPI_Graph_neighbors(handle, comm->rank, topology->sources, ranks);
+    for (size_t i = 0; ranks && i < (size_t)dimensions; i++)
+        PMPI_Cart_shift(handle, (int)i, 1, &ranks[2 * i], &ranks[2 * i + 1]);
+    return ranks;
+}
+
+const struct topology *comm_topology(struct comm *comm, MPI_Comm handle)
+{
+    struct topology *topology = &comm->topology;
+    if (topology->known || comm_known(handle) != comm)
+        return topology;
+    int *ranks = neighbours(topology, comm, handle);
+    for (int i = 0; ranks && i < topology->sources; i++)
+        if (ranks[i] >= 0 && ranks[i] < NEIGHBOUR_BITS)
+            topology->source_bits |= 1U << ranks[i];
+    free(ranks);
+    topology->known = true;
+    return topology;
 }

@@ -15,10 +15,19 @@ struct comm {
     int *world; /* their world ranks, or NULL if those are the same */
     uint64_t members;
     uint32_t collectives;
-    unsigned users;      /* its handle, and requests */
-    struct map channels; /* by peer and class of tag: messages sent, and received */
+    unsigned users;        /* its handle, and requests */
+    struct map channels;   /* by peer and class of tag: messages sent, and received */
+    uint32_t renumberings; /* after each, the numbers of the requests then pending are void */
+    struct open_receive *oldest, *newest;
+    struct topology {
+        bool known;
+        int sources, targets; /* neighbours that send to this rank, and that it sends to */
+        uint32_t source_bits; /* by rank in the communicator */
+    } topology;
     struct map children; /* by members: communicators made from it */
 };
+
+enum { SENT_COUNT, RECEIVED_COUNT }; /* in a channel */
 
 extern PRIVATE struct comm comm_world;
 
@@ -27,17 +36,16 @@ struct comm *comm_look_up(MPI_Comm handle);
 uint32_t *comm_add_channel(struct comm *comm, uint64_t key);
 void comm_release(struct comm *comm);
 
-/* Notes a new communicator, which may be MPI_COMM_NULL. With `unfinished`, MPI must not be asked
- * about it yet, and it is a copy of its parent. */
-void comm_made(struct comm *parent, MPI_Comm handle, bool unfinished);
+/* Notes a new communicator, which may be MPI_COMM_NULL. A `duplicate` is described from its parent,
+ * as MPI must not be asked about one of MPI_Comm_idup yet. */
+void comm_made(struct comm *parent, MPI_Comm handle, bool duplicate);
 
 /* Another thread may get the handle anew before MPI_Comm_free returns, so the caller asks
  * beforehand what it stands for. */
-const struct comm *comm_known(MPI_Comm handle);
+struct comm *comm_known(MPI_Comm handle);
 void comm_freed(MPI_Comm handle, const struct comm *comm);
 
-/* The numbers of a topology's neighbours that send to this rank, and that it sends to. */
-void comm_degrees(MPI_Comm handle, int *sources, int *targets);
+const struct topology *comm_topology(struct comm *comm, MPI_Comm handle);
 
 /* NULL only without memory. */
 HOT struct comm *comm_find(MPI_Comm handle)
@@ -62,4 +70,32 @@ HOT uint32_t *comm_channel(struct comm *comm, int peer, int tag)
     uint64_t key = (uint64_t)(peer + 1) << 16 | (uint32_t)tag % TAG_CLASSES;
     struct slot *slot = map_find(&comm->channels, key);
     return RARELY(!slot) ? comm_add_channel(comm, key) : slot->counts;
+}
+
+/* The communicator of a call that may block. Another thread may free it meanwhile, so with threads
+ * it is looked up beforehand and kept alive. These two take the lock themselves. */
+struct held_comm {
+    MPI_Comm handle;
+    struct comm *comm;
+};
+
+HOT struct held_comm comm_hold(const struct call *call, MPI_Comm handle)
+{
+    struct comm *comm = NULL;
+    if (!call->quick && rank.threaded && handle != MPI_COMM_WORLD) {
+        rank_lock();
+        if ((comm = comm_known(handle)))
+            comm->users++;
+        rank_unlock();
+    }
+    return (struct held_comm){handle, comm};
+}
+
+HOT void comm_let_go(const struct held_comm *held)
+{
+    if (RARELY(held->comm)) {
+        rank_lock();
+        comm_release(held->comm);
+        rank_unlock();
+    }
 }

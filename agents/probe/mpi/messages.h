@@ -1,9 +1,7 @@
 /* Counts, numbers and records point-to-point messages. The caller holds the rank's lock. */
 #pragma once
 
-#include "agents/probe/mpi/comms.h"
-
-enum { SENT_COUNT, RECEIVED_COUNT }; /* in a channel */
+#include "agents/probe/mpi/wildcards.h"
 
 /* For each world rank, the counts of what was sent to it; NULL until there are some. */
 extern PRIVATE struct destination **destinations;
@@ -79,11 +77,10 @@ HOT struct record *transfer_record(struct call *call, enum record_kind kind, uin
     return record;
 }
 
-HOT void message_sent(struct call *call, MPI_Comm handle, int peer, int tag, int count,
+HOT void message_sent(struct call *call, struct comm *comm, int peer, int tag, int count,
                       MPI_Datatype type)
 {
-    struct comm *comm = RARELY(peer == MPI_PROC_NULL) ? NULL : comm_find(handle);
-    if (RARELY(!comm))
+    if (RARELY(!comm || peer == MPI_PROC_NULL))
         return;
     struct record *message =
         transfer_record(call, RECORD_SEND, RECORD_STARTS | RECORD_ENDS, comm->id,
@@ -101,6 +98,8 @@ HOT struct record *message_received(struct call *call, struct comm *comm, const 
     struct record *message = transfer_record(call, RECORD_RECEIVE, part, comm->id,
                                              comm_world_rank(comm, status->MPI_SOURCE),
                                              status->MPI_TAG, status_bytes(status));
+    if (RARELY(comm->oldest))
+        receives_settle(comm, status->MPI_SOURCE, status->MPI_TAG);
     message_number(message, comm, take);
     return message;
 }

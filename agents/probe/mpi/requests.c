@@ -2,14 +2,21 @@
 
 struct request {
     uint64_t posted, bytes; /* these are as in the record of its start */
-    uint32_t id, number;
+    uint32_t id, number, neighbours;
     int32_t peer, tag, member;
     uint8_t kind, numbered, shape;
     bool persistent, active, cancelling;
-    bool wildcard;     /* so it is numbered when it completes, not when it is posted */
+    bool left_open;        /* so `receive` has its number */
+    int source;            /* as a receive was posted */
+    uint32_t renumberings; /* of its communicator, when it was numbered */
+    struct open_receive receive;
     struct comm *comm; /* NULL for a collective */
     struct request *next_spare;
 };
+
+/* Past this many transfers behind a cancelled one, or slots to search for them, they lose their
+ * numbers. */
+enum { RENUMBER_LIMIT = 16, RENUMBER_SLOTS = 1024 };
 
 static struct map requests; /* by handle */
 static struct request *spares;
@@ -28,6 +35,8 @@ void requests_begin(void)
 static void forget(struct slot *slot)
 {
     struct request *request = slot->pointer;
+    if (request->left_open)
+        receive_close(request->comm, &request->receive);
     if (request->comm)
         comm_release(request->comm);
     request->next_spare = spares;
@@ -61,17 +70,19 @@ struct request *request_follow(const void *handle, const struct record *transfer
     request->shape = transfer->shape;
     request->comm = comm;
     request->active = true;
-    request->persistent = request->cancelling = request->wildcard = false;
+    request->persistent = request->cancelling = request->left_open = false;
+    request->neighbours = transfer->neighbours;
+    request->renumberings = comm ? comm->renumberings : 0;
     if (comm)
         comm->users++;
     return request;
 }
 
 static struct record *record_start(struct call *call, enum record_kind kind, struct comm *comm,
-                                   int peer, int tag, uint64_t bytes, bool wildcard)
+                                   int peer, int tag, uint64_t bytes, bool open)
 {
     struct record *record = transfer_record(call, kind, RECORD_STARTS, comm->id, peer, tag, bytes);
-    if (!wildcard)
+    if (!open)
         message_number(record, comm, true);
     if (kind == RECORD_SEND)
         message_count(call->shared, record, 1);
@@ -84,35 +95,57 @@ void request_made(struct call *call, MPI_Request handle, enum record_kind kind,
     struct comm *comm = peer == MPI_PROC_NULL ? NULL : comm_find(communicator);
     if (!comm)
         return;
-    bool wildcard = peer == MPI_ANY_SOURCE || tag == MPI_ANY_TAG;
-    peer = comm_world_rank(comm, peer);
+    bool open = kind == RECORD_RECEIVE && !persistent && receive_is_open(comm, peer, tag);
+    int world = comm_world_rank(comm, peer);
     struct request *request =
         request_follow(handle,
                        persistent ? &(struct record){.kind = (uint8_t)kind,
                                                      .comm = comm->id,
-                                                     .peer = peer,
+                                                     .peer = world,
                                                      .tag = tag,
                                                      .bytes = bytes}
-                                  : record_start(call, kind, comm, peer, tag, bytes, wildcard),
+                                  : record_start(call, kind, comm, world, tag, bytes, open),
                        comm);
-    if (request) {
-        request->wildcard = wildcard;
-        request->persistent = persistent;
-        request->active = !persistent;
-    }
+    if (!request)
+        return;
+    request->source = peer;
+    request->persistent = persistent;
+    request->active = !persistent;
+    if ((request->left_open = open))
+        receive_open(comm, &request->receive, handle, peer, tag);
 }
 
-void request_started(struct call *call, MPI_Request handle)
+static void rename_request(struct slot *slot, MPI_Request handle)
 {
-    const struct slot *slot = map_find(&requests, (uint64_t)handle);
+    struct request *request = slot->pointer;
+    map_remove(&requests, slot);
+    if (!rank.threaded && (slot = map_find(&requests, (uint64_t)handle)))
+        forget(slot);
+    if ((slot = map_add(&requests, (uint64_t)handle)))
+        slot->pointer = request;
+}
+
+void request_started(struct call *call, MPI_Request before, MPI_Request after)
+{
+    struct slot *slot = map_find(&requests, (uint64_t)before);
     struct request *request = slot ? slot->pointer : NULL;
     if (!request || !request->persistent)
         return;
-    const struct record *record = record_start(call, request->kind, request->comm, request->peer,
-                                               request->tag, request->bytes, request->wildcard);
+    if (after != before)
+        rename_request(slot, after);
+    struct comm *comm = request->comm;
+    if (request->left_open)
+        receive_close(comm, &request->receive);
+    request->left_open =
+        request->kind == RECORD_RECEIVE && receive_is_open(comm, request->source, request->tag);
+    if (request->left_open)
+        receive_open(comm, &request->receive, after, request->source, request->tag);
+    const struct record *record = record_start(call, request->kind, comm, request->peer,
+                                               request->tag, request->bytes, request->left_open);
     request->posted = call->enter;
     request->number = record->number;
     request->numbered = record->flags & RECORD_NUMBERED;
+    request->renumberings = comm->renumberings;
     request->active = true;
     request->cancelling = false;
 }
@@ -127,6 +160,11 @@ static void withdraw(struct shared *shared, const struct request *gone)
         return;
     uint32_t later =
         --channel[gone->kind == RECORD_SEND ? SENT_COUNT : RECEIVED_COUNT] - gone->number;
+    if (gone->renumberings != gone->comm->renumberings ||
+        (later && (later > RENUMBER_LIMIT || requests.mask > RENUMBER_SLOTS))) {
+        gone->comm->renumberings++;
+        return;
+    }
     for (size_t i = 0; later && i <= requests.mask; i++) {
         struct request *other = requests.slots[i].key ? requests.slots[i].pointer : NULL;
         if (other && other->active && other->numbered && other->comm == gone->comm &&
@@ -153,11 +191,43 @@ static void record_end(struct call *call, const struct request *request, uint64_
         call->received += bytes;
     struct record *record =
         transfer_record(call, request->kind, part, request->id, request->peer, request->tag, bytes);
-    record->flags |= request->numbered;
+    if (!request->comm || request->renumberings == request->comm->renumberings)
+        record->flags |= request->numbered;
+    record->neighbours = request->neighbours;
     record->posted = request->posted;
     record->number = request->number;
     record->shape = request->shape;
     record->member = request->member;
+}
+
+void request_arrived(MPI_Request handle, const MPI_Status *status)
+{
+    const struct slot *slot = map_find(&requests, (uint64_t)handle);
+    struct request *request = slot ? slot->pointer : NULL;
+    if (request && request->left_open && request->receive.open)
+        receive_arrived(request->comm, &request->receive, status);
+}
+
+static void close_receive(struct request *request, const MPI_Status *status)
+{
+    if (request->receive.open)
+        receive_arrived(request->comm, &request->receive, status);
+    if (request->receive.open)
+        receive_number(request->comm, &request->receive);
+}
+
+static void complete_open(struct call *call, struct request *request, const MPI_Status *status)
+{
+    close_receive(request, status);
+    const struct open_receive *receive = &request->receive;
+    if (!receive->arrived)
+        return;
+    struct record *record = transfer_record(call, RECORD_RECEIVE, RECORD_ENDS, request->id,
+                                            comm_world_rank(request->comm, receive->source),
+                                            receive->tag, status_bytes(status));
+    record->flags |= receive->numbered ? RECORD_NUMBERED : 0;
+    record->number = receive->number;
+    record->posted = request->posted;
 }
 
 void request_completed(struct call *call, MPI_Request handle, const MPI_Status *status)
@@ -166,17 +236,14 @@ void request_completed(struct call *call, MPI_Request handle, const MPI_Status *
     if (!slot)
         return;
     struct request *request = slot->pointer;
-    if (RARELY(request->cancelling) && request->active && was_cancelled(status)) {
+    if (request->active && request->left_open)
+        complete_open(call, request, status);
+    else if (request->active && RARELY(request->cancelling) && was_cancelled(status))
         withdraw(call->shared, request);
-    } else if (request->active && request->wildcard) {
-        struct record *record = message_received(call, request->comm, status, RECORD_ENDS, true);
-        if (record)
-            record->posted = request->posted;
-    } else if (request->active) {
+    else if (request->active)
         record_end(call, request,
                    request->kind == RECORD_RECEIVE ? status_bytes(status) : request->bytes,
                    RECORD_ENDS);
-    }
     request->active = false;
     if (!request->persistent)
         forget(slot);
@@ -193,8 +260,8 @@ void request_freeing(struct shared *shared, MPI_Request handle)
 {
     rank_lock();
     struct slot *slot = map_find(&requests, (uint64_t)handle);
-    const struct request *request = slot ? slot->pointer : NULL;
-    bool uncertain = request && request->active && (request->cancelling || request->wildcard);
+    struct request *request = slot ? slot->pointer : NULL;
+    bool uncertain = request && request->active && (request->cancelling || request->left_open);
     rank_unlock();
     if (!request)
         return;
@@ -204,22 +271,18 @@ void request_freeing(struct shared *shared, MPI_Request handle)
     if (uncertain)
         PMPI_Request_get_status(handle, &done, &status);
     rank_lock();
-    if (done && was_cancelled(&status))
+    if (done && request->left_open)
+        close_receive(request, &status);
+    else if (done && was_cancelled(&status))
         withdraw(shared, request);
-    else if (done && request->wildcard)
-        message_number(&(struct record){.kind = RECORD_RECEIVE,
-                                        .peer = comm_world_rank(request->comm, status.MPI_SOURCE),
-                                        .tag = status.MPI_TAG},
-                       request->comm, true);
     if ((slot = map_find(&requests, (uint64_t)handle)))
         forget(slot);
     rank_unlock();
 }
 
-void message_probed(struct call *call, MPI_Comm communicator, const MPI_Status *status,
+void message_probed(struct call *call, struct comm *comm, const MPI_Status *status,
                     MPI_Message message)
 {
-    struct comm *comm = comm_find(communicator);
     const struct record *record =
         message_received(call, comm, status, RECORD_PEEKS, message != MPI_MESSAGE_NULL);
     if (record && message != MPI_MESSAGE_NULL)
@@ -239,7 +302,5 @@ void message_claimed(struct call *call, MPI_Message message, MPI_Request handle)
         return;
     }
     record_end(call, request, 0, RECORD_STARTS); /* the bytes count where they arrive */
-    map_remove(&requests, slot);
-    if ((slot = map_add(&requests, (uint64_t)handle)))
-        slot->pointer = request;
+    rename_request(slot, handle);
 }

@@ -8,9 +8,11 @@
 void requests_begin(void);
 
 /* A send or receive that starts now or, if `persistent`, with each MPI_Start. */
-void request_made(struct call *call, MPI_Request handle, enum record_kind kind, MPI_Comm comm,
-                  int peer, int tag, uint64_t bytes, bool persistent);
-void request_started(struct call *call, MPI_Request handle);
+void request_made(struct call *call, MPI_Request handle, enum record_kind kind,
+                  MPI_Comm communicator, int peer, int tag, uint64_t bytes, bool persistent);
+
+/* MPI may replace a persistent request whose last send is still under way. */
+void request_started(struct call *call, MPI_Request before, MPI_Request after);
 
 /* A transfer that has been recorded as started; `comm` is NULL for a collective. Returns NULL for a
  * handle that needs no following. */
@@ -19,13 +21,16 @@ struct request *request_follow(const void *handle, const struct record *transfer
 
 /* `handle` is what the request was before the call. */
 void request_completed(struct call *call, MPI_Request handle, const MPI_Status *status);
+
+/* A call that completes several tells of all first, if receives are open. */
+void request_arrived(MPI_Request handle, const MPI_Status *status);
 void request_cancelling(MPI_Request handle);
 
 /* To be called before MPI frees the request, without the lock. */
 void request_freeing(struct shared *shared, MPI_Request handle);
 
 /* `message` is MPI_MESSAGE_NULL unless the probe took the message out of matching. */
-void message_probed(struct call *call, MPI_Comm comm, const MPI_Status *status,
+void message_probed(struct call *call, struct comm *comm, const MPI_Status *status,
                     MPI_Message message);
 
 /* The receipt of such a message; `handle` is MPI_REQUEST_NULL if it is complete. */

@@ -84,12 +84,16 @@ HOT void kept_release(struct kept *kept)
     if (kept_count > 0 && ALL_IGNORED(statuses))                                                   \
     statuses = (void *)kept.statuses
 
+#define KEEP_COMM                                                                                  \
+    __attribute__((cleanup(comm_let_go))) struct held_comm held = comm_hold(&call, COMM(comm))
+#define KEPT_COMM (held.comm ? held.comm : comm_find(held.handle))
+
 #define SENT(count, type, dest, tag)                                                               \
-    message_sent(&call, COMM(comm), INT(dest), INT(tag), INT(count), TYPE(type))
+    message_sent(&call, KEPT_COMM, INT(dest), INT(tag), INT(count), TYPE(type))
 #define RECEIVED                                                                                   \
-    message_received(&call, comm_find(COMM(comm)), STATUS(status, 0), RECORD_STARTS | RECORD_ENDS, \
-                     true)
-#define PROBED(message) message_probed(&call, COMM(comm), STATUS(status, 0), message)
+    message_received(&call, KEPT_COMM, STATUS(status, 0), RECORD_STARTS | RECORD_ENDS, true)
+#define PROBED(message) message_probed(&call, KEPT_COMM, STATUS(status, 0), message)
+#define POLLED(message) message_probed(&call, comm_find(COMM(comm)), STATUS(status, 0), message)
 #define CLAIMED(request) message_claimed(&call, kept_message, request)
 #define REQUESTED(kind, peer, persistent)                                                          \
     request_made(&call, REQUEST(request), kind, COMM(comm), INT(peer), INT(tag),                   \
@@ -97,23 +101,31 @@ HOT void kept_release(struct kept *kept)
                      ? bytes_of(INT(count), TYPE(type))                                            \
                      : 0,                                                                          \
                  persistent)
-#define STARTED(count, requests)                                                                   \
-    for (int i = 0; i < (count); i++)                                                              \
-    request_started(&call, REQUEST((requests) + i))
+#define STARTED request_started(&call, kept_request, REQUEST(request))
+#define STARTED_ALL                                                                                \
+    for (int i = 0; i < kept_count; i++)                                                           \
+    request_started(&call, kept.handles[i], REQUEST(requests + i))
 #define CANCELLING request_cancelling(REQUEST(request))
 #define FREEING_REQUEST request_freeing(call.shared, request ? REQUEST(request) : NO_REQUEST)
 
 #define COMPLETED request_completed(&call, kept_request, STATUS(status, 0))
-#define COMPLETED_AT(index, status)                                                                \
-    if ((index) >= 0 && (index) < kept_count)                                                      \
-    request_completed(&call, kept.handles[index], status)
-#define COMPLETED_ONE COMPLETED_AT(OUT(which) - FIRST_INDEX, STATUS(status, 0))
+#define IF_KEPT(index) if ((index) >= 0 && (index) < kept_count)
+#define COMPLETED_ONE                                                                              \
+    IF_KEPT(OUT(which) - FIRST_INDEX)                                                              \
+    request_completed(&call, kept.handles[OUT(which) - FIRST_INDEX], STATUS(status, 0))
+#define COMPLETED_EACH(count, index)                                                               \
+    for (int i = 0; open_receives && i < (count); i++)                                             \
+        IF_KEPT(index) request_arrived(kept.handles[index], STATUS(statuses, i));                  \
+    for (int i = 0; i < (count); i++)                                                              \
+    IF_KEPT(index) request_completed(&call, kept.handles[index], STATUS(statuses, i))
 #define COMPLETED_ALL                                                                              \
-    for (int i = 0; i < kept_count; i++)                                                           \
-    request_completed(&call, kept.handles[i], STATUS(statuses, i))
+    {                                                                                              \
+        COMPLETED_EACH(kept_count, i);                                                             \
+    }
 #define COMPLETED_SOME                                                                             \
-    for (int i = 0; i < OUT(done); i++)                                                            \
-    COMPLETED_AT(indices[i] - FIRST_INDEX, STATUS(statuses, i))
+    {                                                                                              \
+        COMPLETED_EACH(OUT(done), indices[i] - FIRST_INDEX);                                       \
+    }
 
 #define NOTHING ((struct volume){.spread = SPREAD_ONE})
 #define ONE(number, datatype) EACH(ONE, number, datatype)
@@ -124,19 +136,21 @@ HOT void kept_release(struct kept *kept)
 #define MIXED(parts, numbers, datatypes)                                                           \
     ((struct volume){.spread = SPREAD_##parts, .counts = (numbers), .TYPES = (datatypes)})
 #define GATHERED(shape, root, sent, received, request)                                             \
-    collective_called(&call, COMM(comm), SHAPE_##shape, root, sent, received, request)
+    collective_called(&call, KEPT_COMM, held.handle, SHAPE_##shape, root, sent, received, request)
 
 /* Copying an attribute runs the program's callback. */
-#define COPYING call_admit_others()
+#define COPYING                                                                                    \
+    KEEP_COMM;                                                                                     \
+    call_admit_others()
 /* Making a communicator is a collective operation on its parent. */
 #define MADE_BY_ALL                                                                                \
     GATHERED(AllToAll, 0, NOTHING, NOTHING, NO_REQUEST);                                           \
     MADE_BY_SOME
-#define MADE_BY_SOME comm_made(comm_find(COMM(comm)), MADE(made), false)
+#define MADE_BY_SOME comm_made(KEPT_COMM, MADE(made), false)
 #define MADE_FROM_TWO comm_made(&comm_world, MADE(made), false)
-#define DUPLICATING                                                                                \
-    GATHERED(AllToAll, 0, NOTHING, NOTHING, REQUEST(request));                                     \
-    comm_made(comm_find(COMM(comm)), MADE(made), true)
+#define DUPLICATED(request)                                                                        \
+    GATHERED(AllToAll, 0, NOTHING, NOTHING, request);                                              \
+    comm_made(KEPT_COMM, MADE(made), true)
 #define FREEING_COMM                                                                               \
     MPI_Comm kept_handle = made ? MADE(made) : MPI_COMM_NULL;                                      \
     rank_lock();                                                                                   \
