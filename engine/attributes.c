@@ -3,56 +3,26 @@
 #include "base/hash.h"
 #include "engine/search.h"
 
-/* The attributes that the engine yields, with the measurement behind each. Those of the first list
- * are columns of the evidence under the same name. */
-#define COLUMNS(X)                                                                                 \
-    X(MpiSite, calls, census)                                                                      \
-    X(MpiSite, time, census)                                                                       \
-    X(MpiSite, transfers, census)                                                                  \
-    X(MpiSite, bytes, census)                                                                      \
-    X(MpiSite, bytes_sent, census)                                                                 \
-    X(MpiSite, bytes_delivered, census)                                                            \
-    X(MpiSite, failed_polls, census)                                                               \
-    X(MpiSite, polling_time, census) X(Function, time, samples) X(Function, blocked_time, samples) \
-        X(Function, samples, samples)
-#define FIELDS(X)                                                                                  \
-    X(Run, core_time, census)                                                                      \
-    X(Run, wall_time, census)                                                                      \
-    X(Run, steps, census)                                                                          \
-    X(Step, core_time, census)                                                                     \
-    X(Step, processes, census)                                                                     \
-    X(Step, sites, census)                                                                         \
-    X(Step, functions, samples)                                                                    \
-    X(Step, imbalance_cause, samples) X(Process, rank, census) X(Process, step, census)            \
-        X(Process, lifetime, census) X(Process, threads, census) X(Process, mpi_time, census)      \
-            X(Process, setup_time, census) X(Process, destinations, census)                        \
-                X(Process, sources, census) X(Place, step, census) X(Place, process, census)       \
-                    X(Place, function, census) X(Place, file, census) X(Place, line, census)       \
-                        X(MpiSite, ranks, census) X(MpiSite, call, census)                         \
-                            X(MpiSite, kind, census) X(MpiSite, source, census)                    \
-                                X(Function, ranks, samples) X(Cause, function, causes)             \
-                                    X(Cause, name, causes) X(Cause, ranks, causes)                 \
-                                        X(Cause, share, causes) X(Cause, blocked, causes)          \
-                                            X(Cause, indirect, causes)
-
 enum field {
     FIELD_EVENT, /* the agents' */
     FIELD_COLUMN,
     FIELD_PATTERN,
     FIELD_PATTERN_CAUSE,
-#define AS_ENUM(class, name, measurement) class##_##name,
-    FIELDS(AS_ENUM)
+#define COLUMN(...)
+#define FIELD(class, name, measurement) class##_##name,
+#include "engine/attributes.def"
 };
 
 static const struct offer {
     const char *class, *name, *measurement;
     enum field field;
 } offers[] = {
-#define AS_COLUMN(class, name, measurement) {#class, #name, #measurement, FIELD_COLUMN},
-#define AS_FIELD(class, name, measurement) {#class, #name, #measurement, class##_##name},
 #define ATTRIBUTE(class, name) {#class, #name, "events", FIELD_EVENT},
 #include "agents/wire/attributes.def"
-    COLUMNS(AS_COLUMN) FIELDS(AS_FIELD)};
+#define COLUMN(class, name, measurement) {#class, #name, #measurement, FIELD_COLUMN},
+#define FIELD(class, name, measurement) {#class, #name, #measurement, class##_##name},
+#include "engine/attributes.def"
+};
 
 struct binding {
     const struct asl_program *program;

@@ -6,10 +6,10 @@
 struct frame {
     const char *function, *path;
     int line;
+    bool inlined; /* into the next frame */
     struct binary binary;
     uint64_t start, offset; /* of the machine function, and of this place in it */
     uint64_t key;           /* of the function */
-    bool inlined;           /* into the next frame */
 };
 
 struct frame_list {

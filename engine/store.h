@@ -18,5 +18,5 @@ void store_experiment_end(struct store *store, int id, double end, int64_t event
 void store_forget_steps(struct store *store);
 
 /* Commits all of it at once. What a failed commit held goes into the next. */
-int store_commit(struct store *store, const struct db_run *run, struct model *model,
+int store_commit(struct store *store, const struct db_run *facts, struct model *model,
                  const struct gaps *gaps, struct error *error);

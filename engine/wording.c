@@ -25,7 +25,7 @@ static const char *word_reading(const struct asl_program *program, struct model 
         return NULL;
     const char *text = asl_format(program, type, reading->value, arena);
     double coverage = reading->cell ? cell_coverage(model, reading->place, reading->cell) : 1;
-    if (!reading->value.known || coverage > 0.999)
+    if (!reading->cell || !reading->value.known || coverage > 0.999)
         return text;
     return arena_printf(arena, "%s (scaled from %.0f calls, %s of the site's time)", text,
                         reading->cell->calls, units_percent(coverage).text);

@@ -13,7 +13,7 @@ enum {
     NEEDS_LATER = 1,   /* the messages that the rank receives next */
     NEEDS_STARTED = 2, /* the receipts of the sends that the call only starts */
 };
-unsigned patterns_needs(const struct patterns *patterns, int pattern);
+unsigned patterns_needs(const struct patterns *patterns, int index);
 
 struct match {
     bool known;                     /* false if the pattern reads something that was not matched */
@@ -22,5 +22,5 @@ struct match {
 };
 
 /* What a pattern adds to the place of `call`. It looks for the cause only if asked. */
-struct match patterns_run(struct patterns *patterns, int pattern, const struct event_call *call,
+struct match patterns_run(struct patterns *patterns, int index, const struct event_call *call,
                           bool with_cause);

@@ -164,14 +164,13 @@ static bool look_nearby(const struct ring *ring, const struct wanted *wanted, ui
 }
 
 /* Transfers start in the order of their numbers, so one whose successor is there will not come. Nor
- * will a send that started before the ring's oldest call. */
+ * is one expected after a whole ring of other calls. */
 static bool is_lost(const struct ring *ring, struct wanted wanted, uint64_t near)
 {
     uint64_t position, tail = ring_tail(ring);
     wanted.number++;
-    return wanted.part == RECORD_STARTS &&
-           (look_up(ring, &wanted, &position) ||
-            (wanted.kind == RECORD_SEND && tail && ring_peek(ring, tail)->enter > near));
+    return (tail && ring_peek(ring, tail)->enter > near) ||
+           (wanted.part == RECORD_STARTS && look_up(ring, &wanted, &position));
 }
 
 enum search ring_find(struct ring *ring, struct wanted wanted, uint64_t near, uint64_t *resume,

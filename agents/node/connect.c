@@ -72,7 +72,7 @@ void connect_to_engine(struct link *link, const char *contact)
         VEC_FREE(tries);
     }
     link->broken = link->socket < 0;
-    if (!link->broken) {
+    if (!link->broken && fields.items) {
         link_tune(link);
         char host[256] = "";
         gethostname(host, sizeof host - 1);

@@ -118,7 +118,8 @@ bool process_greet(struct agent *agent, int connection)
     set_rate(process, CENSUS_HERTZ);
     if (sampler_problem(process->sampler))
         tell_once(agent, NOTE_SAMPLING, sampler_problem(process->sampler));
-    int32_t self = shared->agent = getpid();
+    int32_t self = getpid();
+    shared->agent = self;
     send(connection, &self, sizeof self, MSG_DONTWAIT | MSG_NOSIGNAL);
     return true;
 }

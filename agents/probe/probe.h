@@ -32,7 +32,7 @@ bool probe_path(const char *name, char *path, size_t size);
 bool probe_greet(const char *contact, int memory);
 
 /* Samples the calling thread, which is the main one, by its own CPU timer. */
-void probe_start_timer(struct shared *shared);
+void probe_start_timer(struct shared *memory);
 
 /* Tells the agent that the process's mappings have changed. */
 void probe_unloaded(void);

@@ -134,8 +134,8 @@ struct timer_sample {
 
 enum phase { PHASE_PLAIN, PHASE_UNKNOWN_MPI, PHASE_RANK, PHASE_FINALIZED, PHASE_ABORTED };
 
-// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): busy fields get cache lines of their
-// own
+/* Busy fields have cache lines of their own. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct shared {
     uint32_t version;
 

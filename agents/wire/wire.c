@@ -38,6 +38,7 @@ static void end_frame(struct link *link, size_t start)
         link->out.size = 0;
 }
 
+// NOLINTBEGIN(bugprone-macro-parentheses): `fields` is statements
 #define FIELD(type, name) bytes_put_##type(&link->out, record->name);
 #define WIRE(name, fields)                                                                         \
     void wire_put_##name(struct link *link, const struct wire_##name *record)                      \
@@ -54,6 +55,8 @@ static void end_frame(struct link *link, size_t start)
         fields return !frame.failed && !frame.size;                                                \
     }
 #include "agents/wire/records.def"
+
+// NOLINTEND(bugprone-macro-parentheses)
 
 void link_tune(const struct link *link)
 {

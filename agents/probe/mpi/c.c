@@ -49,6 +49,7 @@ static int wrap_Finalize(void)
 
 /* Each is compiled twice, so that the common case is a short, straight run. Declaring the wrapper
  * with MPI's own type first makes the compiler check the table. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `parameters` has its own
 #define CALL_BY_HAND(...)
 #define CALL(Name, name, kind, parameters, before, after)                                          \
     __attribute__((noinline)) static int careful_##Name(DECLARE_ALL parameters,                    \
@@ -65,6 +66,7 @@ static int wrap_Finalize(void)
         MEASURE(true, Name, kind, address, before, NEXT(Name) parameters, after);                  \
     }
 #include "agents/wire/mpi_calls.def"
+// NOLINTEND(bugprone-macro-parentheses)
 
 __attribute__((constructor)) static void offer(void)
 {

@@ -69,7 +69,7 @@ static void copy(struct comm *comm, const struct comm *parent)
     comm->members = parent->members;
     if (parent->world)
         comm->world = quiet_calloc((size_t)parent->peers, sizeof *comm->world);
-    if (comm->world)
+    if (parent->world && comm->world)
         memcpy(comm->world, parent->world, (size_t)parent->peers * sizeof *comm->world);
     comm->peers = parent->world && !comm->world ? 0 : parent->peers;
 }

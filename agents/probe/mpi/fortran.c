@@ -5,7 +5,8 @@
 
 #include <string.h>
 
-_Static_assert(sizeof(MPI_Fint) == sizeof(int), "arrays of counts are passed on as they are");
+_Static_assert(__builtin_types_compatible_p(MPI_Fint, int),
+               "arrays of counts are passed on as they are");
 
 /* Fortran's MPI_IN_PLACE is the address of this common block. */
 extern int mpi_fortran_in_place_ __attribute__((weak));
