@@ -107,8 +107,8 @@ double cell_blind(const struct model *model, const struct place *place, const st
 }
 
 /* If most of a site's time was never looked at, little found in the rest says nothing. A rank on
- * which the site costs little takes the verdict of the whole, so that sums over ranks stay known.
- */
+ * which the site costs little takes the verdict of the whole, so that sums over ranks stay
+ * known. */
 static struct asl_value scaled_value(const struct model *model, const struct place *place,
                                      size_t column)
 {

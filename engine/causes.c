@@ -2,11 +2,11 @@
 
 #include "base/hash.h"
 
-/* In standard errors: a cause is named from the first, and needs no more samples from the second.
- */
+/* In standard errors: a cause is named from the first, and needs no more samples from the
+ * second. */
 static const double CLEAR = 2.2, SETTLED = 6;
-/* A stratum with less waiting observed than this counts for less, or one sample would speak for it.
- */
+/* A stratum with less waiting observed than this counts for less, or one sample would speak for
+ * it. */
 static const double ENOUGH_OBSERVED = 0.02;
 static const double WEAKEST_LINK = 0.01, TIGHTEST_LOOP = 0.98;
 enum { CHAIN_STEPS = 256 };
@@ -210,8 +210,8 @@ static void add_profile(const struct model *model, const struct rank *rank, int 
                                       .variance = scale * scale * value->value * sample});
 }
 
-/* Compares one rank's whole profile with the mean of others', if it leads them by at most `limit`.
- */
+/* Compares one rank's whole profile with the mean of others', if it leads them by at most
+ * `limit`. */
 static void compare_profiles(struct causes *causes, const struct rank *late,
                              const struct rank *const *others, size_t count, double limit,
                              struct verdict *verdict)

@@ -39,8 +39,8 @@ static void note_agents(struct survey *survey)
             note->kind == NOTE_UNPROBED || (note->kind == NOTE_FORKED && !survey->has_mpi);
     }
 
-    /* An agent that goes after its processes, as at the end of a batch step, takes nothing with it.
-     */
+    /* An agent that goes after its processes, as at the end of a batch step, takes nothing with
+     * it. */
     const char *host = NULL;
     TABLE_EACH (const struct process, process, evidence->processes)
         if (evidence->nodes.items[process->node].lost && !process->facts.ended)

@@ -70,8 +70,8 @@ static void decide(struct round *round, const struct asl_property *property,
             hypothesis->status == STATUS_OPEN && reading->place && !reading->value.known;
 }
 
-/* Narrows a finding to ranks: those that RANKS names, else those on which it is severe by itself.
- */
+/* Narrows a finding to ranks: those that RANKS names, else those on which it is severe by
+ * itself. */
 static void find_ranks(struct round *round, const struct asl_property *property,
                        struct hypothesis *hypothesis)
 {

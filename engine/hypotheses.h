@@ -11,8 +11,8 @@ enum status {
     STATUS_SUPERSEDED, /* it holds, but is left to others to report */
 };
 
-/* A property at one subject. It lives as long as the search; the second half is the latest round's.
- */
+/* A property at one subject. It lives as long as the search; the second half is the latest
+ * round's. */
 struct hypothesis {
     int id, property;
     VEC(int) experiments;

@@ -118,11 +118,6 @@ void launch_destroy(struct launch *launch)
     free(launch);
 }
 
-int launch_pid(const struct launch *launch)
-{
-    return launch->pid;
-}
-
 int launch_descriptor(const struct launch *launch)
 {
     return launch->signals;

@@ -23,8 +23,6 @@ struct launch *launch_start(char *const *command, const char *contact, int *stat
 /* Until this call no signal that is passed on can end the caller, so store the result first. */
 void launch_destroy(struct launch *launch);
 
-int launch_pid(const struct launch *launch);
-
 /* Becomes readable when launch_attend has something to do. */
 int launch_descriptor(const struct launch *launch);
 

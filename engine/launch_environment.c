@@ -69,8 +69,8 @@ static char *remote_assignments(const char *folder, const char *preload)
 
 /* Over ssh, ranks get their daemon's environment and mpirun's variables that start with OMPI_; srun
  * forwards everything by itself. Open MPI's own means are closed to us: it aborts a job that mixes
- * mca_base_env_list with -x, even a tune file's, and a script hides which of them the user takes.
- */
+ * mca_base_env_list with -x, even a tune file's, and a script hides which of them the user
+ * takes. */
 static void forward_through_open_mpi(const char *folder, const char *preload)
 {
     if (getenv("SLURM_JOB_ID") && !has_value("OMPI_MCA_plm", "rsh"))

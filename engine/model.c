@@ -5,8 +5,8 @@
 
 #include <math.h>
 
-/* Without MPI, a process counts if it works this much of what the busiest does; a shell does not.
- */
+/* Without MPI, a process counts if it works this much of what the busiest does; a shell does
+ * not. */
 static const double WORKING_SHARE = 0.05;
 
 bool is_launcher(const struct process *process)

@@ -25,6 +25,7 @@ struct plan {
     const struct model *model;
     const struct asl_program *program;
     bool closing, affordable;
+    bool causes; /* may be asked for */
     struct experiment *experiment;
     struct table places, asked;
     /* For each need, the largest place that has it, and how many hypotheses do. */
@@ -127,7 +128,7 @@ static enum need need_for(struct plan *plan, const struct place *site, int attri
         seconds > STALE * history->seconds && seconds - history->seconds > notable && !seen;
 
     if (attribute != value_attribute && cell->present) {
-        if (!(cell->value > 0) || history->cause_closed)
+        if (!plan->causes || !(cell->value > 0) || history->cause_closed)
             return NEED_NONE;
         bool settled = cause_of_wait((struct causes *)&hypotheses->causes, site, pattern)->settled;
         if (!history->cause_looks
@@ -190,6 +191,13 @@ static void consider_hypothesis(struct plan *plan, struct hypothesis *hypothesis
     }
 }
 
+static void consider_all(struct plan *plan)
+{
+    if (plan->planner->overhead > 0)
+        VEC_EACH (hypothesis, plan->planner->hypotheses->current)
+            consider_hypothesis(plan, *hypothesis);
+}
+
 static char *reason_for(const struct plan *plan, enum need need)
 {
     const struct example *example = &plan->examples[need];
@@ -221,6 +229,24 @@ static char *reason_for(const struct plan *plan, enum need need)
     return text;
 }
 
+static char *reasons_of(const struct plan *plan)
+{
+    char *text = NULL;
+    for (enum need need = 0; need < NEED_NONE; need++) {
+        if (!plan->examples[need].count || (text && (need == NEED_STALE || plan->closing)))
+            continue;
+        char *reason = reason_for(plan, need);
+        xappend(&text, "%s%s",
+                text ? " "
+                : plan->closing
+                    ? "The program has ended, so even small gaps are closed from its last calls. "
+                    : "",
+                reason);
+        free(reason);
+    }
+    return text;
+}
+
 /* The agents run each of the patterns at each of the places. */
 static void remember(struct plan *plan)
 {
@@ -241,8 +267,8 @@ static void remember(struct plan *plan)
     }
 }
 
-/* The wrappers' cost cannot be helped; where it eats the budget, a quarter is still left for this.
- */
+/* The wrappers' cost cannot be helped; where it eats the budget, a quarter is still left for
+ * this. */
 static bool can_afford(const struct planner *planner, const struct model *model,
                        struct spending spending)
 {
@@ -262,9 +288,15 @@ bool planner_next(struct planner *planner, const struct model *model, struct spe
                         .affordable = closing ? spending.examined < EVENT_SHARE * spending.calls
                                               : can_afford(planner, model, spending),
                         .experiment = experiment};
-    if (planner->overhead > 0)
-        VEC_EACH (hypothesis, planner->hypotheses->current)
-            consider_hypothesis(&plan, *hypothesis);
+    /* The last calls can be traced to causes only once, so at the end all that holds is found
+     * first. */
+    plan.causes = !closing || planner->closing;
+    planner->closing = closing;
+    consider_all(&plan);
+    if (!plan.causes && !experiment->patterns.count) {
+        plan.causes = true;
+        consider_all(&plan);
+    }
     bool planned = experiment->patterns.count;
     if (planned) {
         remember(&plan);
@@ -277,13 +309,7 @@ bool planner_next(struct planner *planner, const struct model *model, struct spe
         experiment->quota = causes ? CAUSE_QUOTA : QUOTA;
         if (closing) /* as much of the past as keeps the events a small share of the calls */
             experiment->quota = (int)fmin(experiment->quota, EVENT_SHARE / 5 * spending.calls);
-        for (enum need need = 0; need < NEED_NONE; need++) {
-            if (!plan.examples[need].count || (need == NEED_STALE && experiment->reason))
-                continue;
-            char *reason = reason_for(&plan, need);
-            xappend(&experiment->reason, "%s%s", experiment->reason ? " " : "", reason);
-            free(reason);
-        }
+        experiment->reason = reasons_of(&plan);
     }
     table_free(&plan.places);
     table_free(&plan.asked);

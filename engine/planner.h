@@ -20,6 +20,7 @@ struct planner {
     double overhead;
     struct table history; /* of what was asked for, by site and pattern */
     int last_id;
+    bool closing; /* a closing experiment has been planned */
 };
 
 /* What the search has cost so far. */

@@ -20,7 +20,7 @@ enum {
     ADDRESS_LIMIT = 16,
 };
 
-static const double HELLO_PATIENCE = 10;
+static const double HELLO_PATIENCE = 10, EXIT_PATIENCE = 0.3;
 
 struct connection {
     struct link link;
@@ -86,10 +86,23 @@ struct server *server_create(const struct asl_program *program, struct evidence 
     return server;
 }
 
+/* An agent closes its end by exiting, so none is left when the search returns. */
+static void dismiss_agents(struct server *server)
+{
+    VEC_EACH (connection, server->by_node)
+        if (*connection)
+            shutdown((*connection)->link.socket, SHUT_WR);
+    double deadline = clock_now() + EXIT_PATIENCE;
+    for (size_t node = 0; node < server->by_node.count; node++)
+        while (server->by_node.items[node] && clock_now() < deadline)
+            server_attend(server, -1, deadline);
+}
+
 void server_destroy(struct server *server)
 {
     if (!server)
         return;
+    dismiss_agents(server);
     VEC_EACH (connection, server->connections) {
         link_close(&(*connection)->link);
         free(*connection);

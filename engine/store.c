@@ -3,8 +3,8 @@
 #include "base/hash.h"
 #include "engine/wording.h"
 
-/* Seconds to wait for another user of the database: the search goes on, but its end must be stored.
- */
+/* Seconds to wait for another user of the database: the search goes on, but its end must be
+ * stored. */
 static const double PATIENCE = 0.05, FINAL_PATIENCE = 60;
 
 struct stored_place {

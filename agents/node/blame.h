@@ -20,8 +20,7 @@ struct side {
 uint64_t blame_since(const struct side *side);
 
 /* Adds what the side did from `since` to its call, times `factor`. `wait` says which wait it is
- * for.
- */
+ * for. */
 void blame_side(struct agent *agent, const struct side *side, uint64_t since, double factor,
                 struct wire_blame wait);
 

@@ -1,5 +1,5 @@
-/* sounder-agent: the first probe on a node starts it, and it lives as long as the engine listens.
- */
+/* sounder-agent: the first probe on a node starts it, and it lives as long as the engine
+ * listens. */
 #include "agents/node/serve.h"
 #include "agents/wire/contact.h"
 #include "agents/wire/shared.h"
@@ -10,8 +10,8 @@
 #include <sys/signalfd.h>
 
 /* It must hold nothing of the process that started it: a pipe that stays open would hang whoever
- * reads the program's output, and the binding of one rank would make the agent that rank's burden.
- */
+ * reads the program's output, and the binding of one rank would make the agent that rank's
+ * burden. */
 static int detach(void)
 {
     closefrom(AGENT_LISTENER + 1);
@@ -43,8 +43,8 @@ int main(void)
     }
     if (detach() != 0)
         return 1;
-    /* A batch system sends the job's signals to all its processes, and the agent must outlast them.
-     */
+    /* A batch system sends the job's signals to all its processes, and the agent must outlast
+     * them. */
     sigset_t signals;
     sigfillset(&signals);
     sigprocmask(SIG_SETMASK, &signals, NULL);

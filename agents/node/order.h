@@ -14,8 +14,8 @@ void order_open(struct agent *agent, const struct order *order);
 /* Examines the calls that have entered the window since the last time. */
 void order_pick(struct agent *agent, struct order *order);
 
-/* Examines the latest call of every stratum that the window has missed and nothing else speaks for.
- */
+/* Examines the latest call of every stratum that the window has missed and nothing else speaks
+ * for. */
 void order_close(struct agent *agent, struct order *order);
 
 /* Examines the long calls that the probes have pointed out. */

@@ -41,15 +41,6 @@ struct questions *questions_create(answer_handler *handler)
     return questions;
 }
 
-void questions_destroy(struct questions *questions)
-{
-    if (!questions)
-        return;
-    VEC_FREE(questions->held);
-    table_free_values(&questions->gatherings);
-    free(questions);
-}
-
 double questions_patience(const struct agent *agent)
 {
     return agent->closing ? 0.1 : 5;

@@ -47,8 +47,8 @@ struct answer {
 
 typedef void answer_handler(struct agent *agent, const struct answer *answer);
 
+/* It lasts as long as the agent's process. */
 struct questions *questions_create(answer_handler *handler);
-void questions_destroy(struct questions *questions);
 
 /* The answer comes later, never from within this call. It may never come. */
 void question_ask(struct agent *agent, const struct question *question);

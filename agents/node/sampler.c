@@ -89,8 +89,8 @@ static bool is_watched(struct sampler *sampler, int tid)
     return false;
 }
 
-/* Further threads leave a quarter of the descriptors to sockets and to other ranks' main threads.
- */
+/* Further threads leave a quarter of the descriptors to sockets and to other ranks' main
+ * threads. */
 static bool has_spare_descriptors(const struct sampler *sampler)
 {
     struct rlimit limit;

@@ -1,6 +1,6 @@
 /* Watches the threads of one process from outside: timer samples through the kernel's perf events
- * while a thread runs, and a look at /proc while it is blocked. Neither interrupts a system call.
- */
+ * while a thread runs, and a look at /proc while it is blocked. Neither interrupts a system
+ * call. */
 #pragma once
 
 #include "agents/node/unwind.h"

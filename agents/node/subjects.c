@@ -37,16 +37,6 @@ static void destroy(struct subject *subject)
     free(subject);
 }
 
-void subjects_destroy(struct subjects *subjects)
-{
-    if (!subjects)
-        return;
-    VEC_EACH (entry, subjects->entries)
-        destroy(entry->subject);
-    VEC_FREE(subjects->entries);
-    free(subjects);
-}
-
 static bool needs_partner(const struct subject *subject, const struct record *record)
 {
     if (!(record->flags & RECORD_NUMBERED))
@@ -236,8 +226,8 @@ static bool settle(struct agent *agent, struct entry entry, double now)
         return true;
     if (subject->awaits_later)
         look_ahead(agent, entry, process, now);
-    /* An agent that holds a question answers when its own patience ends, so the asker's is longer.
-     */
+    /* An agent that holds a question answers when its own patience ends, so the asker's is
+     * longer. */
     bool expired = now > subject->began + 2 * questions_patience(agent);
     if ((subject->open || subject->awaits_later) && !expired)
         return false;

@@ -27,8 +27,8 @@ struct subject {
     VEC(struct question) blames;
 };
 
+/* It lasts as long as the agent's process. */
 struct subjects *subjects_create(void);
-void subjects_destroy(struct subjects *subjects);
 
 /* Starts examining the call whose first record is at that position, unless it is gone. Returns how
  * many records it has. */

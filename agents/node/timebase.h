@@ -23,8 +23,8 @@ void timebase_update(struct timebase *timebase);
 double timebase_time(const struct timebase *timebase, uint64_t ticks);
 uint64_t timebase_ticks(const struct timebase *timebase, double time);
 
-/* Takes in a round trip: a ping left at `sent`, and the engine answered at `engine` by its clock.
- */
+/* Takes in a round trip: a ping left at `sent`, and the engine answered at `engine` by its
+ * clock. */
 void timebase_align(struct timebase *timebase, double sent, double engine, double received);
 
 /* How far our idea of the engine's clock may be off at that time. */

@@ -1,5 +1,5 @@
-/* How to get from a frame to its caller's: a binary's unwind tables, boiled down for one address.
- */
+/* How to get from a frame to its caller's: a binary's unwind tables, boiled down for one
+ * address. */
 #pragma once
 
 #include "agents/node/unwind_objects.h"

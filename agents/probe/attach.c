@@ -101,6 +101,14 @@ static bool is_mpirun(const char *program)
     return false;
 }
 
+/* A program built with AddressSanitizer refuses to start behind a preloaded library, for fear of
+ * another malloc. The probe has none. */
+EXPORT const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "verify_asan_link_order=0";
+}
+
 /* glibc passes main()'s arguments to constructors. */
 __attribute__((constructor)) static void probe_begin(int count, char **arguments)
 {

@@ -1,6 +1,6 @@
 /* Exports the MPI functions without knowing any MPI. Each symbol is a jump through a table, which
- * its first call points at the wrapper for the MPI in use, or else at the function that it hides.
- */
+ * its first call points at the wrapper for the MPI in use, or else at the function that it
+ * hides. */
 #include "agents/probe/probe.h"
 
 #include <dlfcn.h>

@@ -109,8 +109,8 @@ struct record {
 
 _Static_assert(sizeof(struct record) == 64, "a record fills one cache line");
 
-/* Messages are numbered for each tag modulo this prime, so ever-growing tags need bounded memory.
- */
+/* Messages are numbered for each tag modulo this prime, so ever-growing tags need bounded
+ * memory. */
 enum { TAG_CLASSES = 4093 };
 
 /* What a thread is doing. Threads beyond ACTIVITIES share these. */

@@ -1,5 +1,5 @@
-/* The processor's clock, which the probe reads and the agent converts: 1 to 5 ticks a nanosecond.
- */
+/* The processor's clock, which the probe reads and the agent converts: 1 to 5 ticks a
+ * nanosecond. */
 #pragma once
 
 #include <stdint.h>

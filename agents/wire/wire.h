@@ -1,5 +1,5 @@
-/* The records of records.def as structs, and a connection that carries them without ever blocking.
- */
+/* The records of records.def as structs, and a connection that carries them without ever
+ * blocking. */
 #pragma once
 
 #include "base/bytes.h"
@@ -68,8 +68,8 @@ void link_flush(struct link *link);
 /* Reads what has arrived. That invalidates the frames given so far. */
 void link_receive(struct link *link);
 
-/* Gives the next whole record that was received. One that is larger than `limit` breaks the link.
- */
+/* Gives the next whole record that was received. One that is larger than `limit` breaks the
+ * link. */
 bool link_next(struct link *link, size_t limit, enum wire_type *type, struct reader *frame);
 
 static inline struct reader wire_blob(const struct bytes *bytes)

@@ -58,6 +58,11 @@ def test_another_allocator():
                       env={"LD_PRELOAD": jemalloc})
 
 
+def test_program_built_with_a_sanitizer():
+    search_faithfully(harness.mpirun(2, program("ring.c", "-fsanitize=address")),
+                      env={"ASAN_OPTIONS": "detect_leaks=0"})  # Open MPI's own
+
+
 @pytest.mark.parametrize("given_by", ["environment", "launcher"])
 def test_another_mpi_tool(given_by):
     tool = str(library("other_tool.c", mpi=True))

@@ -1,5 +1,5 @@
-/* What a call does rarely: meet a new site or thread, wait for the lock, report that it was long.
- */
+/* What a call does rarely: meet a new site or thread, wait for the lock, report that it was
+ * long. */
 #include "agents/probe/mpi/call.h"
 
 #include "base/hash.h"

@@ -50,8 +50,8 @@ HOT void collective_called(struct call *call, struct comm *comm, MPI_Comm handle
         else if (!rooted || is_root == (shape == SHAPE_ToRoot))
             call->received = side_bytes(received, comm, handle);
     }
-    /* Between two groups, a rank does not wait for its own, which the wait states take for granted.
-     */
+    /* Between two groups, a rank does not wait for its own, which the wait states take for
+     * granted. */
     uint8_t flags =
         RECORD_STARTS | (request == MPI_REQUEST_NULL ? RECORD_ENDS : 0) |
         (comm->named && !comm->inter && (shape != SHAPE_Neighbours || comm->size <= NEIGHBOUR_BITS)

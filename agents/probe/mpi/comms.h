@@ -61,8 +61,8 @@ HOT int comm_world_rank(const struct comm *comm, int peer)
                                                    : peer;
 }
 
-/* The counts of messages sent to and received from a world rank; NULL if they cannot be numbered.
- */
+/* The counts of messages sent to and received from a world rank; NULL if they cannot be
+ * numbered. */
 HOT uint32_t *comm_channel(struct comm *comm, int peer, int tag)
 {
     if (RARELY(peer < 0 || !comm->named))

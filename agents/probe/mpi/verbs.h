@@ -9,8 +9,8 @@
 
 #include <stdlib.h>
 
-/* A call overwrites the handles that it completes, and we need statuses that the program ignores.
- */
+/* A call overwrites the handles that it completes, and we need statuses that the program
+ * ignores. */
 enum { KEPT_ON_STACK = 32 };
 
 struct kept {
