@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <stdlib.h>
 
+enum { SMALLEST_PAGE = 4096 };
+
 function *next[CALL_COUNT][BINDING_COUNT];
 
 static void unloaded(void)
@@ -72,8 +74,13 @@ static bool prepare(struct shared *shared)
 void life_beginning(void)
 {
     struct shared *shared = sounder_wrappers.shared();
-    if (shared && !shared->initialising)
-        shared->initialising = ticks_now();
+    if (!shared || shared->initialising)
+        return;
+    shared->initialising = ticks_now();
+    /* Page faults would double the cost of the calls on the ring's first lap. Here, MPI_Init evens
+     * out what they take. */
+    for (size_t i = 0; i < RING_RECORDS; i += SMALLEST_PAGE / sizeof *shared->ring)
+        ((volatile struct record *)shared->ring)[i].enter = 0;
 }
 
 void life_begin(enum call_id id, const void *address)
