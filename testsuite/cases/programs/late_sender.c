@@ -38,7 +38,6 @@ NOINLINE static void restart_halo(void)
     MPI_Start(&persistent);
     watch_leave(rank == 0 ? "send start" : "recv start", 1 - rank);
     watch_enter();
-    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Start
     MPI_Wait(&persistent, MPI_STATUS_IGNORE); // @persistent
     watch_leave(rank == 0 ? "send done @persistent" : "recv done @persistent", 1 - rank);
 }

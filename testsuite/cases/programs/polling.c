@@ -24,7 +24,6 @@ NOINLINE static void await_answer(void)
             watch_enter();
         }
     }
-    // NOLINTNEXTLINE(clang-analyzer-optin.mpi.MPI-Checker): it does not know MPI_Test
     watch_leave("poll recv done @wait", 0);
 }
 

@@ -2,8 +2,6 @@
  * differ in what they pass where MPI ignores an argument. */
 #include "tally.h"
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows few of the non-blocking collectives
-
 enum { COUNT = 3, ROOM = COUNT * MOST_RANKS, ROOT = 1 };
 
 /* Both sides of a call, as its arguments. */
@@ -229,5 +227,3 @@ int main(int argc, char **argv)
         printf("checksum %ld\n", total);
     return end();
 }
-
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -1,8 +1,6 @@
 /* Every point-to-point function of MPI 3.1, to a real rank and to MPI_PROC_NULL. */
 #include "tally.h"
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows no way to complete but MPI_Wait
-
 enum { ROOM = 64, TAG = 7 };
 
 typedef int blocking_send(const void *, int, MPI_Datatype, int, int, MPI_Comm);
@@ -258,5 +256,3 @@ int main(void)
     MPI_Buffer_detach(&detached, &bytes);
     return end();
 }
-
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -5,8 +5,6 @@
 #include <pthread.h>
 #include <unistd.h>
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow arrays of requests
-
 enum { ROUNDS = 10, DELAY_US = 50000, TAGS = 1500 };
 
 static int in[TAGS], out[15000];
@@ -171,5 +169,3 @@ int main(int argc, char **argv)
     fprintf(stderr, "waited %f\n", waited);
     return end();
 }
-
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -1,8 +1,6 @@
 /* Legal uses of requests, tags and communicators that confuse a tool's bookkeeping. */
 #include "tally.h"
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows no way to complete but MPI_Wait
-
 enum { ROUNDS = 2000, ROOM = 16 };
 
 static int out[ROOM], in[ROOM];
@@ -330,5 +328,3 @@ int main(int argc, char **argv)
     chosen(all, LENGTH(all), argv)->run();
     return end();
 }
-
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)

@@ -72,7 +72,6 @@ static void crowd(void)
     receive_many(MOST_THREADS);
 }
 
-// NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it cannot follow a request to another thread
 static MPI_Request handed[2];
 
 static void *complete_handed(void *number)
@@ -91,7 +90,6 @@ static void handed_over(void)
         CHECK(got == previous);
     }
 }
-// NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker)
 
 static void older_than_probe(void)
 {
