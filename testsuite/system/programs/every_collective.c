@@ -56,7 +56,7 @@ static struct side needed_if(int needed, struct side side)
 static struct side in_place_if(int allowed, struct side side)
 {
     if (allowed && use_in_place) {
-        side = *ignored;
+        side = needed_if(0, side);
         side.data = MPI_IN_PLACE;
     }
     return side;
