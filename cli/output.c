@@ -1,6 +1,7 @@
 #include "cli/output.h"
 
 #include "base/alloc.h"
+#include "base/process.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -10,13 +11,8 @@
 
 const char *output_job(struct arena *arena)
 {
-    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++) {
-        const char *job = getenv(variables[i]);
-        if (job && *job)
-            return job;
-    }
-    return arena_printf(arena, "%d", (int)getpid());
+    const char *job = process_job();
+    return job ? job : arena_printf(arena, "%d", (int)getpid());
 }
 
 const char *output_name(struct arena *arena, const char *pattern, const char *job)

@@ -2,10 +2,10 @@
 #include "engine/search.h"
 
 #include "base/clock.h"
+#include "base/process.h"
 #include "engine/server.h"
 #include "engine/store.h"
 
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* Seconds between two looks at the census when no experiment runs; the pause grows with the run. */
@@ -204,23 +204,6 @@ static void plan_from_start(struct search *search)
     experiment_free(&experiment);
 }
 
-/* One for each node. The command has started, and keeps the user's limit. */
-static void allow_connections(void)
-{
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
-}
-
-static const char *job_id(void)
-{
-    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
-    for (size_t i = 0; i < COUNT_OF(variables); i++)
-        if (getenv(variables[i]))
-            return getenv(variables[i]);
-    return NULL;
-}
-
 static int conduct(struct search *search, struct db *db, struct search_result *result,
                    struct error *error)
 {
@@ -231,7 +214,7 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
                                   .folder = folder,
                                   .host = host,
                                   .strategy = options->strategy->name,
-                                  .job = job_id(),
+                                  .job = process_job(),
                                   .pid = getpid(),
                                   .started = clock_seconds(CLOCK_REALTIME),
                                   .threshold = search->hypotheses.settings.report,
@@ -245,7 +228,7 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
         launch_start(options->command, server_contact(search->server), &result->exit_status, error);
     int status = -1;
     if (search->launch) {
-        allow_connections();
+        process_allow_files(); /* one for each node; the command keeps the user's limit */
         status = db_add_run(db, &search->run, error);
         follow_program(search);
         close_search(search);

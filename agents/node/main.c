@@ -3,10 +3,10 @@
 #include "agents/node/serve.h"
 #include "agents/wire/contact.h"
 #include "agents/wire/shared.h"
+#include "base/process.h"
 
 #include <fcntl.h>
 #include <sched.h>
-#include <sys/resource.h>
 #include <sys/signalfd.h>
 
 /* It must hold nothing of the process that started it: a pipe that stays open would hang whoever
@@ -24,9 +24,7 @@ static int detach(void)
     cpu_set_t everywhere;
     memset(&everywhere, 0xff, sizeof everywhere);
     sched_setaffinity(0, sizeof everywhere, &everywhere);
-    struct rlimit files;
-    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
-        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    process_allow_files();
     return chdir("/");
 }
 

@@ -1,0 +1,23 @@
+#include "base/process.h"
+
+#include "base/alloc.h"
+
+#include <sys/resource.h>
+
+const char *process_job(void)
+{
+    static const char *const variables[] = {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID"};
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *job = getenv(variables[i]);
+        if (job && *job)
+            return job;
+    }
+    return NULL;
+}
+
+void process_allow_files(void)
+{
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}

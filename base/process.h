@@ -1,0 +1,8 @@
+/* The surroundings of this process. */
+#pragma once
+
+/* The id of the batch job that it runs in, or NULL. */
+const char *process_job(void);
+
+/* Raises the limit on open files as far as it may. Children that start later inherit that. */
+void process_allow_files(void);
