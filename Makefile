@@ -15,7 +15,7 @@ all:
 # so every rule that runs a tool waits for it, and flags are computed when they are first used.
 READY := $(filter setup,$(MAKECMDGOALS))
 once = $(eval $(1) := $$(shell $(2)))$($(1))
-PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf
+PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf hwloc papi
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
 MPI_CFLAGS = $(call once,MPI_CFLAGS,$(MPICC) --showme:incdirs | sed 's/[^ ][^ ]*/-isystem &/g')
@@ -119,5 +119,5 @@ unit: $(UNIT_TESTS)
 clean:
 	rm -rf $(BUILD)
 
--include testsuite/targets.mk
+-include $(wildcard agents/*/*.mk) testsuite/targets.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

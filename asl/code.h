@@ -21,6 +21,7 @@ enum {
 
 /* The classes that the clauses RANKS and CAUSE are about. */
 #define ASL_RANK_CLASS "Process"
+#define ASL_PLACE_CLASS "Place"
 #define ASL_CAUSE_CLASS "Cause"
 
 enum asl_op {

@@ -11,14 +11,32 @@ EMBED(asl_library_model, "asl/library/model.asl");
 EMBED(asl_library_search, "asl/library/search.asl");
 EMBED(asl_library_waits, "asl/library/waits.asl");
 EMBED(asl_library_mpi, "asl/library/mpi.asl");
+EMBED(asl_library_one_sided, "asl/library/one_sided.asl");
+EMBED(asl_library_io, "asl/library/io.asl");
+EMBED(asl_library_threads, "asl/library/threads.asl");
 EMBED(asl_library_node, "asl/library/node.asl");
+EMBED(asl_library_placement, "asl/library/placement.asl");
+EMBED(asl_library_memory, "asl/library/memory.asl");
+EMBED(asl_library_calls, "asl/library/calls.asl");
+EMBED(asl_library_counters, "asl/library/counters.asl");
+EMBED(asl_library_efficiency, "asl/library/efficiency.asl");
 
 static const struct {
     const char *name, *text;
 } library[] = {
-    {"library/model.asl", asl_library_model}, {"library/search.asl", asl_library_search},
-    {"library/waits.asl", asl_library_waits}, {"library/mpi.asl", asl_library_mpi},
+    {"library/model.asl", asl_library_model},
+    {"library/search.asl", asl_library_search},
+    {"library/waits.asl", asl_library_waits},
+    {"library/mpi.asl", asl_library_mpi},
+    {"library/one_sided.asl", asl_library_one_sided},
+    {"library/io.asl", asl_library_io},
+    {"library/threads.asl", asl_library_threads},
     {"library/node.asl", asl_library_node},
+    {"library/placement.asl", asl_library_placement},
+    {"library/memory.asl", asl_library_memory},
+    {"library/calls.asl", asl_library_calls},
+    {"library/counters.asl", asl_library_counters},
+    {"library/efficiency.asl", asl_library_efficiency},
 };
 
 /* A pattern's attribute must not hide a declared one, nor be hidden by one. */

@@ -13,7 +13,7 @@ static void allocate_tables(struct checker *c)
     size_t counts[DECLARE_PROPERTY + 1] = {0}, attributes = 0;
     VEC_EACH (declaration, c->syntax->declarations) {
         counts[declaration->kind]++;
-        if (declaration->kind == DECLARE_CLASS || declaration->kind == DECLARE_EVENT)
+        if (declaration->kind <= DECLARE_EVENT)
             attributes += (size_t)declaration->items.count;
     }
     struct asl_program *p = c->program;
@@ -64,6 +64,8 @@ static void declare_name(struct checker *c, struct definition *d)
         p->classes[d->index] =
             (struct asl_class){name, doc, -1, d->syntax->kind == DECLARE_EVENT, -1};
         declare_own_name(c, d, SPACE_TYPE);
+        break;
+    case DECLARE_EXTENSION:
         break;
     case DECLARE_ENUM:
         d->index = (int)p->enum_count++;
@@ -157,6 +159,23 @@ static struct symbol *add_attribute(struct checker *c, struct definition *d, int
     return symbol;
 }
 
+static void add_attributes(struct checker *c, struct definition *d, int class)
+{
+    for (const struct item *item = d->syntax->items.first; item; item = item->next) {
+        struct asl_attribute attribute = {.name = item->name->text,
+                                          .doc = keep(c, item->doc),
+                                          .owner = class,
+                                          .measurement = keep(c, item->measurement->text),
+                                          .argument =
+                                              item->argument ? keep(c, item->argument->text) : NULL,
+                                          .pattern = -1};
+        bool broken = asl_resolve_type(c, item->type, &attribute.type) < 0;
+        struct symbol *symbol = add_attribute(c, d, SPACE_ATTRIBUTE + class, item->name, attribute);
+        if (symbol)
+            symbol->broken = broken;
+    }
+}
+
 static void complete_class(struct checker *c, struct definition *d)
 {
     struct asl_class *class = &c->program->classes[d->index];
@@ -166,18 +185,16 @@ static void complete_class(struct checker *c, struct definition *d)
     }
     if (d->syntax->place)
         class->place = asl_resolve_class(c, named(d->syntax->place), false, "an event's place");
-    for (const struct item *item = d->syntax->items.first; item; item = item->next) {
-        struct asl_attribute attribute = {.name = item->name->text,
-                                          .doc = keep(c, item->doc),
-                                          .owner = d->index,
-                                          .measurement = keep(c, item->measurement->text),
-                                          .pattern = -1};
-        bool broken = asl_resolve_type(c, item->type, &attribute.type) < 0;
-        struct symbol *symbol =
-            add_attribute(c, d, SPACE_ATTRIBUTE + d->index, item->name, attribute);
-        if (symbol)
-            symbol->broken = broken;
-    }
+    add_attributes(c, d, d->index);
+}
+
+static void extend_class(struct checker *c, struct definition *d)
+{
+    if (d->syntax->kind != DECLARE_EXTENSION)
+        return;
+    int class = asl_resolve_class(c, named(d->syntax->name), false, "what this extends");
+    if (class >= 0)
+        add_attributes(c, d, class);
 }
 
 static void complete_property(struct checker *c, struct definition *d)
@@ -243,7 +260,8 @@ static void add_pattern_attributes(struct checker *c, struct definition *d)
 void asl_declare_all(struct checker *c)
 {
     static void (*const passes[])(struct checker *, struct definition *) = {
-        declare_name, find_parent, cut_circle, limit_ancestors, complete, add_pattern_attributes};
+        declare_name, find_parent,           cut_circle, limit_ancestors, complete,
+        extend_class, add_pattern_attributes};
     size_t count = c->syntax->declarations.count;
     allocate_tables(c);
     c->definitions = arena_alloc(c->arena, count * sizeof *c->definitions);

@@ -5,7 +5,16 @@
 
 #include <string.h>
 
-enum clause_type { TRUTH, SHARE, QUANTITY, WORDS, RANK_SET, CAUSE_OBJECT, PLACED_EVENT };
+enum clause_type {
+    TRUTH,
+    SHARE,
+    QUANTITY,
+    WORDS,
+    RANK_SET,
+    PLACE_OBJECT,
+    CAUSE_OBJECT,
+    PLACED_EVENT
+};
 
 struct clause_rule {
     const char *name;
@@ -27,6 +36,7 @@ static const struct clause_rule property_rules[] = {
     {"CONFIDENCE", SHARE, false, offsetof(struct asl_property, confidence)},
     {"SEVERITY", SHARE, false, offsetof(struct asl_property, severity)},
     {"RANKS", RANK_SET, false, offsetof(struct asl_property, ranks)},
+    {"PLACE", PLACE_OBJECT, false, offsetof(struct asl_property, place)},
     {"CAUSE", CAUSE_OBJECT, false, offsetof(struct asl_property, cause)},
     {"ADVICE", WORDS, false, offsetof(struct asl_property, advice)},
     {"SUPERSEDED", TRUTH, false, offsetof(struct asl_property, superseded)},
@@ -112,10 +122,11 @@ static struct asl_node *check_clause(struct checker *c, const struct clause_rule
     default:
         break;
     }
-    bool ranks = rule->type == RANK_SET;
-    struct asl_type type =
-        asl_object_type(needed_class(c, ranks ? ASL_RANK_CLASS : ASL_CAUSE_CLASS, clause->name));
-    type.set = ranks;
+    const char *class = rule->type == RANK_SET       ? ASL_RANK_CLASS
+                        : rule->type == PLACE_OBJECT ? ASL_PLACE_CLASS
+                                                     : ASL_CAUSE_CLASS;
+    struct asl_type type = asl_object_type(needed_class(c, class, clause->name));
+    type.set = rule->type == RANK_SET;
     return type.index < 0 ? NULL : asl_check_as(c, expr, type, rule->name);
 }
 

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 /* Raise it with any change to the fields below or to the table of operations. */
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 /* Writes to `out` without changing the program, or else reads from `in` into it. */
 struct codec {
@@ -136,6 +136,7 @@ static void attribute(struct codec *c, struct asl_attribute *field)
     integer(c, &field->owner);
     type(c, &field->type);
     optional_text(c, &field->measurement);
+    optional_text(c, &field->argument);
     integer(c, &field->pattern);
     text(c, &field->origin);
 }
@@ -169,6 +170,7 @@ static void property(struct codec *c, struct asl_property *field)
     clause(c, &field->cause);
     clause(c, &field->advice);
     clause(c, &field->superseded);
+    clause(c, &field->place);
 }
 
 static void constant(struct codec *c, struct asl_constant *field)

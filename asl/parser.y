@@ -70,7 +70,7 @@ static void yyerror(const struct span *span, struct parser *parser, const char *
 %token EQUAL "'=='" UNEQUAL "'!='" AT_MOST "'<='" AT_LEAST "'>='" ARROW "'->'"
 /* parse.c relies on the order: reserved words, those that start a declaration, the others. */
 %token AND OR NOT IF THEN ELSE LET IN WHERE TRUE FALSE SETOF
-%token CLASS EVENT ENUM GLOBAL CONST FUNCTION PATTERN PROPERTY OBSERVATION
+%token CLASS EXTEND EVENT ENUM GLOBAL CONST FUNCTION PATTERN PROPERTY OBSERVATION
 %token EXTENDS REFINES FAMILY AT BY
 
 %precedence ELSE IN
@@ -84,7 +84,7 @@ static void yyerror(const struct span *span, struct parser *parser, const char *
 %precedence NEGATIVE
 
 %type <struct declaration *> declaration property lineage block
-%type <const struct token *> name word parent place
+%type <const struct token *> name word parent place family plain_text
 %type <struct type_name> type
 %type <struct list> attributes attribute_list members parameters parameter_list lets bindings let
 %type <struct list> clauses clause_list arguments argument_list text parts
@@ -107,6 +107,8 @@ file
 declaration
     : CLASS name parent '{' attributes '}'
         { $$ = DECLARATION(CLASS, .name = $2, .parent = $3, .items = $5); }
+    | EXTEND name '{' attributes '}'
+        { $$ = DECLARATION(EXTENSION, .name = $2, .items = $4); }
     | EVENT name parent place '{' attributes '}'
         { $$ = DECLARATION(EVENT, .name = $2, .parent = $3, .place = $4, .items = $6); }
     | ENUM name '{' members end_of_members
@@ -134,10 +136,12 @@ property
 lineage
     : %empty                    { $$ = DECLARATION(PROPERTY, .parent = NULL); }
     | REFINES name              { $$ = DECLARATION(PROPERTY, .parent = $2); }
-    | FAMILY name               { $$ = DECLARATION(PROPERTY, .family = $2); }
-    | REFINES name FAMILY name  { $$ = DECLARATION(PROPERTY, .parent = $2, .family = $4); }
-    | FAMILY name REFINES name  { $$ = DECLARATION(PROPERTY, .family = $2, .parent = $4); }
+    | family                    { $$ = DECLARATION(PROPERTY, .family = $1); }
+    | REFINES name family       { $$ = DECLARATION(PROPERTY, .parent = $2, .family = $3); }
+    | family REFINES name       { $$ = DECLARATION(PROPERTY, .family = $1, .parent = $3); }
     ;
+family: FAMILY name { $$ = $2; } | FAMILY plain_text { $$ = $2; };
+plain_text: OPEN_TEXT CHARACTERS CLOSE_TEXT { $$ = @2.first; };
 
 parent: %empty { $$ = NULL; } | EXTENDS name { $$ = $2; };
 place: %empty { $$ = NULL; } | AT name { $$ = $2; };
@@ -150,6 +154,9 @@ attribute_list
 attribute
     : type word BY word
         { $$ = ITEM(.type = $1, .name = $2, .measurement = $4, .doc = @1.first->doc); }
+    | type word BY word plain_text
+        { $$ = ITEM(.type = $1, .name = $2, .measurement = $4, .argument = $5,
+                    .doc = @1.first->doc); }
     ;
 
 members
@@ -262,7 +269,7 @@ word: name | reserved_word { $$ = @1.first; };
 
 soft_word
     : NAME | CLASS | EVENT | ENUM | GLOBAL | CONST | FUNCTION | PATTERN | PROPERTY | OBSERVATION
-    | EXTENDS | REFINES | FAMILY | AT | BY
+    | EXTEND | EXTENDS | REFINES | FAMILY | AT | BY
     ;
 reserved_word: AND | OR | NOT | IF | THEN | ELSE | LET | IN | WHERE | TRUE | FALSE | SETOF;
 

@@ -46,6 +46,7 @@ struct asl_attribute {
     int owner;
     struct asl_type type;
     const char *measurement; /* the name after BY; NULL for a pattern's attributes */
+    const char *argument;    /* the text after that name, or NULL */
     int pattern;             /* the pattern that yields it */
     const char *origin;      /* "FILE:LINE:COLUMN" of its declaration */
 };
@@ -67,7 +68,7 @@ struct asl_property {
     int refines;
     bool observation;
     struct asl_clause condition, confidence, severity;
-    struct asl_clause ranks, cause, advice, superseded;
+    struct asl_clause ranks, place, cause, advice, superseded;
 };
 
 struct asl_constant {

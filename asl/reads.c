@@ -81,8 +81,8 @@ void asl_find_reads(struct asl_program *program)
     }
     for (size_t i = 0; i < program->property_count; i++) {
         struct asl_property *p = &program->properties[i];
-        struct asl_clause *clauses[] = {&p->condition, &p->confidence, &p->severity,  &p->ranks,
-                                        &p->cause,     &p->advice,     &p->superseded};
+        struct asl_clause *clauses[] = {&p->condition, &p->confidence, &p->severity,   &p->ranks,
+                                        &p->cause,     &p->advice,     &p->superseded, &p->place};
         find_reads(&walk, clauses, COUNT_OF(clauses));
     }
     free(walk.functions);

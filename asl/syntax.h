@@ -20,7 +20,7 @@ struct item {
     const struct token *name;
     struct type_name type;
     struct expr *value;
-    const struct token *measurement;
+    const struct token *measurement, *argument;
     const char *doc;
     struct item *next;
 };
@@ -60,6 +60,7 @@ struct expr {
 
 enum declaration_kind {
     DECLARE_CLASS,
+    DECLARE_EXTENSION,
     DECLARE_EVENT,
     DECLARE_ENUM,
     DECLARE_GLOBAL,

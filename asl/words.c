@@ -11,12 +11,12 @@ static const struct {
     {                                                                                              \
 #word, TOKEN_##word                                                                        \
     }
-    KEYWORD(AND),         KEYWORD(OR),      KEYWORD(NOT),      KEYWORD(IF),      KEYWORD(THEN),
-    KEYWORD(ELSE),        KEYWORD(LET),     KEYWORD(IN),       KEYWORD(WHERE),   KEYWORD(TRUE),
-    KEYWORD(FALSE),       KEYWORD(SETOF),   KEYWORD(CLASS),    KEYWORD(EVENT),   KEYWORD(ENUM),
-    KEYWORD(GLOBAL),      KEYWORD(CONST),   KEYWORD(FUNCTION), KEYWORD(PATTERN), KEYWORD(PROPERTY),
-    KEYWORD(OBSERVATION), KEYWORD(EXTENDS), KEYWORD(REFINES),  KEYWORD(FAMILY),  KEYWORD(AT),
-    KEYWORD(BY),
+    KEYWORD(AND),         KEYWORD(OR),     KEYWORD(NOT),      KEYWORD(IF),      KEYWORD(THEN),
+    KEYWORD(ELSE),        KEYWORD(LET),    KEYWORD(IN),       KEYWORD(WHERE),   KEYWORD(TRUE),
+    KEYWORD(FALSE),       KEYWORD(SETOF),  KEYWORD(CLASS),    KEYWORD(EVENT),   KEYWORD(ENUM),
+    KEYWORD(GLOBAL),      KEYWORD(CONST),  KEYWORD(FUNCTION), KEYWORD(PATTERN), KEYWORD(PROPERTY),
+    KEYWORD(OBSERVATION), KEYWORD(EXTEND), KEYWORD(EXTENDS),  KEYWORD(REFINES), KEYWORD(FAMILY),
+    KEYWORD(AT),          KEYWORD(BY),
 #undef KEYWORD
 };
 

@@ -21,7 +21,7 @@ static int parse_name(const char *text, void *field, struct error *error)
 
 static int parse_names(const char *text, void *field, struct error *error)
 {
-    __typeof__(((struct options *)NULL)->properties) *names = field;
+    name_list *names = field;
     VEC_PUSH(*names, NULL);
     return parse_name(text, &names->items[names->count - 1], error);
 }
@@ -93,9 +93,22 @@ const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_OVERHEAD] = {"overhead", 0, "PERCENT",
                          "the share of core time that experiments may cost; 0 for the census alone",
                          "2%", FIELD(overhead, parse_percentage)},
+    [OPTION_FOCUS] =
+        {"focus", 0, "PLACE",
+         "count the entries of a FUNCTION, or of the loop at FILE:LINE; may be repeated",
+         FIELD(focus, parse_names)},
+    [OPTION_EVENTS] = {"events", 0, "A,B",
+                       "give totals and hot lines for these events; `doctor` lists them",
+                       FIELD(events, parse_names)},
+    [OPTION_START_AFTER] = {"start-after", 0, "DURATION",
+                            "leave out the start of the run, such as 10m",
+                            FIELD(start_after, parse_duration)},
+    [OPTION_STOP_AFTER] = {"stop-after", 0, "DURATION",
+                           "end the search, but not the program, so long after the start",
+                           FIELD(stop_after, parse_duration)},
     [OPTION_LAUNCHES] = {"launches", 0, "N",
-                         "start the command at most N times; the strategies auto and mpi need one",
-                         "1", FIELD(launches, parse_count)},
+                         "start the command at most N times; the present strategies need one", "1",
+                         FIELD(launches, parse_count)},
     [OPTION_LAB] =
         {"lab", 0, "DURATION",
          "time for loop experiments, such as 2s or 00:00:02; no present strategy uses it", "2s",

@@ -199,7 +199,7 @@ static int take_value(void *context, const char *text, struct error *error)
     struct file_settings *file = context;
     const char *name = option_table[file->id].name;
     unsigned bit = 1U << file->id;
-    if (file->given & bit & ~OPTION(PROPERTIES))
+    if (file->given & bit & ~LIST_OPTIONS)
         return error_set(error, "%s takes one value, not a list", name);
     file->given |= bit;
     struct options *target = file->wanted & bit ? file->options : &file->unused;
@@ -215,8 +215,8 @@ static int read_file(struct options *options, const char *path, bool optional, u
     struct file_settings file = {.options = options, .path = path, .wanted = *wanted};
     int result =
         config_read(path, optional, &(struct config_handler){take_key, take_value, &file}, error);
-    /* An empty list of properties also overrides the site's. */
-    *wanted &= ~(file.given | (file.keys & OPTION(PROPERTIES)));
+    /* An empty list also overrides the site's. */
+    *wanted &= ~(file.given | (file.keys & LIST_OPTIONS));
     options_free(&file.unused);
     return result;
 }
@@ -248,6 +248,8 @@ int options_complete(struct options *options, const struct command *command,
 void options_free(struct options *options)
 {
     VEC_FREE(options->properties);
+    VEC_FREE(options->focus);
+    VEC_FREE(options->events);
     arena_free(&options->arena);
 }
 

@@ -21,6 +21,10 @@ enum option_id {
     OPTION_THRESHOLD,
     OPTION_STRATEGY,
     OPTION_OVERHEAD,
+    OPTION_FOCUS,
+    OPTION_EVENTS,
+    OPTION_START_AFTER,
+    OPTION_STOP_AFTER,
     OPTION_LAUNCHES,
     OPTION_LAB,
     OPTION_DB,
@@ -32,19 +36,23 @@ enum option_id {
 
 #define OPTION(name) (1U << OPTION_##name)
 
+#define LIST_OPTIONS (OPTION(PROPERTIES) | OPTION(FOCUS) | OPTION(EVENTS))
+
 #define SITE_CONFIG "/etc/sounder/config.yaml"
 
 enum format { FORMAT_TEXT, FORMAT_JSON };
+
+typedef VEC(const char *) name_list;
 
 struct options {
     const char *db;            /* with %j replaced */
     const char *json, *output; /* as given; NULL for none */
     const char *config, *job;
-    VEC(const char *) properties;
+    name_list properties, focus, events;
     const struct strategy *strategy;
     enum format format;
     double threshold; /* NaN for the library's */
-    double overhead, lab;
+    double overhead, lab, start_after, stop_after;
     int64_t launches;
     bool all, attributes, version, help;
 

@@ -63,7 +63,13 @@ static int search(const struct options *options, const char *json,
                                      .program = program,
                                      .strategy = options->strategy,
                                      .threshold = options->threshold,
-                                     .overhead = options->overhead};
+                                     .overhead = options->overhead,
+                                     .events = options->events.items,
+                                     .event_count = options->events.count,
+                                     .focus = options->focus.items,
+                                     .focus_count = options->focus.count,
+                                     .start_after = options->start_after,
+                                     .stop_after = options->stop_after};
     struct search_result result = {.exit_status = EXIT_OURS};
     struct error error;
     if (search_run(&request, db, &result, &error) < 0)
@@ -122,7 +128,8 @@ const struct command command_search = {
                "program's, or 125 if Sounder fails before the start, 126 if the command cannot be "
                "run and 127 if it is not found.",
     .options = OPTION(ALL) | OPTION(JSON) | OPTION(PROPERTIES) | OPTION(THRESHOLD) |
-               OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(LAUNCHES) | OPTION(LAB),
+               OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(FOCUS) | OPTION(EVENTS) |
+               OPTION(START_AFTER) | OPTION(STOP_AFTER) | OPTION(LAUNCHES) | OPTION(LAB),
     .starts_program = true,
     .fewest = 1,
     .most = SIZE_MAX,

@@ -1,99 +1,6 @@
 #include "engine/attributes.h"
 
 #include "base/hash.h"
-#include "engine/search.h"
-
-enum field {
-    FIELD_EVENT, /* the agents' */
-    FIELD_COLUMN,
-    FIELD_PATTERN,
-    FIELD_PATTERN_CAUSE,
-#define COLUMN(...)
-#define FIELD(class, name, measurement) class##_##name,
-#include "engine/attributes.def"
-};
-
-static const struct offer {
-    const char *class, *name, *measurement;
-    enum field field;
-} offers[] = {
-#define ATTRIBUTE(class, name) {#class, #name, "events", FIELD_EVENT},
-#include "agents/wire/attributes.def"
-#define COLUMN(class, name, measurement) {#class, #name, #measurement, FIELD_COLUMN},
-#define FIELD(class, name, measurement) {#class, #name, #measurement, class##_##name},
-#include "engine/attributes.def"
-};
-
-struct binding {
-    const struct asl_program *program;
-    enum field *fields;
-    size_t *columns;
-    int run_class;
-};
-
-static int bind_attribute(struct binding *binding, int index, struct error *error)
-{
-    const struct asl_program *program = binding->program;
-    const struct asl_attribute *attribute = &program->attributes[index];
-    const char *class = program->classes[attribute->owner].name;
-    if (attribute->pattern >= 0) {
-        bool is_value = program->patterns[attribute->pattern].attribute == index;
-        binding->fields[index] = is_value ? FIELD_PATTERN : FIELD_PATTERN_CAUSE;
-        return 0;
-    }
-    for (const struct offer *offer = offers; offer < offers + COUNT_OF(offers); offer++) {
-        if (strcmp(offer->class, class) == 0 && strcmp(offer->name, attribute->name) == 0 &&
-            attribute->measurement && strcmp(offer->measurement, attribute->measurement) == 0) {
-            binding->fields[index] = offer->field;
-            return 0;
-        }
-    }
-    return error_set(error,
-                     "%s: error: no measurement yields %s.%s; a PATTERN can add an attribute",
-                     attribute->origin, class, attribute->name);
-}
-
-struct binding *binding_create(const struct asl_program *program, struct evidence *evidence,
-                               struct error *error)
-{
-    struct binding *binding = xcalloc(1, sizeof *binding);
-    *binding = (struct binding){program, xcalloc(program->attribute_count, sizeof *binding->fields),
-                                xcalloc(program->attribute_count, sizeof *binding->columns),
-                                asl_find_class(program, "Run")};
-    for (int i = 0; i < (int)program->attribute_count; i++) {
-        if (bind_attribute(binding, i, error) != 0) {
-            binding_destroy(binding);
-            return NULL;
-        }
-        if (binding->fields[i] == FIELD_COLUMN || binding->fields[i] == FIELD_PATTERN)
-            binding->columns[i] = evidence_column(evidence, program->attributes[i].name);
-    }
-    return binding;
-}
-
-void binding_destroy(struct binding *binding)
-{
-    if (!binding)
-        return;
-    free(binding->fields);
-    free(binding->columns);
-    free(binding);
-}
-
-const size_t *binding_columns(const struct binding *binding)
-{
-    return binding->columns;
-}
-
-int search_check_model(const struct asl_program *program, struct error *error)
-{
-    struct evidence evidence = {0};
-    struct binding *binding = binding_create(program, &evidence, error);
-    int status = binding ? 0 : -1;
-    binding_destroy(binding);
-    evidence_free(&evidence);
-    return status;
-}
 
 double cell_coverage(const struct model *model, const struct place *place, const struct cell *cell)
 {
@@ -112,10 +19,10 @@ double cell_blind(const struct model *model, const struct place *place, const st
 static struct asl_value scaled_value(const struct model *model, const struct place *place,
                                      size_t column)
 {
-    const struct cell *whole = &place->whole->cells[column];
+    const struct cell *whole = cell_of(&place->whole->cells, column);
     double blind = cell_blind(model, place->whole, whole);
     bool known = whole->present && (blind <= whole->judged || whole->value >= blind / 2);
-    return known ? asl_number(place->cells[column].value) : ASL_UNKNOWN;
+    return known ? asl_number(cell_of(&place->cells, column)->value) : ASL_UNKNOWN;
 }
 
 static struct asl_value set_of(struct reader_state *state, const void *owner, int attribute,
@@ -135,13 +42,65 @@ static struct asl_value set_of(struct reader_state *state, const void *owner, in
 }
 
 #define SET_OF_ARRAY(items, count) set_of(state, object, attribute, items, count, sizeof(void *))
-#define SET_OF_TABLE(table)                                                                        \
-    set_of(state, object, attribute, (table).entries.count ? &(table).entries.items->value : NULL, \
-           (table).entries.count, sizeof(struct table_entry))
+
+/* Of a step, or else of a rank. */
+static struct asl_value places_of(struct reader_state *state, const void *object, int attribute,
+                                  bool of_step)
+{
+    const struct asl_set *known =
+        table_get(&state->sets, hash_add((uint64_t)object, (uint64_t)attribute));
+    if (known)
+        return asl_set(known);
+    const struct step *step = object;
+    const struct rank *rank = object;
+    int class = state->binding->program->attributes[attribute].type.index;
+    VEC(const struct place *) found = {0};
+    for (size_t i = 0; i < (of_step ? step->places.entries.count : rank->places.count); i++) {
+        const struct place *place =
+            of_step ? step->places.entries.items[i].value : rank->places.items[i];
+        if (binding_is_a(state->binding, place, class))
+            VEC_PUSH(found, place);
+    }
+    struct asl_value set = SET_OF_ARRAY(found.items, found.count);
+    VEC_FREE(found);
+    return set;
+}
+
+static struct asl_value read_cell(const struct reader_state *state, struct reading *reading,
+                                  const cell_list *cells)
+{
+    const struct cell *cell = cell_of(cells, state->binding->columns[reading->attribute]);
+    reading->first = cell->first;
+    reading->last = cell->last;
+    enum asl_kind kind = state->binding->program->attributes[reading->attribute].type.kind;
+    return !cell->present     ? ASL_UNKNOWN
+           : kind == ASL_TEXT ? asl_text(cell->text)
+           : kind == ASL_BOOL ? asl_number(cell->value != 0)
+                              : asl_number(cell->value);
+}
+
+/* Code in which a measurement found nothing has 0. */
+static struct asl_value read_column(const struct reader_state *state, struct reading *reading)
+{
+    const struct place *place = reading->object;
+    struct asl_value value = read_cell(state, reading, &place->cells);
+    if (value.known || !(place->whole->lines.count || place->whole->function) ||
+        state->binding->program->attributes[reading->attribute].type.kind != ASL_NUMBER)
+        return value;
+    return read_cell(state, reading, place->rank ? &place->rank->cells : &place->step->cells).known
+               ? asl_number(0)
+               : value;
+}
 
 static const struct rank *only_rank(const struct place *place)
 {
     return place->rank ? place->rank : place->ranks.count == 1 ? place->ranks.items[0]->rank : NULL;
+}
+
+static const struct rank *only_source(const struct model *model, const struct place *place)
+{
+    const struct cell *cell = cell_of(&place->cells, model->source);
+    return cell->present ? step_rank(place->step, (int64_t)cell->value) : NULL;
 }
 
 static struct asl_value read_field(struct reader_state *state, struct reading *reading)
@@ -158,10 +117,30 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
     case FIELD_EVENT:
         return ASL_UNKNOWN;
     case FIELD_COLUMN:
-        return place->cells[column].present ? asl_number(place->cells[column].value) : ASL_UNKNOWN;
+        return read_column(state, reading);
+    case FIELD_RANK_COLUMN:
+        return read_cell(state, reading, &rank->cells);
+    case FIELD_STEP_COLUMN:
+        return read_cell(state, reading, &step->cells);
+    case FIELD_CAUSE:
+        reading->verdict = cause_of_shares(state->causes, place, column);
+        return asl_object(reading->verdict->cause);
+    case FIELD_CALL:
+        return asl_text(place->call);
+    case FIELD_LABEL:
+        return asl_text(place->label);
+    case FIELD_COMPUTED:
+        return state->binding->computations[attribute](model, object);
+    case FIELD_RANKS:
+        return place->rank ? SET_OF_ARRAY(&place, 1)
+                           : SET_OF_ARRAY(place->ranks.items, place->ranks.count);
+    case FIELD_RANK_PLACES:
+        return places_of(state, object, attribute, false);
+    case FIELD_STEP_PLACES:
+        return places_of(state, object, attribute, true);
     case FIELD_PATTERN:
         reading->place = place->whole;
-        reading->cell = &place->whole->cells[column];
+        reading->cell = cell_of(&place->whole->cells, column);
         return scaled_value(model, place, column);
     case FIELD_PATTERN_CAUSE:
         reading->place = place->whole;
@@ -178,10 +157,6 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
         return asl_number(step->core_time);
     case Step_processes:
         return SET_OF_ARRAY(step->ranks.items, step->ranks.count);
-    case Step_sites:
-        return SET_OF_TABLE(step->sites);
-    case Step_functions:
-        return SET_OF_TABLE(step->functions);
     case Step_imbalance_cause:
         return asl_object(cause_of_imbalance(state->causes, step)->cause);
     case Process_rank:
@@ -210,18 +185,14 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
         return asl_text(place->whole->frame.path ? basename(place->whole->frame.path) : NULL);
     case Place_line:
         return place->whole->frame.line ? asl_number(place->whole->frame.line) : ASL_UNKNOWN;
-    case MpiSite_ranks:
-    case Function_ranks:
-        return place->rank ? SET_OF_ARRAY(&place, 1)
-                           : SET_OF_ARRAY(place->ranks.items, place->ranks.count);
-    case MpiSite_call:
-        return asl_text(place->call);
+    case Function_lines:
+        return SET_OF_ARRAY(place->whole->lines.items, place->whole->lines.count);
+    case Line_owner:
+        return asl_object(place->whole->function);
     case MpiSite_kind:
         return asl_number(place->kind);
     case MpiSite_source:
-        return asl_object(place->cells[model->source].present
-                              ? step_rank(place->step, (int64_t)place->cells[model->source].value)
-                              : NULL);
+        return asl_object(only_source(model, place));
     case Cause_function:
         return asl_text(cause->path.items->function);
     case Cause_name:

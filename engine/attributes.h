@@ -1,27 +1,18 @@
 /* Lets ASL read the model's objects, and notes what it has read. */
 #pragma once
 
+#include "engine/binding.h"
 #include "engine/causes.h"
-
-/* Which of the model's fields each attribute of a program is. */
-struct binding;
-
-/* Fails for an attribute that nothing measures. */
-struct binding *binding_create(const struct asl_program *program, struct evidence *evidence,
-                               struct error *error);
-void binding_destroy(struct binding *binding);
-
-/* The evidence's column of each attribute that has one, by attribute. */
-const size_t *binding_columns(const struct binding *binding);
 
 /* One reading of an attribute. */
 struct reading {
     int attribute;
     const void *object;
     struct asl_value value;
-    const struct place *place;     /* if the value is a cell's or a cause's */
-    const struct cell *cell;       /* NULL for others */
-    const struct verdict *verdict; /* likewise */
+    const struct place *place;     /* if the value is a pattern's, or its cause's */
+    const struct cell *cell;       /* of a pattern's value; NULL for others */
+    const struct verdict *verdict; /* of a cause */
+    int first, last;               /* experiments that gave a column; 0 for others */
 };
 
 struct reader_state {

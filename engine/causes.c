@@ -37,7 +37,8 @@ void causes_free(struct causes *causes)
 
 static double wait_at(const struct causes *causes, const struct place *site, int pattern)
 {
-    return site->cells[causes->columns[causes->program->patterns[pattern].attribute]].value;
+    return cell_of(&site->cells, causes->columns[causes->program->patterns[pattern].attribute])
+        ->value;
 }
 
 static double stratum_scale(const struct blame *blame, size_t stratum)
@@ -201,7 +202,7 @@ static void add_profile(const struct model *model, const struct rank *rank, int 
 {
     double sample = 0.01; /* the longest that one stands for */
     TABLE_EACH (const struct value, value, rank->process->values)
-        if (!value->address->call && value->column != model->samples)
+        if (is_profile(model, value))
             VEC_PUSH(*suspects,
                      (struct suspect){.address = value->address,
                                       .rank = late,
@@ -285,6 +286,42 @@ const struct verdict *cause_of_wait(struct causes *causes, const struct place *s
         table_free_values(&link->late);
     }
     table_free_values(&chain.sites);
+    return verdict;
+}
+
+const struct verdict *cause_of_shares(struct causes *causes, const struct place *place,
+                                      size_t column)
+{
+    bool is_new;
+    struct verdict *verdict = new_verdict(
+        causes, hash_add(hash_add(place->key, (uint64_t)place->step->id), ~(uint64_t)column),
+        &is_new);
+    if (!is_new)
+        return verdict;
+    suspect_list suspects = {0};
+    double whole = 0;
+    VEC_EACH (part, place->whole->ranks) {
+        VEC_EACH (address, place->whole->addresses) {
+            const struct table *shares = evidence_shares((*part)->rank->process, *address, column);
+            for (size_t i = 0; shares && i < shares->entries.count; i++) {
+                const struct share *share = shares->entries.items[i].value;
+                if (share->path)
+                    VEC_PUSH(suspects, (struct suspect){.address = share->path,
+                                                        .rank = (*part)->rank->number,
+                                                        .blocked = share->blocked,
+                                                        .share = share->seconds,
+                                                        .variance = share->variance});
+                else
+                    whole += share->seconds;
+            }
+        }
+    }
+    suspects.count = whole > 0 ? suspects.count : 0;
+    VEC_EACH (suspect, suspects) {
+        suspect->share /= whole;
+        suspect->variance /= whole * whole;
+    }
+    judge(causes, place->step, &suspects, verdict);
     return verdict;
 }
 

@@ -23,5 +23,9 @@ void causes_free(struct causes *causes);
 /* For the waits that a pattern found at a site, on all its ranks. */
 const struct verdict *cause_of_wait(struct causes *causes, const struct place *site, int pattern);
 
+/* For a wait that the agents have shared out among call paths under that attribute. */
+const struct verdict *cause_of_shares(struct causes *causes, const struct place *place,
+                                      size_t column);
+
 /* For the lead of the other ranks over the one that computes longest. */
 const struct verdict *cause_of_imbalance(struct causes *causes, const struct step *step);

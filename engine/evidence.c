@@ -17,6 +17,9 @@ void evidence_free(struct evidence *evidence)
     TABLE_EACH (struct process, process, evidence->processes) {
         table_free_values(&process->values);
         table_free_values(&process->traffic);
+        TABLE_EACH (struct table, shares, process->shares)
+            table_free_values(shares);
+        table_free_values(&process->shares);
     }
     TABLE_EACH (struct blame, blame, evidence->blames) {
         table_free_values(&blame->entries);
@@ -28,6 +31,7 @@ void evidence_free(struct evidence *evidence)
     table_free_values(&evidence->blames);
     table_free_values(&evidence->column_index);
     table_free(&evidence->ranks);
+    table_free(&evidence->lacks);
     VEC_FREE(evidence->nodes);
     VEC_FREE(evidence->columns);
     VEC_FREE(evidence->notes);
@@ -84,19 +88,25 @@ static bool take_object(struct evidence *evidence, struct reader frame)
 static bool take_place(struct evidence *evidence, struct reader frame)
 {
     struct wire_place record;
-    if (!wire_get_place(frame, &record) || record.kind > KIND_Group)
+    if (!wire_get_place(frame, &record) || record.kind >= KIND_COUNT)
         return false;
     if (table_get(&evidence->addresses, record.key))
         return true;
     const struct object *object = table_get(&evidence->objects, record.object);
-    struct address address = {.key = record.key,
-                              .caller = table_get(&evidence->addresses, record.parent),
-                              .object = object ? record.object : 0,
-                              .binary = object ? object->binary : (struct binary){0},
-                              .system = object && object->system,
-                              .offset = record.address,
-                              .call = arena_strdup(&evidence->arena, record.call),
-                              .kind = (enum call_kind)record.kind};
+    struct address address = {
+        .key = record.key,
+        .caller = table_get(&evidence->addresses, record.parent),
+        .object = object ? record.object : 0,
+        .binary = object ? object->binary : (struct binary){0},
+        .system = object && object->system,
+        .offset = record.address,
+        .call = arena_strdup(&evidence->arena, record.call),
+        .class = arena_strdup(&evidence->arena, record.class),
+        .label = arena_strdup(&evidence->arena, record.label),
+        .kind = (enum call_kind)record.kind,
+        .source = {.function = arena_strdup(&evidence->arena, record.function),
+                   .path = arena_strdup(&evidence->arena, record.path),
+                   .line = (int)record.line}};
     *(struct address *)table_ensure(&evidence->addresses, record.key, sizeof address) = address;
     return true;
 }
@@ -126,18 +136,46 @@ static bool take_value(struct evidence *evidence, size_t node, struct reader fra
         return false;
     struct process *process = table_get(&evidence->processes, hash_add(node, record.process));
     const struct address *address = table_get(&evidence->addresses, record.place);
-    if (!process || !address)
+    if (!process || (!address && record.place))
         return false;
     size_t column = evidence_column(evidence, record.attribute);
     struct value *value =
         table_ensure(&process->values, hash_add(record.place, column), sizeof *value);
+    bool same_text = value->text && record.text && strcmp(value->text, record.text) == 0;
     *value = (struct value){address,
                             column,
                             record.value,
                             record.coverage,
                             (double)record.calls,
                             record.blind,
-                            (int)record.experiment};
+                            (int)record.experiment,
+                            record.fold == FOLD_MAX ? FOLD_MAX : FOLD_SUM,
+                            same_text ? value->text : arena_strdup(&evidence->arena, record.text)};
+    return true;
+}
+
+const struct table *evidence_shares(const struct process *process, const struct address *site,
+                                    size_t column)
+{
+    return table_get(&process->shares, hash_add(site->key, column));
+}
+
+static bool take_share(struct evidence *evidence, size_t node, struct reader frame)
+{
+    struct wire_share record;
+    if (!wire_get_share(frame, &record) || !record.attribute ||
+        evidence->columns.count > COLUMN_LIMIT)
+        return false;
+    struct process *process = table_get(&evidence->processes, hash_add(node, record.process));
+    const struct address *path = table_get(&evidence->addresses, record.path);
+    if (!process || (!path && record.path))
+        return false;
+    struct table *shares = table_ensure(
+        &process->shares, hash_add(record.site, evidence_column(evidence, record.attribute)),
+        sizeof *shares);
+    struct share *share =
+        table_ensure(shares, hash_add(record.path, record.blocked), sizeof *share);
+    *share = (struct share){path, record.blocked, record.seconds, record.variance};
     return true;
 }
 
@@ -176,16 +214,40 @@ static bool take_blame(struct evidence *evidence, struct reader frame)
     return true;
 }
 
+void evidence_note(struct evidence *evidence, enum note_kind kind, const char *text)
+{
+    VEC_EACH (note, evidence->notes)
+        if (strcmp(note->text, text) == 0)
+            return;
+    VEC_PUSH(evidence->notes, (struct note){kind, arena_strdup(&evidence->arena, text)});
+}
+
 static bool take_note(struct evidence *evidence, struct reader frame)
 {
     struct wire_note record;
     if (!wire_get_note(frame, &record) || !record.text)
         return false;
-    VEC_EACH (note, evidence->notes)
-        if (strcmp(note->text, record.text) == 0)
-            return true;
-    VEC_PUSH(evidence->notes, (struct note){(enum note_kind)record.kind,
-                                            arena_strdup(&evidence->arena, record.text)});
+    evidence_note(evidence, (enum note_kind)record.kind, record.text);
+    return true;
+}
+
+const char *evidence_lack(const struct evidence *evidence, const char *name)
+{
+    return name ? table_get(&evidence->lacks, hash_text(0, name)) : NULL;
+}
+
+void evidence_add_lack(struct evidence *evidence, const char *name, const char *reason)
+{
+    if (!evidence_lack(evidence, name))
+        table_put(&evidence->lacks, hash_text(0, name), arena_strdup(&evidence->arena, reason));
+}
+
+static bool take_lack(struct evidence *evidence, struct reader frame)
+{
+    struct wire_lack record;
+    if (!wire_get_lack(frame, &record) || !record.name || !record.reason)
+        return false;
+    evidence_add_lack(evidence, record.name, record.reason);
     return true;
 }
 
@@ -200,6 +262,10 @@ bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, 
         return take_process(evidence, node, frame);
     case WIRE_TYPE_value:
         return take_value(evidence, node, frame);
+    case WIRE_TYPE_share:
+        return take_share(evidence, node, frame);
+    case WIRE_TYPE_lack:
+        return take_lack(evidence, frame);
     case WIRE_TYPE_traffic:
         return take_traffic(evidence, node, frame);
     case WIRE_TYPE_blame:

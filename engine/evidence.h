@@ -15,21 +15,33 @@ struct address {
     struct binary binary;
     bool system; /* its time belongs to the line that called it */
     uint64_t offset;
-    const char *call; /* NULL for a step of a call path */
+    const char *class; /* NULL for a step of a call path */
+    const char *call, *label;
     enum call_kind kind;
+    struct source_frame source; /* if the agent has named it */
 };
 
 struct value {
-    const struct address *address;
-    size_t column; /* of its attribute */
+    const struct address *address; /* NULL for a value of the process itself */
+    size_t column;                 /* of its attribute */
     double value, coverage, calls, blind;
     int experiment;
+    enum fold fold;
+    const char *text;
+};
+
+/* A part of a site's time, as struct wire_share describes it. */
+struct share {
+    const struct address *path; /* NULL for the whole */
+    bool blocked;
+    double seconds, variance;
 };
 
 struct process {
     size_t node;
     struct wire_process facts;
-    struct table values;
+    struct table values;  /* by place and column */
+    struct table shares;  /* tables of struct share, by site and column */
     struct table traffic; /* struct wire_traffic, by destination */
 };
 
@@ -59,6 +71,7 @@ struct evidence {
     VEC(const char *) columns; /* the attributes' names */
     struct table column_index;
     VEC(struct note) notes;
+    struct table lacks; /* reasons, by the name of an attribute or a measurement */
 };
 
 void evidence_free(struct evidence *evidence);
@@ -73,7 +86,14 @@ bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type,
 /* The index of an attribute among the columns; a new name gets the next. */
 size_t evidence_column(struct evidence *evidence, const char *name);
 
-/* Both return NULL if there is none. */
+/* Both copy the text. A note is kept once, and of the reasons for one lack the first. */
+void evidence_note(struct evidence *evidence, enum note_kind kind, const char *text);
+void evidence_add_lack(struct evidence *evidence, const char *name, const char *reason);
+
+/* These return NULL if there is none. */
+const char *evidence_lack(const struct evidence *evidence, const char *name);
+const struct table *evidence_shares(const struct process *process, const struct address *site,
+                                    size_t column);
 const struct process *evidence_rank(const struct evidence *evidence, uint64_t world, int64_t rank);
 const struct blame *evidence_blame(const struct evidence *evidence, uint64_t world, uint64_t site,
                                    int pattern);

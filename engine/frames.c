@@ -29,11 +29,18 @@ void frames_destroy(struct frames *frames)
     free(frames);
 }
 
+struct symbols *frames_symbols(struct frames *frames)
+{
+    return frames->symbols;
+}
+
 static struct frame frame_at(const struct address *address, struct source_frame source)
 {
     return (struct frame){.function = source.function,
                           .path = source.path,
                           .line = source.line,
+                          .foreign = address->class && !address->source.function &&
+                                     (address->system || source.system),
                           .binary = address->binary,
                           .start = source.start,
                           .offset = address->offset,
@@ -50,6 +57,10 @@ static size_t resolve_path(struct frames *frames, const struct address *address,
     size_t count = 0;
     for (; address && count < DEPTH; address = address->caller) {
         outermost = address->object ? address : outermost;
+        if (address->source.function) {
+            out[count++] = frame_at(address, address->source);
+            continue;
+        }
         if (!address->object || address->system)
             continue;
         const struct source_frame *sources;
@@ -81,8 +92,10 @@ struct frame_list frames_of(struct frames *frames, const struct address *address
     struct frame found[DEPTH];
     list = arena_alloc(&frames->arena, sizeof *list);
     list->count = 1;
-    if (!address->call)
+    if (!address->class)
         list->count = resolve_path(frames, address, found);
+    else if (address->source.function)
+        found[0] = frame_at(address, address->source);
     else if (address->object && !address->system)
         found[0] = frame_at(address, symbols_call_site(frames->symbols, address->binary,
                                                        address->offset, address->call));

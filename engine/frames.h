@@ -7,6 +7,7 @@ struct frame {
     const char *function, *path;
     int line;
     bool inlined; /* into the next frame */
+    bool foreign; /* a site in code that is not the user's: only the stack knows the user's line */
     struct binary binary;
     uint64_t start, offset; /* of the machine function, and of this place in it */
     uint64_t key;           /* of the function */
@@ -20,8 +21,10 @@ struct frame_list {
 struct frames *frames_create(void);
 void frames_destroy(struct frames *frames);
 
+struct symbols *frames_symbols(struct frames *frames);
+
 /* The user's frames of a call path, innermost first. A path that has none gets one without a name,
- * for the library that it is in. An MPI site has one. */
+ * for the library that it is in. A site has one. */
 struct frame_list frames_of(struct frames *frames, const struct address *address);
 
 /* The function's name, or else its object and address. */

@@ -141,6 +141,32 @@ static const char *why_unexamined(const struct survey *survey)
            "two groups, or their partners were not measured or no longer on record";
 }
 
+/* Why an attribute that decides the property was not measured, or NULL. Sets `wholly` if no place
+ * has it. */
+static const char *find_lack(const struct survey *survey, const struct asl_property *property,
+                             bool *wholly)
+{
+    const struct binding *binding = survey->hypotheses->binding;
+    const struct asl_reads *clauses[] = {&property->condition.reads, &property->severity.reads};
+    const char *found = NULL;
+    for (size_t i = 0; i < COUNT_OF(clauses); i++) {
+        for (size_t k = 0; k < clauses[i]->count; k++) {
+            int index = clauses[i]->items[k];
+            const struct asl_attribute *attribute = &binding->program->attributes[index];
+            const char *reason = evidence_lack(survey->model->evidence, attribute->name);
+            reason =
+                reason ? reason : evidence_lack(survey->model->evidence, attribute->measurement);
+            if (!reason || (found && *wholly))
+                continue;
+            found = reason;
+            *wholly = true;
+            VEC_EACH (step, survey->model->steps)
+                *wholly &= !cell_of(&(*step)->cells, binding->columns[index])->present;
+        }
+    }
+    return found;
+}
+
 static void judge_properties(struct survey *survey)
 {
     const struct hypotheses *hypotheses = survey->hypotheses;
@@ -164,7 +190,7 @@ static void judge_properties(struct survey *survey)
         tally->lacking |= hypothesis->lacking;
         tally->decided |= hypothesis->status != STATUS_OPEN;
     }
-    int function_class = asl_find_class(program, "Function");
+    int mpi_class = asl_find_class(program, "MpiSite");
     bool nothing = !model->steps.count, no_mpi = gaps->blind && !survey->has_mpi;
     for (size_t i = 0; i < program->property_count; i++) {
         const struct asl_property *property = &program->properties[i];
@@ -172,10 +198,15 @@ static void judge_properties(struct survey *survey)
         bool notable = share > 0 && share >= hypotheses->settings.place;
         gaps->unknown[i] = tallies[i].lacking && (!tallies[i].decided ||
                                                   (notable && hypotheses->totals[i] < share / 100));
-        if (nothing || (no_mpi && property->subject != function_class)) {
+        bool wholly = false;
+        const char *lack = find_lack(survey, property, &wholly);
+        if (nothing || (no_mpi && property->subject == mpi_class)) {
             gaps->unknown[i] = true;
             gaps->properties[i] = nothing ? "no process of the program was measured"
                                           : "no MPI call of the program was measured";
+        } else if (lack) {
+            gaps->unknown[i] = wholly && !(hypotheses->totals[i] > 0);
+            gaps->properties[i] = lack;
         } else if (gaps->unknown[i] || notable) {
             gaps->properties[i] = why_unexamined(survey);
         } else if (property->refines >= 0 && gaps->properties[property->refines]) {

@@ -4,6 +4,8 @@
 
 enum { LEAST_PLACES = 3 }; /* listed of a property whose total is spread thinly */
 
+typedef VEC(const struct place *) place_list;
+
 struct round {
     struct hypotheses *hypotheses;
     struct model *model;
@@ -11,6 +13,7 @@ struct round {
     struct asl_host host;
     size_t *starts;       /* where each property's instances begin in `current` */
     struct table holding; /* by property and subject */
+    struct table places;  /* lists, by step and class */
 };
 
 /* A subject, with the key that it keeps from round to round. */
@@ -125,6 +128,8 @@ static void describe(struct round *round, const struct asl_property *property,
     struct asl_value advice = evaluate(round, &property->advice, subject);
     hypothesis->confidence =
         support(round, hypothesis) * (confidence.known ? fmin(fmax(confidence.number, 0), 1) : 1);
+    struct asl_value place = evaluate(round, &property->place, subject);
+    hypothesis->shown = place.known ? place.object : hypothesis->place;
     hypothesis->cause = cause.known ? cause.object : NULL;
     hypothesis->advice = advice.known ? advice.text : NULL;
     find_ranks(round, property, hypothesis);
@@ -141,6 +146,10 @@ static void keep_readings(struct round *round, struct hypothesis *hypothesis)
         if (reading->cell && reading->cell->present) {
             VEC_INCLUDE(hypothesis->experiments, reading->cell->first);
             VEC_INCLUDE(hypothesis->experiments, reading->cell->last);
+        }
+        if (reading->first) {
+            VEC_INCLUDE(hypothesis->experiments, reading->first);
+            VEC_INCLUDE(hypothesis->experiments, reading->last);
         }
         if (reading->verdict)
             VEC_EACH (experiment, reading->verdict->experiments)
@@ -190,7 +199,7 @@ static void instantiate(struct round *round, int index, struct subject subject)
     hypothesis->parent = parent;
     hypothesis->subject = subject.object;
     hypothesis->step = subject.step;
-    hypothesis->place = subject.place;
+    hypothesis->place = hypothesis->shown = subject.place;
     hypothesis->rank = subject.rank;
     hypothesis->cause = NULL;
     hypothesis->advice = NULL;
@@ -214,6 +223,18 @@ static void instantiate(struct round *round, int index, struct subject subject)
     keep_readings(round, hypothesis);
 }
 
+static const place_list *places_of(struct round *round, const struct step *step, int class)
+{
+    uint64_t key = hash_add((uint64_t)step->id, (uint64_t) class);
+    bool known = table_get(&round->places, key);
+    place_list *places = table_ensure(&round->places, key, sizeof *places);
+    if (!known)
+        TABLE_EACH (const struct place, place, step->places)
+            if (binding_is_a(round->hypotheses->binding, place, class))
+                VEC_PUSH(*places, place);
+    return places;
+}
+
 static void instantiate_in_step(struct round *round, int index, const struct step *step)
 {
     const struct asl_program *program = round->hypotheses->program;
@@ -226,13 +247,9 @@ static void instantiate_in_step(struct round *round, int index, const struct ste
         VEC_EACH (rank, step->ranks)
             instantiate(round, index,
                         (struct subject){*rank, (uint64_t)(*rank)->number, step, NULL, *rank});
-    if (asl_is_a(program, asl_find_class(program, "MpiSite"), wanted))
-        TABLE_EACH (const struct place, site, step->sites)
-            instantiate(round, index, (struct subject){site, site->key, step, site, NULL});
-    if (asl_is_a(program, asl_find_class(program, "Function"), wanted))
-        TABLE_EACH (const struct place, function, step->functions)
-            instantiate(round, index,
-                        (struct subject){function, function->key, step, function, NULL});
+    if (asl_is_a(program, wanted, asl_find_class(program, "Place")))
+        VEC_EACH (place, *places_of(round, step, wanted))
+            instantiate(round, index, (struct subject){*place, (*place)->key, step, *place, NULL});
 }
 
 static int compare_severity(const void *a, const void *b)
@@ -280,7 +297,7 @@ void hypotheses_evaluate(struct hypotheses *hypotheses, struct model *model)
     hypotheses->causes = (struct causes){.model = model,
                                          .program = program,
                                          .settings = &hypotheses->settings,
-                                         .columns = binding_columns(hypotheses->binding)};
+                                         .columns = hypotheses->binding->columns};
     hypotheses->current.count = 0;
     hypotheses->round++;
     hypotheses->totals = arena_alloc(&model->arena, program->property_count * sizeof(double));
@@ -300,4 +317,7 @@ void hypotheses_evaluate(struct hypotheses *hypotheses, struct model *model)
     VEC_FREE(round.reader.readings);
     table_free(&round.reader.sets);
     table_free(&round.holding);
+    TABLE_EACH (place_list, places, round.places)
+        VEC_FREE(*places);
+    table_free_values(&round.places);
 }

@@ -26,6 +26,7 @@ struct hypothesis {
     const void *subject;
     const struct step *step;
     const struct place *place; /* NULL if the subject is none */
+    const struct place *shown; /* the same, unless a PLACE clause names another */
     const struct rank *rank;   /* if the subject is one */
     enum status status;
     double severity; /* NaN if it has none */

@@ -3,16 +3,8 @@
 #pragma once
 
 #include "asl/eval.h"
+#include "engine/cells.h"
 #include "engine/frames.h"
-
-/* An attribute's value at a place. */
-struct cell {
-    bool present;
-    double value;
-    double examined, calls; /* the seconds and calls that it was scaled from */
-    double judged;          /* the place's seconds that those speak for */
-    int first, last;        /* experiments that gave it */
-};
 
 struct rank {
     const struct process *process;
@@ -22,21 +14,34 @@ struct rank {
     double mpi_time, setup_time;
     int destinations, sources;
     size_t index; /* in its step */
+    cell_list cells;
+    VEC(const struct place *) places;
+};
+
+/* Time at a place, with the path that led there; that starts at the place itself. */
+struct route {
+    struct frame_list path;
+    double seconds;
+    const struct address *address; /* of the innermost step, which may be a system library's */
 };
 
 struct place {
     uint64_t key;
     struct step *step;
     struct frame frame;
-    const char *call; /* NULL for a function */
-    enum call_kind kind;
-    struct cell *cells;      /* by column */
+    const char *class;
+    const char *call, *label; /* either may be NULL */
+    enum call_kind kind;      /* of an MPI site */
+    cell_list cells;
     bool listed;             /* a finding is there */
     struct place *whole;     /* the same place on all ranks; itself for that one */
     const struct rank *rank; /* NULL for the whole */
     VEC(struct place *) ranks;
-    VEC(const struct address *) addresses; /* of a whole site */
-    double hottest;                        /* the time of a whole function's line */
+    /* The rest is the whole's. */
+    VEC(const struct address *) addresses; /* of a site */
+    VEC(struct route) routes;
+    VEC(struct place *) lines; /* of a function */
+    struct place *function;    /* of a line */
 };
 
 struct step {
@@ -45,8 +50,10 @@ struct step {
     int size;       /* of the world */
     double core_time;
     VEC(struct rank *) ranks;      /* ascending */
-    struct table sites, functions; /* whole places, by key */
-    struct table site_at;          /* by address */
+    cell_list cells;               /* of its ranks, together */
+    struct table places;           /* the whole ones, by key */
+    struct table sites, functions; /* MPI's sites and the functions among those */
+    struct table site_at;          /* MPI's, by address */
     struct table flows;            /* flows.c's */
 };
 
@@ -57,7 +64,7 @@ struct model {
     VEC(struct step *) steps;
     VEC(struct place *) places; /* all, of ranks too */
     double core_time, wall_time;
-    size_t time, blocked_time, samples, calls, source; /* columns */
+    size_t time, blocked_time, samples, calls, source, callers; /* columns */
 };
 
 struct model *model_create(struct evidence *evidence, struct frames *frames, double wall_time);
@@ -67,6 +74,9 @@ void model_destroy(struct model *model);
 const struct rank *step_rank(const struct step *step, int64_t number);
 
 double place_time(const struct model *model, const struct place *place);
+
+/* Whether the value is time, on or off the CPU, at a call path. */
+bool is_profile(const struct model *model, const struct value *value);
 
 /* Whether a process only starts others, as mpirun does. */
 bool is_launcher(const struct process *process);

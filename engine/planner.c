@@ -45,6 +45,7 @@ void planner_free(struct planner *planner)
 void experiment_free(struct experiment *experiment)
 {
     free(experiment->reason);
+    VEC_FREE(experiment->attributes);
     VEC_FREE(experiment->patterns);
     VEC_FREE(experiment->causes);
     VEC_FREE(experiment->places);
@@ -54,10 +55,11 @@ void experiment_free(struct experiment *experiment)
 struct experiment planner_census(struct planner *planner)
 {
     planner->last_id = CENSUS_EXPERIMENT;
-    return (struct experiment){
-        .id = CENSUS_EXPERIMENT,
-        .purpose = "census",
-        .reason = xstrdup("Every search counts and times all MPI calls, and samples the rest.")};
+    return (struct experiment){.id = CENSUS_EXPERIMENT,
+                               .purpose = "census",
+                               .reason =
+                                   xstrdup("Every search counts and times all MPI calls, parallel "
+                                           "regions and I/O, and samples the rest.")};
 }
 
 static void ask_for(struct experiment *experiment, const struct asl_program *program, int attribute)
@@ -119,7 +121,7 @@ static enum need need_for(struct plan *plan, const struct place *site, int attri
     const struct hypotheses *hypotheses = plan->planner->hypotheses;
     int pattern = plan->program->attributes[attribute].pattern;
     int value_attribute = plan->program->patterns[pattern].attribute;
-    const struct cell *cell = &site->cells[binding_columns(hypotheses->binding)[value_attribute]];
+    const struct cell *cell = cell_of(&site->cells, hypotheses->binding->columns[value_attribute]);
     const struct history *history = history_of(plan->planner, site, pattern);
     double seconds = place_time(model, site), blind = cell_blind(model, site, cell);
     double notable = hypotheses->settings.refine * model->core_time;
@@ -269,12 +271,11 @@ static void remember(struct plan *plan)
 
 /* The wrappers' cost cannot be helped; where it eats the budget, a quarter is still left for
  * this. */
-static bool can_afford(const struct planner *planner, const struct model *model,
-                       struct spending spending)
+bool planner_has_budget(const struct planner *planner, const struct model *model,
+                        struct spending spending)
 {
     double budget = planner->overhead * model->core_time;
-    return spending.rest < fmax(budget - spending.census, budget / 4) &&
-           spending.examined < EVENT_SHARE * spending.calls;
+    return spending.rest < fmax(budget - spending.census, budget / 4);
 }
 
 bool planner_next(struct planner *planner, const struct model *model, struct spending spending,
@@ -285,8 +286,8 @@ bool planner_next(struct planner *planner, const struct model *model, struct spe
                         .model = model,
                         .program = planner->hypotheses->program,
                         .closing = closing,
-                        .affordable = closing ? spending.examined < EVENT_SHARE * spending.calls
-                                              : can_afford(planner, model, spending),
+                        .affordable = spending.examined < EVENT_SHARE * spending.calls &&
+                                      (closing || planner_has_budget(planner, model, spending)),
                         .experiment = experiment};
     /* The last calls can be traced to causes only once, so at the end all that holds is found
      * first. */

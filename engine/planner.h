@@ -7,6 +7,7 @@ struct experiment {
     int id;
     const char *purpose;
     char *reason;
+    VEC(int) attributes; /* that an inquiry measures */
     VEC(int) patterns;
     VEC(int) causes;                  /* patterns whose cause is traced */
     VEC(const struct place *) places; /* none for everywhere; valid while the model is */
@@ -31,6 +32,9 @@ struct spending {
 
 void planner_free(struct planner *planner);
 void experiment_free(struct experiment *experiment);
+
+bool planner_has_budget(const struct planner *planner, const struct model *model,
+                        struct spending spending);
 
 /* The experiment that runs from start to end. */
 struct experiment planner_census(struct planner *planner);

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "engine/inquiry.h"
 #include "engine/server.h"
 #include "engine/store.h"
 
@@ -22,6 +23,7 @@ struct search {
     struct model *model;
     struct hypotheses hypotheses;
     struct planner planner;
+    struct desk desk;
     struct server *server;
     struct store *store;
     struct launch *launch;
@@ -75,7 +77,7 @@ static struct spending spending_of(const struct search *search)
     if (search->model)
         VEC_EACH (step, search->model->steps)
             TABLE_EACH (const struct place, site, (*step)->sites)
-                spending.calls += site->cells[search->model->calls].value;
+                spending.calls += cell_of(&site->cells, search->model->calls)->value;
     return spending;
 }
 
@@ -125,6 +127,11 @@ static void evaluate(struct search *search)
         store_forget_steps(search->store);
     }
     hypotheses_evaluate(&search->hypotheses, search->model);
+    search->desk.model = search->model;
+    search->desk.ended = search->circumstances.end;
+    search->desk.affordable =
+        planner_has_budget(&search->planner, search->model, spending_of(search));
+    inquiries_plan(&search->desk);
 }
 
 static int commit(struct search *search, bool final, struct error *error)
@@ -145,7 +152,10 @@ static int commit(struct search *search, bool final, struct error *error)
     store_experiment_end(search->store, CENSUS_EXPERIMENT, run->wall_seconds, 0);
     store_experiment_end(search->store, search->standing, run->wall_seconds,
                          run->calls_examined - search->window_events);
-    int status = store_commit(search->store, run, search->model, &gaps, error);
+    figure_list figures = {0};
+    inquiries_figures(&search->desk, &figures);
+    int status = store_commit(search->store, run, search->model, &gaps, &figures, error);
+    VEC_FREE(figures);
     VEC_FREE(gaps.notes);
     return status;
 }
@@ -223,7 +233,15 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
     search->circumstances =
         (struct circumstances){.obstacle = obstacle, .census_only = !(options->overhead > 0)};
     plan_from_start(search);
-    search->started = clock_now();
+    search->desk = (struct desk){.options = options,
+                                 .evidence = &search->evidence,
+                                 .frames = search->frames,
+                                 .hypotheses = &search->hypotheses,
+                                 .planner = &search->planner,
+                                 .server = search->server,
+                                 .store = search->store};
+    inquiries_start(&search->desk);
+    search->started = search->desk.started = clock_now();
     search->launch =
         launch_start(options->command, server_contact(search->server), &result->exit_status, error);
     int status = -1;
@@ -261,6 +279,7 @@ int search_run(const struct search_options *options, struct db *db, struct searc
     int status = search.server ? conduct(&search, db, result, error) : -1;
 
     server_destroy(search.server);
+    inquiries_finish(&search.desk);
     launch_destroy(search.launch);
     store_destroy(search.store);
     planner_free(&search.planner);

@@ -17,6 +17,9 @@ struct search_options {
     const struct strategy *strategy;
     double threshold; /* NaN for the library's */
     double overhead;  /* as a share of core time; 0 leaves the census alone */
+    const char *const *events, *const *focus; /* as the user has named them */
+    size_t event_count, focus_count;
+    double start_after, stop_after; /* seconds since the start; the second is 0 for never */
 };
 
 struct search_result {

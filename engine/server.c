@@ -35,7 +35,9 @@ struct server {
     int listener;
     char secret[33], *contact;
     struct bytes program;
-    struct link standing; /* that order, as it goes out */
+    struct link standing; /* those orders and requests, as they go out */
+    request_listener *hear;
+    void *context;
     uint64_t serial;
     VEC(struct connection *) connections;
     VEC(struct connection *) by_node; /* NULL once it is gone */
@@ -139,6 +141,25 @@ void server_order(struct server *server, struct wire_order order)
     }
 }
 
+void server_request(struct server *server, long node, bool standing,
+                    const struct wire_request *request)
+{
+    if (standing)
+        wire_put_request(&server->standing, request);
+    VEC_EACH (connection, server->by_node) {
+        if (*connection && (node < 0 || (size_t)node == (*connection)->node)) {
+            wire_put_request(&(*connection)->link, request);
+            link_flush(&(*connection)->link);
+        }
+    }
+}
+
+void server_listen(struct server *server, request_listener *listener, void *context)
+{
+    server->hear = listener;
+    server->context = context;
+}
+
 bool server_is_answered(const struct server *server)
 {
     VEC_EACH (connection, server->by_node)
@@ -202,6 +223,7 @@ static bool take_record(struct server *server, struct connection *connection, en
 {
     struct wire_ping ping;
     struct wire_answer answer;
+    struct wire_request request;
     if (!connection->admitted)
         return type == WIRE_TYPE_hello && admit(server, connection, frame);
     switch (type) {
@@ -213,6 +235,9 @@ static bool take_record(struct server *server, struct connection *connection, en
         return true;
     case WIRE_TYPE_question:
         return pass_question(server, connection, frame);
+    case WIRE_TYPE_request:
+        return wire_get_request(frame, &request) && server->hear &&
+               server->hear(server->context, connection->node, &request);
     case WIRE_TYPE_answer:
         if (!wire_get_answer(frame, &answer))
             return false;

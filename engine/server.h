@@ -17,6 +17,14 @@ const char *server_contact(const struct server *server);
 /* Sends an order to all agents; a standing one also to those that come later. */
 void server_order(struct server *server, struct wire_order order);
 
+/* Sends a request to one node, or with a negative one to all. */
+void server_request(struct server *server, long node, bool standing,
+                    const struct wire_request *request);
+
+/* Names who gets the agents' requests. The listener returns false for a malformed one. */
+typedef bool request_listener(void *context, size_t node, const struct wire_request *request);
+void server_listen(struct server *server, request_listener *listener, void *context);
+
 /* Whether every agent that got the last order has reported on it. */
 bool server_is_answered(const struct server *server);
 

@@ -66,10 +66,9 @@ static int id_of_place(struct store *store, const struct place *place)
 {
     if (!place)
         return 0;
-    return place_id(
-        store, hash_add(place->key, (uint64_t)place->step->id),
-        (struct db_place){.kind = place->call ? "MpiSite" : "Function", .call = place->call},
-        &place->whole->frame);
+    return place_id(store, hash_add(place->key, (uint64_t)place->step->id),
+                    (struct db_place){.kind = place->class, .call = place->call},
+                    &place->whole->frame);
 }
 
 static int id_of_path(struct store *store, struct frame_list path)
@@ -95,6 +94,8 @@ static const char *const *measured_by(struct store *store, const struct experime
              strcmp(attribute->measurement, "samples") == 0))
             names[count++] = attribute_title(program, (int)i, &store->arena);
     }
+    VEC_EACH (attribute, experiment->attributes)
+        names[count++] = attribute_title(program, *attribute, &store->arena);
     VEC_EACH (pattern, experiment->patterns)
         names[count++] =
             attribute_title(program, program->patterns[*pattern].attribute, &store->arena);
@@ -157,23 +158,23 @@ static void put_value(struct store *store, struct db_evidence evidence)
 static void put_cells(struct store *store, const struct model *model, const struct place *part)
 {
     int place = id_of_place(store, part);
-    for (size_t i = 0; i < model->evidence->columns.count; i++) {
-        const struct cell *cell = &part->cells[i];
-        if (!cell->present || i == model->source)
+    VEC_EACH (cell, part->cells) {
+        if (cell->text || cell->column == model->source)
             continue;
         double coverage = cell_coverage(model, part, cell);
-        put_value(store, (struct db_evidence){.step = part->step->id,
-                                              .experiment = cell->last,
-                                              .place = place,
-                                              .rank = part->rank->number,
-                                              .attribute = model->evidence->columns.items[i],
-                                              .value = cell->value,
-                                              .coverage = coverage,
-                                              .basis = coverage > 0.999 ? "measured" : "scaled"});
+        put_value(store,
+                  (struct db_evidence){.step = part->step->id,
+                                       .experiment = cell->last,
+                                       .place = place,
+                                       .rank = part->rank->number,
+                                       .attribute = model->evidence->columns.items[cell->column],
+                                       .value = cell->value,
+                                       .coverage = coverage,
+                                       .basis = coverage > 0.999 ? "measured" : "scaled"});
     }
 }
 
-static void put_rank(struct store *store, const struct rank *rank)
+static void put_rank(struct store *store, const struct model *model, const struct rank *rank)
 {
     const struct {
         const char *name;
@@ -186,6 +187,11 @@ static void put_rank(struct store *store, const struct rank *rank)
     for (size_t i = 0; i < COUNT_OF(values); i++)
         put_value(store, (struct db_evidence){step, CENSUS_EXPERIMENT, 0, rank->number,
                                               values[i].name, values[i].value, 1, "measured"});
+    VEC_EACH (cell, rank->cells)
+        if (!cell->text)
+            put_value(store, (struct db_evidence){step, cell->last, 0, rank->number,
+                                                  model->evidence->columns.items[cell->column],
+                                                  cell->value, 1, "measured"});
     TABLE_EACH (const struct wire_traffic, traffic, rank->process->traffic)
         if (has_changed(store, hash_add((uint64_t)traffic, 0),
                         (double)(traffic->count + traffic->bytes)))
@@ -194,8 +200,8 @@ static void put_rank(struct store *store, const struct rank *rank)
                                                 (int64_t)traffic->count, (int64_t)traffic->bytes});
 }
 
-static void put_step(struct store *store, const struct step *step, struct db_run *run,
-                     struct table *all_nodes)
+static void put_step(struct store *store, const struct model *model, const struct step *step,
+                     struct db_run *run, struct table *all_nodes)
 {
     struct table nodes = {0};
     struct db_step record = {.id = step->id,
@@ -213,7 +219,7 @@ static void put_step(struct store *store, const struct step *step, struct db_run
     run->ranks = record.ranks > run->ranks ? record.ranks : run->ranks;
     run->threads = record.threads > run->threads ? record.threads : run->threads;
     VEC_EACH (rank, step->ranks)
-        put_rank(store, *rank);
+        put_rank(store, model, *rank);
 }
 
 static int compare_ints(const void *a, const void *b)
@@ -226,7 +232,8 @@ static bool can_wait(const struct store *store, const struct model *model,
                      const struct place *place)
 {
     return !store->final && place && !place->whole->listed &&
-           place_time(model, place->whole) + place->whole->cells[model->blocked_time].value <
+           place_time(model, place->whole) +
+                   cell_of(&place->whole->cells, model->blocked_time)->value <
                store->hypotheses->settings.refine * model->core_time;
 }
 
@@ -245,7 +252,7 @@ static void put_hypothesis(struct store *store, struct model *model, struct hypo
         .id = hypothesis->id,
         .parent = hypothesis->parent ? hypothesis->parent->id : 0,
         .step = hypothesis->step->id,
-        .place = id_of_place(store, hypothesis->place),
+        .place = id_of_place(store, hypothesis->shown),
         .property = hypotheses->program->properties[hypothesis->property].name,
         .severity = hypothesis->severity,
         .experiments = {hypothesis->experiments.items, hypothesis->experiments.count}};
@@ -343,8 +350,9 @@ static void mark_stored(struct store *store, bool stored)
 }
 
 int store_commit(struct store *store, const struct db_run *facts, struct model *model,
-                 const struct gaps *gaps, struct error *error)
+                 const struct gaps *gaps, const figure_list *figures, struct error *error)
 {
+    (void)figures;
     struct db_run run = *facts;
     store->final = run.state != DB_RUNNING;
     if (db_begin(store->db, run.id, store->final ? FINAL_PATIENCE : PATIENCE, error) != 0)
@@ -353,7 +361,7 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
         db_clear_steps(store->db);
     struct table nodes = {0};
     VEC_EACH (step, model->steps)
-        put_step(store, *step, &run, &nodes);
+        put_step(store, model, *step, &run, &nodes);
     run.steps = (int)model->steps.count;
     run.nodes = (int)nodes.entries.count;
     run.core_seconds = model->core_time;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "db/write.h"
+#include "engine/figures.h"
 #include "engine/gaps.h"
 #include "engine/planner.h"
 
@@ -19,4 +20,4 @@ void store_forget_steps(struct store *store);
 
 /* Commits all of it at once. What a failed commit held goes into the next. */
 int store_commit(struct store *store, const struct db_run *facts, struct model *model,
-                 const struct gaps *gaps, struct error *error);
+                 const struct gaps *gaps, const figure_list *figures, struct error *error);

@@ -1,12 +1,10 @@
-/* Communication alone. A property of no family is the user's own, and was given to be searched. */
+/* Communication alone. */
 #include "strategies/strategies.h"
-
-#include <strings.h>
 
 static bool covers(const struct asl_property *property)
 {
-    return !property->family || strcasecmp(property->family, "MPI") == 0;
+    return strategy_takes(property, "MPI") || strategy_takes(property, "One-sided");
 }
 
-const struct strategy strategy_mpi = {"mpi", "the MPI family, and properties without a family",
-                                      covers};
+const struct strategy strategy_mpi = {
+    "mpi", "the MPI and One-sided families, and properties without a family", covers};

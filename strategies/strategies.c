@@ -2,9 +2,11 @@
 
 #include <strings.h>
 
-extern const struct strategy strategy_auto, strategy_mpi;
+extern const struct strategy strategy_auto, strategy_mpi, strategy_threads, strategy_io,
+    strategy_node;
 
-const struct strategy *const strategies[] = {&strategy_auto, &strategy_mpi, NULL};
+const struct strategy *const strategies[] = {&strategy_auto, &strategy_mpi,  &strategy_threads,
+                                             &strategy_io,   &strategy_node, NULL};
 
 const struct strategy *strategy_find(const char *name)
 {
@@ -12,4 +14,9 @@ const struct strategy *strategy_find(const char *name)
         if (strcasecmp(strategies[i]->name, name) == 0)
             return strategies[i];
     return NULL;
+}
+
+bool strategy_takes(const struct asl_property *property, const char *family)
+{
+    return !property->family || strcasecmp(property->family, family) == 0;
 }

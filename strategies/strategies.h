@@ -8,3 +8,7 @@ extern const struct strategy *const strategies[];
 
 /* Letter case is ignored. NULL if there is none of that name. */
 const struct strategy *strategy_find(const char *name);
+
+/* Whether the property is of that family, or of none: then it is the user's own, and was given to
+ * be searched. */
+bool strategy_takes(const struct asl_property *property, const char *family);

@@ -10,6 +10,12 @@
 
 static const double CENSUS_HERTZ = 100;
 
+enum instrument_id {
+#define INSTRUMENT(name) INSTRUMENT_##name,
+#include "agents/node/instruments.def"
+    INSTRUMENT_COUNT
+};
+
 /* What the agent knows of one of a process's MPI sites. */
 struct site {
     uint64_t key;           /* its place */
@@ -47,11 +53,15 @@ struct process {
     struct space *space;
     struct usage usage;
     uint32_t unloads;
-    uint64_t timer_tail;
+    uint64_t timer_tail, trace_tail;
     double looked;
-    struct table paths; /* its time at each call path */
+    bool sampled; /* at work, at least once */
     VEC(struct moment) history;
     uint64_t forgotten; /* the time before which the history is gone */
+
+    struct table ledger, shares; /* ledger.c's */
+    struct table meters;         /* meters.c's */
+    void *states[INSTRUMENT_COUNT];
 
     uint64_t long_tail;
     uint64_t cursor; /* how far the current window has come in the ring */
@@ -89,4 +99,12 @@ struct agent {
     struct table blame; /* not yet reported */
     struct questions *questions;
     struct subjects *subjects;
+    void *states[INSTRUMENT_COUNT];
+    double instrument_cost; /* the core-seconds that instruments have taken from the program */
 };
+
+/* While it is, what happens in the process is not counted. */
+static inline bool process_is_paused(const struct process *process)
+{
+    return process->shared->paused;
+}

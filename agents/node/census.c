@@ -1,8 +1,9 @@
 #include "agents/node/census.h"
 
 #include "agents/node/blame.h"
+#include "agents/node/instruments.h"
+#include "agents/node/ledger.h"
 #include "agents/node/places.h"
-#include "agents/node/profile.h"
 #include "agents/wire/ticks.h"
 
 #include <math.h>
@@ -36,7 +37,7 @@ void census_announce(struct agent *agent, struct process *process)
         .started = timebase_time(&agent->timebase, shared->started) + agent->timebase.offset,
         .lifetime = seconds_between(agent, shared->started, end_of(process)),
         .cpu_seconds = process->usage.cpu_seconds,
-        .threads = (uint64_t)fmax(process->usage.threads, shared->callers),
+        .threads = (uint64_t)fmax(fmax(process->usage.threads, shared->callers), shared->team),
     };
     const struct activity *first = &shared->activities[0];
     if (process->ended && first->enter && first->site < shared->site_count) {
@@ -130,6 +131,7 @@ static void report_site(struct agent *agent, struct process *process, uint32_t i
         {"bytes_delivered", (double)counts.bytes_delivered},
         {"failed_polls", (double)counts.failed_polls},
         {"polling_time", (double)counts.polling * tick},
+        {"time_in_team", (double)counts.in_team * tick},
         {"source", counts.source},
     };
     for (size_t i = 0; i < COUNT_OF(values); i++)
@@ -163,12 +165,13 @@ void census_report(struct agent *agent, struct process *process)
 {
     bool retired = process->retired;
     process->retired = process->ended != 0;
-    if (!process->announced && process->id > ALWAYS_REPORTED && !process->paths.entries.count &&
+    if (!process->announced && process->id > ALWAYS_REPORTED && !process->sampled &&
         process->shared->phase == PHASE_PLAIN)
         return;
     if (!retired)
         census_announce(agent, process);
-    profile_report(agent, process);
+    INSTRUMENTS_CALL(report, agent, process);
+    ledger_report(agent, process);
     if (!process->world)
         return;
     for (uint32_t i = 0; i < process->shared->site_count && i < SITES; i++)

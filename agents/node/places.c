@@ -36,12 +36,19 @@ void tell_once(struct agent *agent, enum note_kind kind, const char *text)
         wire_put_note(&agent->link, &(struct wire_note){.kind = kind, .text = text});
 }
 
-static uint64_t tell_place(struct agent *agent, const struct object *object,
-                           struct wire_place place)
+void tell_lack(struct agent *agent, const char *name, const char *reason)
+{
+    if (is_news(agent, hash_text(hash_text(0, name), reason)))
+        wire_put_lack(&agent->link, &(struct wire_lack){name, reason});
+}
+
+uint64_t place_tell(struct agent *agent, const struct object *object, struct wire_place place)
 {
     place.object = object ? object->key : 0;
-    place.key =
-        hash_text(hash_add(hash_add(place.parent, place.object), place.address), place.call);
+    place.key = hash_add(hash_add(hash_add(place.parent, place.object), place.address), place.line);
+    const char *texts[] = {place.class, place.call, place.label, place.function, place.path};
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        place.key = texts[i] ? hash_text(place.key + i, texts[i]) : place.key;
     if (!is_news(agent, place.key))
         return place.key;
     if (object && is_news(agent, object->key))
@@ -51,6 +58,18 @@ static uint64_t tell_place(struct agent *agent, const struct object *object,
     return place.key;
 }
 
+size_t fold_system(struct frame *frames, size_t count)
+{
+    size_t end = 0;
+    while (end < count && frames[end].object && frames[end].object->system)
+        end++;
+    if (!end)
+        return 0;
+    bool clock = strcmp(frames[0].object->path, "[vdso]") == 0;
+    frames[end - 1] = (struct frame){.object = frames[clock ? 0 : end - 1].object};
+    return end - 1;
+}
+
 uint64_t place_of_path(struct agent *agent, const struct frame *frames, size_t count)
 {
     if (agent->told.entries.count > TOLD_LIMIT && count > 3)
@@ -58,7 +77,7 @@ uint64_t place_of_path(struct agent *agent, const struct frame *frames, size_t c
     uint64_t key = 0;
     while (count--) {
         const struct frame *frame = &frames[count];
-        key = tell_place(
+        key = place_tell(
             agent, frame->object,
             (struct wire_place){.parent = key, .address = frame->object ? frame->address : 0});
     }
@@ -71,8 +90,9 @@ struct site *place_site(struct agent *agent, struct process *process, uint32_t i
     while (process->sites.count <= index) {
         const struct shared_site *site = &shared->sites[process->sites.count % SITES];
         const char *path = shared_text(shared, site->object);
-        uint64_t key = tell_place(agent, path ? objects_get(agent->objects, path) : NULL,
+        uint64_t key = place_tell(agent, path ? objects_get(agent->objects, path) : NULL,
                                   (struct wire_place){.address = site->address,
+                                                      .class = "MpiSite",
                                                       .call = call_name(site->call),
                                                       .kind = call_kind(site->call)});
         VEC_PUSH(process->sites, (struct site){.key = key});

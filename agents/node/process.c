@@ -1,6 +1,8 @@
 #include "agents/node/process.h"
 
 #include "agents/node/census.h"
+#include "agents/node/instruments.h"
+#include "agents/node/ledger.h"
 #include "agents/node/places.h"
 #include "agents/node/profile.h"
 #include "agents/wire/contact.h"
@@ -86,6 +88,7 @@ static void end_process(struct agent *agent, struct process *process)
     process->exited = process->shared->ended != 0;
     process->ended = process->exited ? process->shared->ended : ticks_now();
     process->usage = sampler_usage(process->sampler);
+    INSTRUMENTS_CALL(end, agent, process);
     sampler_destroy(process->sampler);
     space_destroy(process->space);
     process->sampler = NULL;
@@ -120,6 +123,7 @@ bool process_greet(struct agent *agent, int connection)
         tell_once(agent, NOTE_SAMPLING, sampler_problem(process->sampler));
     int32_t self = getpid();
     shared->agent = self;
+    INSTRUMENTS_CALL(begin, agent, process);
     send(connection, &self, sizeof self, MSG_DONTWAIT | MSG_NOSIGNAL);
     return true;
 }
@@ -154,10 +158,12 @@ void processes_watch(struct agent *agent, bool look)
         if (!agent->closing && (!look || (!process->world && now < process->looked + PLAIN_LOOK)))
             continue;
         process->looked = now;
-        if (profile_look(agent, process))
-            process->usage = sampler_usage(process->sampler);
-        else
+        if (!profile_look(agent, process)) {
             end_process(agent, process);
+            continue;
+        }
+        process->usage = sampler_usage(process->sampler);
+        INSTRUMENTS_CALL(look, agent, process);
     }
 }
 
@@ -172,7 +178,9 @@ static void destroy(struct agent *agent, struct process *process)
     VEC_FREE(process->sites);
     VEC_FREE(process->sent_counts);
     VEC_FREE(process->history);
-    table_free_values(&process->paths);
+    INSTRUMENTS_CALL(release, process);
+    ledger_free(process);
+    table_free_values(&process->meters);
     ring_release(&process->ring);
     munmap(process->shared, sizeof *process->shared);
     free(process->program);

@@ -1,17 +1,14 @@
 #include "agents/node/profile.h"
 
+#include "agents/node/instruments.h"
+#include "agents/node/ledger.h"
+#include "agents/node/meters.h"
 #include "agents/node/places.h"
 #include "base/clock.h"
 
 enum { DEPTH = 24, HISTORY = 1 << 15 };
 
 static const double ATTENTION = 0.5; /* seconds for which a blocked rank is looked at more often */
-
-struct path_time {
-    uint64_t key;
-    double cpu, blocked, samples;
-    bool changed;
-};
 
 struct watch {
     struct agent *agent;
@@ -39,29 +36,16 @@ static bool in_call(const struct process *process, int tid, uint64_t ticks)
     return false;
 }
 
+/* The probe itself also has frames below parallel regions and around I/O, and those are work. */
 static bool in_wrapper(const struct frame *frames, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
-        const char *name = frames[i].object ? strrchr(frames[i].object->path, '/') : NULL;
-        if (name && strncmp(name, "/libsounder-", strlen("/libsounder-")) == 0)
+        const char *name = frames[i].object ? basename(frames[i].object->path) : "";
+        if (strncmp(name, "libsounder-", strlen("libsounder-")) == 0 &&
+            strcmp(name, "libsounder-probe.so") != 0)
             return true;
     }
     return false;
-}
-
-/* Where within the system's libraries the time goes is of no use, and would multiply the paths. So
- * their innermost frames become one without an address: the vDSO, or else the library that the user
- * called. Returns that frame's index. */
-static size_t fold_system(struct frame *frames, size_t count)
-{
-    size_t end = 0;
-    while (end < count && frames[end].object && frames[end].object->system)
-        end++;
-    if (!end)
-        return 0;
-    bool clock = strcmp(frames[0].object->path, "[vdso]") == 0;
-    frames[end - 1] = (struct frame){.object = frames[clock ? 0 : end - 1].object};
-    return end - 1;
 }
 
 static void remember(struct process *process, struct moment moment)
@@ -90,17 +74,20 @@ static void take(void *context, const struct sample *sample)
     struct frame frames[DEPTH];
     size_t count = space_unwind(process->space, sample->registers, sample->stack,
                                 sample->stack_size, frames, DEPTH);
-    if (in_wrapper(frames, count))
+    struct sighting sighting = {.sample = sample, .ticks = ticks, .frames = frames, .count = count};
+    if (in_wrapper(frames, count) || instruments_excuse(agent, process, &sighting))
         return;
 
-    size_t first = fold_system(frames, count);
-    size_t caller = first + 1 + (frames[first].object && frames[first].object->system);
-    uint64_t key = place_of_path(agent, frames + first, count - first);
-    struct path_time *time = table_ensure(&process->paths, key, sizeof *time);
-    time->key = key;
-    time->changed = true;
-    *(sample->blocked ? &time->blocked : &time->cpu) += sample->weight;
-    time->samples += !sample->blocked;
+    struct frame folded[DEPTH];
+    memcpy(folded, frames, count * sizeof *frames);
+    size_t first = fold_system(folded, count);
+    size_t caller = first + 1 + (folded[first].object && folded[first].object->system);
+    uint64_t key = sighting.path = place_of_path(agent, folded + first, count - first);
+    ledger_add(process, key, sample->blocked ? "blocked_time" : "time", sample->weight);
+    if (!sample->blocked)
+        ledger_add(process, key, "samples", 1);
+    process->sampled = true;
+    INSTRUMENTS_CALL(sample, agent, process, &sighting);
     if (!process->world)
         return;
     remember(process,
@@ -134,6 +121,44 @@ static void drain_timer(struct watch *watch)
     }
 }
 
+static void take_trace(struct agent *agent, struct process *process, const struct trace *trace)
+{
+    uint64_t site = trace->site >= SITES ? meters_place(agent, process, trace->site - SITES)
+                    : trace->site < process->shared->site_count
+                        ? place_site(agent, process, trace->site)->key
+                        : 0;
+    if (!site || trace->stack_size > TRACE_STACK)
+        return;
+    struct frame frames[DEPTH];
+    size_t count = space_unwind(process->space,
+                                (struct registers){trace->pc, trace->sp, trace->fp, trace->link},
+                                trace->stack, trace->stack_size, frames, DEPTH);
+    size_t first = fold_system(frames, count);
+    ledger_share(process,
+                 (struct wire_share){.site = site,
+                                     .attribute = CALLERS,
+                                     .path = place_of_path(agent, frames + first, count - first),
+                                     .seconds = (double)trace->ticks * agent->timebase.tick});
+}
+
+/* A trace that is being written, or overwritten, is left out. */
+static void drain_traces(struct agent *agent, struct process *process)
+{
+    uint64_t head = process->shared->trace_head;
+    if (head - process->trace_tail > TRACES)
+        process->trace_tail = head - TRACES;
+    while (process->trace_tail < head) {
+        const struct trace *shared = &process->shared->traces[process->trace_tail++ % TRACES];
+        if (shared->number != process->trace_tail)
+            continue;
+        struct trace trace;
+        memcpy(&trace, shared, sizeof trace);
+        atomic_thread_fence(memory_order_acquire);
+        if (shared->number == process->trace_tail)
+            take_trace(agent, process, &trace);
+    }
+}
+
 void profile_drain(struct agent *agent, struct process *process)
 {
     if (!process->sampler)
@@ -141,6 +166,7 @@ void profile_drain(struct agent *agent, struct process *process)
     struct watch watch = {agent, process};
     sampler_drain(process->sampler, take, &watch);
     drain_timer(&watch);
+    drain_traces(agent, process);
     uint32_t unloads = process->shared->unloads;
     if (unloads != process->unloads) {
         process->unloads = unloads;
@@ -151,26 +177,6 @@ void profile_drain(struct agent *agent, struct process *process)
 bool profile_look(struct agent *agent, struct process *process)
 {
     return sampler_look(process->sampler, take, &(struct watch){agent, process});
-}
-
-void profile_report(struct agent *agent, struct process *process)
-{
-    TABLE_EACH (struct path_time, time, process->paths) {
-        const struct {
-            const char *name;
-            double value;
-        } values[] = {
-            {"time", time->cpu}, {"blocked_time", time->blocked}, {"samples", time->samples}};
-        for (size_t i = 0; time->changed && i < COUNT_OF(values); i++)
-            if (values[i].value > 0)
-                wire_put_value(&agent->link, &(struct wire_value){.process = process->id,
-                                                                  .place = time->key,
-                                                                  .attribute = values[i].name,
-                                                                  .value = values[i].value,
-                                                                  .experiment = CENSUS_EXPERIMENT,
-                                                                  .coverage = 1});
-        time->changed = false;
-    }
 }
 
 size_t profile_since(const struct process *process, uint64_t ticks)

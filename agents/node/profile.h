@@ -9,8 +9,5 @@ void profile_drain(struct agent *agent, struct process *process);
 /* Samples the process if it is blocked. Returns false once it has ended. */
 bool profile_look(struct agent *agent, struct process *process);
 
-/* Sends the times that have changed. */
-void profile_report(struct agent *agent, struct process *process);
-
 /* The index of the first moment of the history at or after that time. */
 size_t profile_since(const struct process *process, uint64_t ticks);

@@ -3,6 +3,7 @@
 #include "agents/node/blame.h"
 #include "agents/node/census.h"
 #include "agents/node/connect.h"
+#include "agents/node/instruments.h"
 #include "agents/node/order.h"
 #include "agents/node/process.h"
 #include "agents/node/strays.h"
@@ -30,6 +31,7 @@ struct server {
     double window_end, report_by; /* the second is 0 while the window is open */
     double next_tick, next_strays, started;
     int pings;
+    bool briefed; /* the standing orders and requests, which precede the first pong, are in */
     VEC(struct pollfd) polls; /* the listener, the bell, the engine, and probes yet to greet */
 };
 
@@ -51,13 +53,13 @@ static void report(struct server *server)
     blame_report(agent);
     wire_put_done(
         &agent->link,
-        &(struct wire_done){
-            .serial = server->order->asked.serial,
-            .examined = examined,
-            .unmatched = agent->unmatched,
-            .cost = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) + agent->sample_count * SAMPLE_COST,
-            .census_cost = agent->timebase.read *
-                           (agent->call_count * CALL_COST + agent->poll_count * POLL_COST)});
+        &(struct wire_done){.serial = server->order->asked.serial,
+                            .examined = examined,
+                            .unmatched = agent->unmatched,
+                            .cost = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) +
+                                    agent->sample_count * SAMPLE_COST + agent->instrument_cost,
+                            .census_cost = agent->timebase.read * (agent->call_count * CALL_COST +
+                                                                   agent->poll_count * POLL_COST)});
     order_release(server->order);
     server->order = NULL;
 }
@@ -109,6 +111,7 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
     struct wire_order order;
     struct wire_question question;
     struct wire_answer answer;
+    struct wire_request request;
     switch (type) {
     case WIRE_TYPE_welcome:
         return wire_get_welcome(frame, &welcome) && take_welcome(server, &welcome);
@@ -118,10 +121,14 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
         return wire_get_question(frame, &question) && question_received(agent, &question);
     case WIRE_TYPE_answer:
         return wire_get_answer(frame, &answer) && answer_received(agent, &answer);
+    case WIRE_TYPE_request:
+        return wire_get_request(frame, &request) && agent->program &&
+               instruments_request(agent, &request);
     case WIRE_TYPE_pong:
         if (!wire_get_pong(frame, &pong))
             return false;
         timebase_align(&agent->timebase, pong.sent, pong.engine, clock_now());
+        server->briefed = true;
         if (server->pings > 0)
             ping(server);
         return true;
@@ -217,6 +224,7 @@ static void await(struct server *server)
     struct link *link = &server->agent.link;
     link_flush(link);
     server->polls.items[2].events = (short)(POLLIN | (link->out.size ? POLLOUT : 0));
+    server->polls.items[0].events = server->briefed ? POLLIN : 0;
     double wake = server->next_tick;
     if (server->order)
         wake = fmin(wake, server->report_by ? server->report_by : server->window_end);

@@ -6,11 +6,12 @@
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
-static struct shared *shared;
-static int owner; /* the process that `shared` describes, or that failed to attach */
+struct shared *probe_memory;
+static int owner; /* the process that the memory describes, or that failed to attach */
 static char contact[1024], own_path[PATH_MAX];
 
 bool probe_path(const char *name, char *path, size_t size)
@@ -24,7 +25,7 @@ static struct shared *attach(void)
 {
     /* Growing a file past this limit would kill the program with SIGXFSZ. */
     struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *shared)
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *probe_memory)
         return NULL;
     int memory = memfd_create("sounder", MFD_CLOEXEC);
     if (memory < 0)
@@ -52,26 +53,27 @@ static struct shared *attach(void)
 struct shared *probe_shared(void)
 {
     if (owner == getpid())
-        return shared;
+        return probe_memory;
     int saved = errno;
     owner = getpid();
     const char *variable = getenv(CONTACT_VARIABLE);
     if (variable && !contact[0])
         snprintf(contact, sizeof contact, "%s", variable);
     Dl_info self;
-    if (!own_path[0] && dladdr(&shared, &self))
+    if (!own_path[0] && dladdr(&owner, &self))
         snprintf(own_path, sizeof own_path, "%s", self.dli_fname);
-    shared = contact[0] ? attach() : NULL;
-    if (shared && shared->timer_period && owner == gettid())
-        probe_start_timer(shared);
+    probe_memory = NULL;
+    probe_memory = contact[0] ? attach() : NULL;
+    if (probe_memory && probe_memory->timer_period && owner == gettid())
+        probe_start_timer(probe_memory);
     errno = saved;
-    return shared;
+    return probe_memory;
 }
 
 void probe_unloaded(void)
 {
-    if (shared)
-        shared->unloads++;
+    if (probe_memory)
+        probe_memory->unloads++;
 }
 
 /* `mpirun -x LD_PRELOAD=...` would replace the probe in the ranks, so the probe joins that list. */
@@ -109,15 +111,21 @@ const char *__asan_default_options(void)
     return "verify_asan_link_order=0";
 }
 
+static void forget_memory(void)
+{
+    probe_memory = NULL;
+}
+
 /* glibc passes main()'s arguments to constructors. */
 __attribute__((constructor)) static void probe_begin(int count, char **arguments)
 {
+    pthread_atfork(NULL, NULL, forget_memory);
     if (probe_shared() && is_mpirun(program_invocation_short_name))
         stay_preloaded(count, arguments);
 }
 
 __attribute__((destructor)) static void probe_end(void)
 {
-    if (shared && owner == getpid())
-        shared->ended = ticks_now();
+    if (probe_memory && owner == getpid())
+        probe_memory->ended = ticks_now();
 }

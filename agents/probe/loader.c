@@ -1,7 +1,7 @@
 /* Exports the MPI functions without knowing any MPI. Each symbol is a jump through a table, which
  * its first call points at the wrapper for the MPI in use, or else at the function that it
  * hides. */
-#include "agents/probe/probe.h"
+#include "agents/probe/io.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -53,7 +53,7 @@ __asm__(".pushsection .data\n .balign 16\n sounder_entries:\n"
 
 extern struct entry sounder_entries[] __attribute__((visibility("hidden")));
 
-static struct wrappers *wrappers;
+struct wrappers *probe_wrappers;
 
 struct library_search {
     int skip;
@@ -73,13 +73,14 @@ static int pick_library(struct dl_phdr_info *info, size_t size, void *context)
 static bool is_ours(const void *address)
 {
     Dl_info found, own;
-    return dladdr(address, &found) && dladdr(&wrappers, &own) && found.dli_fbase == own.dli_fbase;
+    return dladdr(address, &found) && dladdr(&probe_wrappers, &own) &&
+           found.dli_fbase == own.dli_fbase;
 }
 
 /* The definition that the program would use without us. An MPI that came with dlopen(RTLD_LOCAL),
  * as under Python, is not in the global scope, so each library is asked. Its handle stays open, so
  * that the definition cannot go away. */
-static void *find_hidden(const char *name)
+void *probe_find_hidden(const char *name)
 {
     void *found = dlsym(RTLD_NEXT, name);
     struct library_search search;
@@ -98,15 +99,18 @@ static void load_wrappers(void)
 {
     Dl_info mpi;
     char path[PATH_MAX];
-    void *init = find_hidden("ompi_mpi_init");
+    void *init = probe_find_hidden("ompi_mpi_init");
     if (!probe_shared() || !init || !dladdr(init, &mpi) ||
         !probe_path("libsounder-openmpi.so", path, sizeof path))
         return;
     dlopen(mpi.dli_fname, RTLD_LAZY | RTLD_NOLOAD | RTLD_GLOBAL);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    wrappers = library ? dlsym(library, "sounder_wrappers") : NULL;
+    static const struct services services = {probe_shared, probe_text, probe_trace, io_file,
+                                             io_count};
+    struct wrappers *wrappers = library ? dlsym(library, "sounder_wrappers") : NULL;
     if (wrappers)
-        wrappers->shared = probe_shared;
+        wrappers->probe = &services;
+    probe_wrappers = wrappers;
 }
 
 function *probe_bind(struct entry *entry);
@@ -115,7 +119,7 @@ __attribute__((used)) function *probe_bind(struct entry *entry)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     int saved = errno;
-    function *target = (function *)find_hidden(entry->name);
+    function *target = (function *)probe_find_hidden(entry->name);
     if (!target) { /* the dynamic loader would end the program likewise */
         fprintf(stderr, "%s: %s is called, but only Sounder's probe defines it\n",
                 program_invocation_name, entry->name);
@@ -124,9 +128,9 @@ __attribute__((used)) function *probe_bind(struct entry *entry)
     pthread_once(&once, load_wrappers);
     size_t call = (size_t)(entry - sounder_entries) / BINDING_COUNT;
     size_t binding = (size_t)(entry - sounder_entries) % BINDING_COUNT;
-    if (wrappers) {
-        wrappers->next[call][binding] = target;
-        target = wrappers->wrapper[call][binding];
+    if (probe_wrappers) {
+        probe_wrappers->next[call][binding] = target;
+        target = probe_wrappers->wrapper[call][binding];
     } else if ((call == CALL_Init || call == CALL_Init_thread) && probe_shared()) {
         probe_shared()->phase = PHASE_UNKNOWN_MPI;
     }
@@ -144,7 +148,7 @@ EXPORT int dlclose(void *handle)
         next = (int (*)(void *))dlsym(RTLD_NEXT, "dlclose");
     int result = next(handle);
     probe_unloaded();
-    if (wrappers)
-        wrappers->unloaded();
+    if (probe_wrappers)
+        probe_wrappers->unloaded();
     return result;
 }

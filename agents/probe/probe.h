@@ -7,19 +7,52 @@
 #include <stddef.h>
 
 #define EXPORT __attribute__((visibility("default")))
+#define PRIVATE __attribute__((visibility("hidden")))
+#define HOT static inline __attribute__((always_inline))
+#define RARELY(condition) __builtin_expect(!!(condition), 0)
 
 /* Each MPI function has a symbol for C, one for mpif.h and `use mpi`, and one for `use mpi_f08`. */
 enum binding { BINDING_C, BINDING_FORTRAN, BINDING_F08, BINDING_COUNT };
 
 typedef void function(void);
 
+enum io_operation { IO_READ, IO_WRITE, IO_OPEN, IO_METADATA, IO_SYNC };
+
+/* What the wrappers' library may call in the probe. */
+struct services {
+    struct shared *(*shared)(void);
+    uint32_t (*text)(const char *text);
+    void (*trace)(struct tracing *tracing, uint32_t site);
+    /* The label of the file at that path. */
+    uint32_t (*io_file)(const char *path);
+    /* Counts one call of the library's own on a file. `call` is a literal, `address` the return
+     * address. */
+    void (*io_count)(enum io_operation operation, const char *call, const void *address,
+                     uint32_t file, uint64_t bytes, uint64_t ticks);
+};
+
 /* The wrappers' library exports one of these as `sounder_wrappers`. */
 struct wrappers {
     function *wrapper[CALL_COUNT][BINDING_COUNT];
     function *(*next)[BINDING_COUNT]; /* what each wrapper calls; the loader fills it */
-    struct shared *(*shared)(void);   /* the loader sets it to probe_shared */
+    const struct services *probe;     /* the loader sets it */
     void (*unloaded)(void);           /* the program has unloaded a library */
+    bool (*in_call)(void);            /* whether this thread is inside MPI */
 };
+
+/* NULL unless the program has called an MPI that has wrappers. */
+extern PRIVATE struct wrappers *probe_wrappers;
+
+/* NULL until the process is attached, and in a forked child. */
+extern PRIVATE struct shared *probe_memory;
+
+HOT bool probe_in_mpi(void)
+{
+    return probe_wrappers && probe_wrappers->in_call();
+}
+
+/* The definition that the program would use without the probe, or NULL. */
+void *probe_find_hidden(const char *name);
 
 /* This process's shared memory, attaching it to the node's agent if need be; NULL if that fails. */
 struct shared *probe_shared(void);
@@ -36,3 +69,21 @@ void probe_start_timer(struct shared *memory);
 
 /* Tells the agent that the process's mappings have changed. */
 void probe_unloaded(void);
+
+/* The next two take no lock, allocate nothing and keep errno, so a signal handler may get there. */
+
+/* Where the text starts in the shared memory's `texts`, copying it there if need be; 0 if there is
+ * no room. */
+uint32_t probe_text(const char *text);
+
+/* Hands the stack to the agent, for the site's time since its last trace. */
+void probe_trace(struct tracing *tracing, uint32_t site);
+
+/* Adds a call to its site's time, and returns whether it is to be traced. */
+HOT bool tracing_add(struct tracing *tracing, uint64_t ticks)
+{
+    tracing->ticks += ticks;
+    return RARELY(tracing->ticks >= tracing->next);
+}
+
+enum { FIRST_TRACE_TICKS = 1 << 20 };

@@ -2,13 +2,17 @@
  * Counters only grow, and a count is published after the items that it covers. */
 #pragma once
 
+#include "agents/wire/calls.h"
+#include "agents/wire/entries.h"
+#include "agents/wire/threads.h"
+
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdint.h>
 #include <string.h>
 
 enum {
-    SHARED_VERSION = 1,
+    SHARED_VERSION = 2,
     RING_RECORDS = 1 << 17,
     CALL_RECORDS = 1 << 12, /* a call with more messages is counted, but cannot be examined */
     SITES = 1 << 14,        /* further sites are counted by MPI function, without an address */
@@ -18,6 +22,10 @@ enum {
     GROUP_KEYS = 1 << 14,
     TIMER_SAMPLES = 64,
     TIMER_STACK = 4096,
+    METERS = 1 << 15,
+    METER_COUNTS = 18,
+    TRACES = 32,
+    TRACE_STACK = 8192,
     /* The default action of this signal is none, so a stray one harms nobody. */
     QUIET_SIGNAL = SIGURG,
 };
@@ -34,28 +42,10 @@ static inline unsigned stratum_of(uint64_t ticks)
     return stratum < STRATA ? stratum : STRATA - 1;
 }
 
-/* These two are the data model's CallKind and Shape. */
-enum call_kind {
-    KIND_Setup,
-    KIND_Teardown,
-    KIND_PointToPoint,
-    KIND_Completion,
-    KIND_Poll,
-    KIND_Group
-};
-enum shape {
-    SHAPE_Barrier,
-    SHAPE_AllToAll,
-    SHAPE_FromRoot,
-    SHAPE_ToRoot,
-    SHAPE_Scan,
-    SHAPE_Neighbours
-};
-
-enum call_id {
-#define CALL(Name, ...) CALL_##Name,
-#include "agents/wire/mpi_calls.def"
-    CALL_COUNT
+/* Decides which of a site's calls leave a trace: the one that takes the site's time past `next`. */
+struct tracing {
+    uint64_t ticks, next;
+    uint64_t traced; /* the ticks that traces stand for */
 };
 
 struct shared_site {
@@ -67,51 +57,34 @@ struct shared_site {
     uint64_t polling, succeeding; /* a poll's ticks; its strata hold whole loops instead */
     int32_t source;               /* of all messages received here, or one of the two below */
     uint32_t index;
+    uint64_t in_team; /* ticks of the calls that ended during a parallel region */
+    struct tracing tracing;
     struct stratum {
         uint64_t calls, ticks;
         uint64_t latest; /* the position of that call in the ring */
     } strata[STRATA];
 };
 
-enum { NO_RANK = -1, MANY_RANKS = -2 };
-
-enum record_kind { RECORD_PLAIN, RECORD_SEND, RECORD_RECEIVE, RECORD_COLLECTIVE };
-
-enum {
-    RECORD_STARTS = 1,   /* the call starts this transfer */
-    RECORD_ENDS = 2,     /* it completes it */
-    RECORD_PEEKS = 4,    /* it finds the message and leaves it */
-    RECORD_NUMBERED = 8, /* so its partner can be looked for */
-    RECORD_FIRST = 16,   /* of its call */
-    RECORD_LAST = 32,
-    RECORD_CUT = 64, /* the call's further records are missing */
+/* One thread's counts at a site that is not MPI's. The family that names the class says what `kind`
+ * and the counts mean. A thread that has ended leaves its meters to the next. */
+struct meter {
+    _Alignas(64) uint64_t address; /* as in a site */
+    uint32_t object, call, label;  /* in `texts`; 0 for none */
+    _Atomic uint32_t class;        /* likewise, and written last */
+    uint32_t kind, thread;
+    struct tracing tracing;
+    uint64_t counts[METER_COUNTS];
 };
 
-enum { NEIGHBOUR_BITS = 32 }; /* in a larger communicator, such a collective is not matched */
-
-/* A call has one record for each transfer that it takes part in, or one plain record. */
-struct record {
-    uint64_t enter, leave;
-    uint64_t posted; /* when the transfer's starting call was entered */
-    uint64_t bytes;
-    uint32_t comm;   /* alike on all members; modulo GROUP_KEYS it depends on the members alone */
-    uint32_t number; /* in the order of its communicator, peer and tag */
-    int32_t peer;    /* a world rank: the other end, or the root */
-    union {
-        int32_t tag;
-        int32_t size; /* of a collective's communicator */
-    };
-    int32_t member; /* the caller's rank in that communicator */
-    uint32_t site;
-    uint8_t kind, flags, shape, activity;
-    uint32_t neighbours; /* of a neighbourhood collective: a bit for each member that sends here */
+/* The stack at the end of a call, from which the agent finds the site's callers. */
+struct trace {
+    _Atomic uint64_t number; /* its position plus one, once it is whole */
+    uint32_t site;           /* the index of an MPI site, or SITES plus that of a meter */
+    uint64_t ticks;          /* that it stands for */
+    uint64_t pc, sp, fp, link;
+    uint64_t stack_size;
+    char stack[TRACE_STACK];
 };
-
-_Static_assert(sizeof(struct record) == 64, "a record fills one cache line");
-
-/* Messages are numbered for each tag modulo this prime, so ever-growing tags need bounded
- * memory. */
-enum { TAG_CLASSES = 4093 };
 
 /* What a thread is doing. Threads beyond ACTIVITIES share these. */
 struct activity {
@@ -151,16 +124,24 @@ struct shared {
     uint64_t world;           /* names the MPI_COMM_WORLD */
     int32_t rank, size;
     _Atomic uint32_t callers; /* the most threads that were in MPI calls at once */
+    _Atomic uint32_t team;    /* the most that were in parallel regions at once */
     uint64_t uncounted;       /* messages that found no room in `destinations` */
 
     _Alignas(64) _Atomic uint64_t head; /* records written */
-    _Alignas(64) _Atomic uint64_t long_head, timer_head;
+    _Atomic uint32_t paused;            /* while it is not 0, nothing is counted */
+    _Atomic uint32_t teams;             /* outermost parallel regions that are running */
+    _Alignas(64) _Atomic uint64_t long_head, timer_head, trace_head;
     _Atomic uint32_t site_count, destination_count;
+    _Atomic uint32_t meter_count; /* passes METERS if some found no room */
 
     struct activity activities[ACTIVITIES];
     uint64_t long_calls[LONG_CALLS]; /* positions in the ring */
     uint8_t groups[GROUP_KEYS];      /* set for each communicator that the rank was ever in */
-    char texts[1 << 18];
+    char texts[1 << 20];
+    struct shared_threads threads;
+    struct shared_entries entries;
+    struct trace traces[TRACES];
+    struct meter meters[METERS];
     struct timer_sample timer_samples[TIMER_SAMPLES];
     struct shared_site sites[SITES];
     struct destination destinations[DESTINATIONS];

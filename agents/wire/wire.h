@@ -4,9 +4,14 @@
 
 #include "base/bytes.h"
 
-enum { WIRE_VERSION = 1, WIRE_LIMIT = 64 << 20 }; /* the limit is one record's size */
+enum { WIRE_VERSION = 2, WIRE_LIMIT = 64 << 20 }; /* the limit is one record's size */
 
 enum { CENSUS_EXPERIMENT = 1 };
+
+#define CALLERS "callers"
+
+/* How the values of several addresses or ranks make one. */
+enum fold { FOLD_SUM, FOLD_MAX };
 
 enum blame_kind {
     BLAME_CPU,      /* late ranks ran at this call path, less the waiting ranks */

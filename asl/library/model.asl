@@ -42,6 +42,8 @@ CLASS Process {
     NUMBER destinations BY census;
     /// How many other ranks send to it.
     NUMBER sources BY census;
+    SETOF MpiSite sites BY census;
+    SETOF Function functions BY samples;
 }
 
 /// A part of the program in one step. Its times and counts are sums over the ranks.
@@ -65,6 +67,8 @@ CLASS MpiSite EXTENDS Place {
     CallKind kind BY census;
     NUMBER calls BY census;
     TIME time BY census;
+    /// The part of that in calls that ended while a parallel region was running.
+    TIME time_in_team BY census;
     /// Messages and collective operations that the calls started or completed.
     NUMBER transfers BY census;
     /// For each call the larger of what it sent and what it received.
@@ -81,17 +85,30 @@ CLASS MpiSite EXTENDS Place {
     Process source BY census;
 }
 
-/// A function of the user's, with the system libraries that it calls but without MPI. Its line is
-/// the one with the most time.
-CLASS Function EXTENDS Place {
-    /// The same function on each rank that ran it.
-    SETOF Function ranks BY samples;
+/// The user's code, with the system libraries that it calls but without MPI.
+CLASS Code EXTENDS Place {
     /// On a CPU.
     TIME time BY samples;
     /// Off the CPU: asleep, or blocked in a system call.
     TIME blocked_time BY samples;
     /// The samples behind `time`.
     NUMBER samples BY samples;
+}
+
+/// A function of the user's. Its line is the one with the most time.
+CLASS Function EXTENDS Code {
+    /// The same function on each rank that ran it.
+    SETOF Function ranks BY samples;
+    /// Its lines that were sampled, each over all ranks.
+    SETOF Line lines BY samples;
+}
+
+/// A line of a function or, without debug information, all of it.
+CLASS Line EXTENDS Code {
+    /// The same line on each rank that ran it.
+    SETOF Line ranks BY samples;
+    /// Its function, over all ranks.
+    Function owner BY samples;
 }
 
 /// What late ranks did more of than those that waited, since they last synchronised.

@@ -39,9 +39,12 @@ static inline void take_records(void)
 /* With `call` NULL it is a function. */
 static inline void add_place(uint64_t key, const char *call, enum call_kind kind)
 {
-    wire_put_place(&engine.link,
-                   &(struct wire_place){
-                       .key = key, .object = OBJECT, .address = key, .call = call, .kind = kind});
+    wire_put_place(&engine.link, &(struct wire_place){.key = key,
+                                                      .object = OBJECT,
+                                                      .address = key,
+                                                      .class = call ? "MpiSite" : NULL,
+                                                      .call = call,
+                                                      .kind = kind});
 }
 
 /* `properties` is a file to add to the library, or NULL. */
@@ -119,7 +122,8 @@ static inline void add_scaled(int rank, uint64_t site, const char *pattern, doub
 {
     wire_put_value(&engine.link,
                    &(struct wire_value){(uint64_t)rank, site, pattern, value, WINDOW_EXPERIMENT,
-                                        coverage, (uint64_t)(coverage * CALLS), blind});
+                                        coverage, (uint64_t)(coverage * CALLS), blind,
+                                        .fold = FOLD_SUM});
 }
 
 static inline int pattern_index(const char *name)

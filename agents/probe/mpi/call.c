@@ -38,20 +38,6 @@ void thread_count_caller(struct shared *shared)
         shared->callers = callers;
 }
 
-static uint32_t site_object(struct shared *shared, const char *path)
-{
-    static size_t end = 1;
-    for (size_t at = 1; at < end; at += strlen(shared->texts + at) + 1)
-        if (strcmp(shared->texts + at, path) == 0)
-            return (uint32_t)at;
-    size_t at = end, size = strlen(path) + 1;
-    if (size > sizeof shared->texts - end)
-        return 0;
-    memcpy(shared->texts + at, path, size);
-    end += size;
-    return (uint32_t)at;
-}
-
 /* A site is the same one when its library is loaded again, wherever that lands. */
 static struct shared_site *intern(struct shared *shared, enum call_id id, uint32_t object,
                                   uint64_t address)
@@ -70,6 +56,7 @@ static struct shared_site *intern(struct shared *shared, enum call_id id, uint32
     site->call = id;
     site->index = count;
     site->source = NO_RANK;
+    site->tracing.next = FIRST_TRACE_TICKS;
     if (slot) {
         site->object = object;
         site->address = address;
@@ -93,9 +80,9 @@ static struct shared_site *site_add(struct shared *shared, enum call_id id, cons
         path = realpath(library->l_name[0] ? library->l_name : "/proc/self/exe", NULL);
 
     rank_lock();
-    struct shared_site *site =
-        path ? intern(shared, id, site_object(shared, path), (uint64_t)last_byte - library->l_addr)
-             : intern(shared, id, 0, 0);
+    struct shared_site *site = path ? intern(shared, id, sounder_wrappers.probe->text(path),
+                                             (uint64_t)last_byte - library->l_addr)
+                                    : intern(shared, id, 0, 0);
     struct slot *slot = map_add(&rank.sites, site_key(id, address));
     if (slot)
         slot->pointer = site;

@@ -6,10 +6,6 @@
 #include "agents/probe/probe.h"
 #include "agents/wire/ticks.h"
 
-#define HOT static inline __attribute__((always_inline))
-#define RARELY(condition) __builtin_expect(!!(condition), 0)
-#define PRIVATE __attribute__((visibility("hidden")))
-
 enum { RECENT_SITES = 1024 };
 
 struct rank {
@@ -45,6 +41,7 @@ struct thread {
     struct polling polling;
 };
 
+extern EXPORT struct wrappers sounder_wrappers;
 extern PRIVATE struct rank rank;
 extern PRIVATE _Thread_local struct thread thread;
 
@@ -207,6 +204,10 @@ HOT void call_finish(struct call *call)
     stratum->ticks += ticks;
     if (RARELY(ticks >= LONG_TICKS))
         call_was_long(call->shared, stratum, ticks);
+    if (atomic_load_explicit(&call->shared->teams, memory_order_relaxed))
+        site->in_team += ticks;
+    if (tracing_add(&site->tracing, ticks))
+        sounder_wrappers.probe->trace(&site->tracing, site->index);
     call_close(call);
 }
 

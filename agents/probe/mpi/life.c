@@ -17,8 +17,16 @@ static void unloaded(void)
     sites_forget_recent();
 }
 
+/* Whether this thread is in MPI_Init or MPI_Finalize, where `thread.call` does not tell. */
+static _Thread_local bool in_transition;
+
+static bool in_call(void)
+{
+    return in_transition || thread.call;
+}
+
 /* The languages' files add their wrappers when the library is loaded. */
-struct wrappers sounder_wrappers = {.next = next, .unloaded = unloaded};
+struct wrappers sounder_wrappers = {.next = next, .unloaded = unloaded, .in_call = in_call};
 
 static void stop_measuring(void)
 {
@@ -73,7 +81,8 @@ static bool prepare(struct shared *shared)
 
 void life_beginning(void)
 {
-    struct shared *shared = sounder_wrappers.shared();
+    struct shared *shared = sounder_wrappers.probe->shared();
+    in_transition = true;
     if (!shared || shared->initialising)
         return;
     shared->initialising = ticks_now();
@@ -86,7 +95,8 @@ void life_beginning(void)
 void life_begin(enum call_id id, const void *address)
 {
     int saved = errno;
-    struct shared *shared = rank.shared ? NULL : sounder_wrappers.shared();
+    in_transition = false;
+    struct shared *shared = rank.shared ? NULL : sounder_wrappers.probe->shared();
     struct call call;
     if (shared && prepare(shared)) {
         rank.shared = shared;
@@ -104,11 +114,13 @@ bool life_ending(struct call *call, const void *address)
 {
     bool measured = call_enter(call, false, CALL_Finalize, KIND_Teardown, address);
     call_admit_others();
+    in_transition = measured;
     return measured;
 }
 
 void life_end(struct call *call)
 {
+    in_transition = false;
     call_leave(call, KIND_Teardown);
     record_meeting(call, 1);
     call_finish(call);

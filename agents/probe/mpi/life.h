@@ -5,7 +5,6 @@
 
 /* What each wrapper calls. */
 extern PRIVATE function *next[CALL_COUNT][BINDING_COUNT];
-extern EXPORT struct wrappers sounder_wrappers;
 
 /* These go around MPI_Init or MPI_Init_thread; the second only if that succeeded. */
 void life_beginning(void);

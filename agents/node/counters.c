@@ -1,0 +1,3 @@
+#include "agents/node/instruments.h"
+
+const struct instrument instrument_counters = {0};

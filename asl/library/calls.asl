@@ -1,0 +1,1 @@
+// Exact counts of calls, and the quality of the code.

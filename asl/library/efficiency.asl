@@ -1,0 +1,1 @@
+// The efficiencies, and the breakdown of core time.

@@ -1,0 +1,3 @@
+#include "engine/inquiry.h"
+
+const struct inquiry inquiry_counters = {.name = "counters"};

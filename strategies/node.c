@@ -1,0 +1,10 @@
+/* What happens within a node. */
+#include "strategies/strategies.h"
+
+static bool covers(const struct asl_property *property)
+{
+    return strategy_takes(property, "Node") || strategy_takes(property, "Counters");
+}
+
+const struct strategy strategy_node = {
+    "node", "the Node and Counters families, and properties without a family", covers};

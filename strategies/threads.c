@@ -1,0 +1,10 @@
+/* OpenMP and locks. */
+#include "strategies/strategies.h"
+
+static bool covers(const struct asl_property *property)
+{
+    return strategy_takes(property, "Threads");
+}
+
+const struct strategy strategy_threads = {
+    "threads", "the Threads family, and properties without a family", covers};
