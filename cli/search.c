@@ -83,6 +83,11 @@ static int search(const struct options *options, const char *json,
 /* Returns the exit status for whatever keeps the search from starting, without leaving a file. */
 static int check(const struct options *options, const char *json, struct error *error)
 {
+    if (options->stop_after > 0 && options->stop_after <= options->start_after) {
+        error_set(error, "--stop-after must be later than --start-after; both count from the start "
+                         "of the command");
+        return EXIT_OURS;
+    }
     int status = launch_check(options->words[0], error);
     if (status)
         return status;

@@ -4,14 +4,14 @@
 #include "base/units.h"
 
 enum { AGENT_NOTES = 4 };
-static const double NOTABLE_SHARE = 0.1, NOTABLE_SECONDS = 0.2;
+static const double NOTABLE_SHARE = 0.1, NOTABLE_SECONDS = 0.2, LEAST_COUNTED = 1e-3;
 
 struct survey {
     struct model *model;
     const struct hypotheses *hypotheses;
     const struct circumstances *circumstances;
     struct gaps gaps;
-    bool has_mpi;
+    bool has_mpi, nothing_counted;
 };
 
 #define NOTE(survey, ...)                                                                          \
@@ -84,6 +84,29 @@ static void note_step(struct survey *survey, const struct step *step)
         NOTE(survey, "Rank %d had been in %s in %s for %s when it was ended.", stuck->number,
              site->call, frame_text(&site->frame, &model->arena),
              units_time(stuck->process->facts.stuck_seconds).text);
+}
+
+static void note_pauses(struct survey *survey)
+{
+    double counted = 0, paused = 0;
+    VEC_EACH (step, survey->model->steps) {
+        VEC_EACH (rank, (*step)->ranks) {
+            counted += (*rank)->process->facts.lifetime;
+            paused += (*rank)->process->facts.paused;
+        }
+    }
+    if (!(paused > 0))
+        return;
+    survey->nothing_counted = counted < LEAST_COUNTED;
+    survey->gaps.blind |= survey->nothing_counted;
+    if (survey->nothing_counted)
+        NOTE(survey, "Nothing was measured: all of the run lay outside --start-after and "
+                     "--stop-after, or in a pause by MPI_Pcontrol.");
+    else
+        NOTE(survey,
+             "The figures are for %s of the run; --start-after, --stop-after or MPI_Pcontrol left "
+             "out the rest.",
+             units_percent(counted / (counted + paused)).text);
 }
 
 /* What ran besides the steps or, without MPI, instead of them. */
@@ -191,7 +214,8 @@ static void judge_properties(struct survey *survey)
         tally->decided |= hypothesis->status != STATUS_OPEN;
     }
     int mpi_class = asl_find_class(program, "MpiSite");
-    bool nothing = !model->steps.count, no_mpi = gaps->blind && !survey->has_mpi;
+    bool nothing = !model->steps.count || survey->nothing_counted,
+         no_mpi = gaps->blind && !survey->has_mpi;
     for (size_t i = 0; i < program->property_count; i++) {
         const struct asl_property *property = &program->properties[i];
         double share = tallies[i].missed / model->core_time;
@@ -232,6 +256,7 @@ struct gaps gaps_find(struct model *model, const struct hypotheses *hypotheses,
     note_agents(&survey);
     VEC_EACH (step, model->steps)
         note_step(&survey, *step);
+    note_pauses(&survey);
     note_others(&survey);
     judge_properties(&survey);
     const struct launch_end *end = circumstances->end;

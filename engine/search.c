@@ -242,6 +242,9 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
                                  .store = search->store};
     inquiries_start(&search->desk);
     search->started = search->desk.started = clock_now();
+    server_bound(search->server,
+                 options->start_after > 0 ? search->started + options->start_after : -INFINITY,
+                 options->stop_after > 0 ? search->started + options->stop_after : INFINITY);
     search->launch =
         launch_start(options->command, server_contact(search->server), &result->exit_status, error);
     int status = -1;

@@ -141,6 +141,11 @@ void server_order(struct server *server, struct wire_order order)
     }
 }
 
+void server_bound(struct server *server, double start, double stop)
+{
+    wire_put_bounds(&server->standing, &(struct wire_bounds){start, stop});
+}
+
 void server_request(struct server *server, long node, bool standing,
                     const struct wire_request *request)
 {

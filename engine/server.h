@@ -17,6 +17,9 @@ const char *server_contact(const struct server *server);
 /* Sends an order to all agents; a standing one also to those that come later. */
 void server_order(struct server *server, struct wire_order order);
 
+/* Tells the agents, none of which may have connected yet, between which moments to count. */
+void server_bound(struct server *server, double start, double stop);
+
 /* Sends a request to one node, or with a negative one to all. */
 void server_request(struct server *server, long node, bool standing,
                     const struct wire_request *request);

@@ -4,7 +4,7 @@
 #include "agents/node/instruments.h"
 #include "agents/node/ledger.h"
 #include "agents/node/places.h"
-#include "agents/wire/ticks.h"
+#include "agents/wire/pauses.h"
 
 #include <math.h>
 
@@ -24,6 +24,7 @@ static double seconds_between(const struct agent *agent, uint64_t from, uint64_t
 void census_announce(struct agent *agent, struct process *process)
 {
     const struct shared *shared = process->shared;
+    uint64_t end = end_of(process), paused = shared->paused_ticks + pause_so_far(shared, end);
     struct wire_process record = {
         .id = process->id,
         .program = process->program,
@@ -35,7 +36,8 @@ void census_announce(struct agent *agent, struct process *process)
                  : process->exited ? END_EXITED
                                    : END_VANISHED,
         .started = timebase_time(&agent->timebase, shared->started) + agent->timebase.offset,
-        .lifetime = seconds_between(agent, shared->started, end_of(process)),
+        .lifetime = seconds_between(agent, shared->started + paused, end),
+        .paused = seconds_between(agent, 0, paused),
         .cpu_seconds = process->usage.cpu_seconds,
         .threads = (uint64_t)fmax(fmax(process->usage.threads, shared->callers), shared->team),
     };
@@ -55,7 +57,7 @@ static double unfinished(const struct agent *agent, const struct process *proces
     double seconds = 0;
     for (size_t i = 0; i < ACTIVITIES && activities[i].tid; i++) {
         uint64_t enter = activities[i].enter;
-        if (enter && activities[i].site == index)
+        if (enter && enter >= process->shared->counted_from && activities[i].site == index)
             seconds += seconds_between(agent, enter, end_of(process));
     }
     return seconds;

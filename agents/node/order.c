@@ -3,6 +3,7 @@
 #include "agents/node/census.h"
 #include "agents/node/places.h"
 #include "agents/node/subjects.h"
+#include "agents/wire/pauses.h"
 
 enum { LEAST_QUOTA = 64, WALK_LIMIT = 1 << 15 }; /* records of a rank; records for each pick */
 
@@ -52,11 +53,18 @@ static bool covers(struct agent *agent, const struct order *order, struct proces
             table_get(&order->places, place_site(agent, process, site)->key));
 }
 
+static bool is_wanted(struct agent *agent, const struct order *order, struct process *process,
+                      const struct record *record)
+{
+    return covers(agent, order, process, record->site) &&
+           !pause_covers(process->shared, record->enter);
+}
+
 static bool is_chosen(struct agent *agent, const struct order *order, struct process *process,
                       uint64_t position)
 {
     const struct record *record = ring_peek(&process->ring, position);
-    return record->flags & RECORD_FIRST && covers(agent, order, process, record->site) &&
+    return record->flags & RECORD_FIRST && is_wanted(agent, order, process, record) &&
            !ring_marked(&process->ring, position, MARK_LONG);
 }
 
@@ -65,7 +73,7 @@ static uint64_t reach_back(struct agent *agent, const struct order *order, struc
 {
     uint64_t position = ring_head(&process->ring), tail = ring_tail(&process->ring);
     for (uint64_t found = 0; position > tail && found < process->quota;)
-        found += covers(agent, order, process, ring_peek(&process->ring, --position)->site);
+        found += is_wanted(agent, order, process, ring_peek(&process->ring, --position));
     while (position > tail && position < ring_head(&process->ring) &&
            !(ring_peek(&process->ring, position)->flags & RECORD_FIRST))
         position--;
@@ -81,7 +89,8 @@ void order_open(struct agent *agent, const struct order *order)
     VEC_EACH (entry, agent->processes) {
         struct process *process = *entry;
         process->quota = !order->patterns.count ? 0 : quota > LEAST_QUOTA ? quota : LEAST_QUOTA;
-        bool past = process->world && (order->asked.past || process->ended);
+        bool past =
+            process->world && (order->asked.past || process->ended || process_is_paused(process));
         process->cursor = past ? reach_back(agent, order, process) : ring_head(&process->ring);
     }
 }
@@ -94,7 +103,8 @@ void order_pick(struct agent *agent, struct order *order)
         if (!process->world || !process->quota)
             continue;
         /* Of a flood, the latest calls are those whose partners are still there. */
-        if (!process->ended && !order->asked.past && head - process->cursor > WALK_LIMIT)
+        if (!process->ended && !order->asked.past && !process_is_paused(process) &&
+            head - process->cursor > WALK_LIMIT)
             process->cursor = head - WALK_LIMIT;
         for (; process->cursor < head && process->quota; process->cursor++) {
             if (is_chosen(agent, order, process, process->cursor)) {

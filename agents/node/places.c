@@ -90,11 +90,15 @@ struct site *place_site(struct agent *agent, struct process *process, uint32_t i
     while (process->sites.count <= index) {
         const struct shared_site *site = &shared->sites[process->sites.count % SITES];
         const char *path = shared_text(shared, site->object);
-        uint64_t key = place_tell(agent, path ? objects_get(agent->objects, path) : NULL,
-                                  (struct wire_place){.address = site->address,
-                                                      .class = "MpiSite",
-                                                      .call = call_name(site->call),
-                                                      .kind = call_kind(site->call)});
+        uint64_t key =
+            place_tell(agent, path ? objects_get(agent->objects, path) : NULL,
+                       (struct wire_place){.address = site->address,
+                                           .class = "MpiSite",
+                                           .function = shared_text(shared, site->function),
+                                           .path = shared_text(shared, site->path),
+                                           .line = site->line,
+                                           .call = call_name(site->call),
+                                           .kind = call_kind(site->call)});
         VEC_PUSH(process->sites, (struct site){.key = key});
     }
     return &process->sites.items[index];

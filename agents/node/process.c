@@ -6,7 +6,7 @@
 #include "agents/node/places.h"
 #include "agents/node/profile.h"
 #include "agents/wire/contact.h"
-#include "agents/wire/ticks.h"
+#include "agents/wire/pauses.h"
 #include "base/clock.h"
 #include "base/hash.h"
 
@@ -16,6 +16,7 @@
 #include <sys/stat.h>
 
 static const double PLAIN_LOOK = 0.03; /* seconds between looks at a process that is no rank */
+static const double IDLE_HERTZ = 2;    /* of samples that nobody wants */
 enum { ENDED_RANKS = 64 };             /* of earlier steps, kept for the closing experiments */
 
 char *program_of(int pid)
@@ -61,6 +62,7 @@ static struct shared *map_shared(int memory)
 
 static void set_rate(struct process *process, double hertz)
 {
+    hertz = process->shared->paused & PAUSE_BY_OPTION ? IDLE_HERTZ : hertz;
     sampler_set_rate(process->sampler, hertz);
     if (sampler_problem(process->sampler))
         process->shared->timer_period = (uint32_t)(0.97e9 / hertz); /* off round loop times */
@@ -79,6 +81,16 @@ void processes_set_rate(struct agent *agent, double hertz)
     VEC_EACH (process, agent->processes)
         if ((*process)->world && !(*process)->ended)
             set_rate(*process, hertz);
+}
+
+static void keep_bounds(const struct agent *agent, struct process *process)
+{
+    double now = clock_now() + agent->timebase.offset;
+    bool outside = now < agent->start || now >= agent->stop;
+    if (outside == ((process->shared->paused & PAUSE_BY_OPTION) != 0))
+        return;
+    pause_set(process->shared, PAUSE_BY_OPTION, outside);
+    set_rate(process, process->world ? agent->hertz : CENSUS_HERTZ);
 }
 
 /* The moment of a death that left no mark lies between two looks. */
@@ -119,6 +131,7 @@ bool process_greet(struct agent *agent, int connection)
                                 .looked = clock_now()};
     VEC_PUSH(agent->processes, process);
     set_rate(process, CENSUS_HERTZ);
+    keep_bounds(agent, process);
     if (sampler_problem(process->sampler))
         tell_once(agent, NOTE_SAMPLING, sampler_problem(process->sampler));
     int32_t self = getpid();
@@ -155,6 +168,7 @@ void processes_watch(struct agent *agent, bool look)
         if (process->ended)
             continue;
         profile_drain(agent, process);
+        keep_bounds(agent, process);
         if (!agent->closing && (!look || (!process->world && now < process->looked + PLAIN_LOOK)))
             continue;
         process->looked = now;

@@ -4,6 +4,7 @@
 #include "agents/node/ledger.h"
 #include "agents/node/meters.h"
 #include "agents/node/places.h"
+#include "agents/wire/pauses.h"
 #include "base/clock.h"
 
 enum { DEPTH = 24, HISTORY = 1 << 15 };
@@ -69,7 +70,7 @@ static void take(void *context, const struct sample *sample)
     struct process *process = ((struct watch *)context)->process;
     uint64_t ticks = timebase_ticks(&agent->timebase, sample->time);
     agent->sample_count += !sample->blocked;
-    if (in_call(process, sample->tid, ticks))
+    if (pause_covers(process->shared, ticks) || in_call(process, sample->tid, ticks))
         return;
     struct frame frames[DEPTH];
     size_t count = space_unwind(process->space, sample->registers, sample->stack,

@@ -107,6 +107,7 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
 {
     struct agent *agent = &server->agent;
     struct wire_welcome welcome;
+    struct wire_bounds bounds;
     struct wire_pong pong;
     struct wire_order order;
     struct wire_question question;
@@ -124,6 +125,12 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
     case WIRE_TYPE_request:
         return wire_get_request(frame, &request) && agent->program &&
                instruments_request(agent, &request);
+    case WIRE_TYPE_bounds:
+        if (!wire_get_bounds(frame, &bounds))
+            return false;
+        agent->start = bounds.start;
+        agent->stop = bounds.stop;
+        return true;
     case WIRE_TYPE_pong:
         if (!wire_get_pong(frame, &pong))
             return false;
@@ -235,6 +242,8 @@ void serve(int listener, int bell, const char *contact)
 {
     struct server server = {.agent = {.objects = objects_create(),
                                       .hertz = CENSUS_HERTZ,
+                                      .start = -INFINITY,
+                                      .stop = INFINITY,
                                       .questions = questions_create(subjects_answer),
                                       .subjects = subjects_create()},
                             .started = clock_now()};

@@ -24,6 +24,7 @@ enum {
     TIMER_STACK = 4096,
     METERS = 1 << 15,
     METER_COUNTS = 18,
+    SWITCHES = 1024,
     TRACES = 32,
     TRACE_STACK = 8192,
     /* The default action of this signal is none, so a stray one harms nobody. */
@@ -52,6 +53,7 @@ struct shared_site {
     uint64_t address; /* of the call's last byte, as the object's ELF file has it */
     uint32_t object;  /* where the object's path starts in `texts`; 0 if it is not known */
     uint32_t call;
+    uint32_t function, path, line; /* of a site in a script; the first two are in `texts` */
     uint64_t transfers, bytes, bytes_sent, bytes_delivered;
     uint64_t failed_polls;
     uint64_t polling, succeeding; /* a poll's ticks; its strata hold whole loops instead */
@@ -128,11 +130,16 @@ struct shared {
     uint64_t uncounted;       /* messages that found no room in `destinations` */
 
     _Alignas(64) _Atomic uint64_t head; /* records written */
-    _Atomic uint32_t paused;            /* while it is not 0, nothing is counted */
+    _Atomic uint32_t paused;            /* its reasons; while there is one, nothing is counted */
+    _Atomic uint64_t counted_from;      /* 0, or the end of the last pause; in one, UINT64_MAX */
     _Atomic uint32_t teams;             /* outermost parallel regions that are running */
     _Alignas(64) _Atomic uint64_t long_head, timer_head, trace_head;
     _Atomic uint32_t site_count, destination_count;
     _Atomic uint32_t meter_count; /* passes METERS if some found no room */
+
+    uint64_t paused_ticks; /* of the pauses that have ended */
+    _Atomic uint64_t switch_count;
+    uint64_t switches[SWITCHES]; /* when pauses began, as odd ticks, and ended, as even ones */
 
     struct activity activities[ACTIVITIES];
     uint64_t long_calls[LONG_CALLS]; /* positions in the ring */

@@ -92,6 +92,18 @@ static struct shared_site *site_add(struct shared *shared, enum call_id id, cons
     return site;
 }
 
+static struct shared_site stand_in; /* used under the rank's lock */
+
+struct shared_site *site_unless_paused(const struct shared *shared, struct shared_site *site,
+                                       uint64_t enter)
+{
+    if (enter ? enter >= shared->counted_from : !shared->paused)
+        return site;
+    stand_in.index = site->index;
+    stand_in.tracing.next = UINT64_MAX;
+    return &stand_in;
+}
+
 void sites_forget_recent(void)
 {
     for (size_t i = 0; i < RECENT_SITES; i++)
@@ -123,7 +135,8 @@ struct shared_site *site_find(struct shared *shared, enum call_id id, const void
 void call_was_long(struct shared *shared, const struct stratum *stratum, uint64_t ticks)
 {
     enum { ALWAYS = 12, URGENT_TICKS = 1 << 24 };
-    if (hash_add(stratum->calls, ticks) % stratum->calls >= ALWAYS)
+    if (stratum == &stand_in.strata[stratum_of(ticks)] ||
+        hash_add(stratum->calls, ticks) % stratum->calls >= ALWAYS)
         return;
     uint64_t head = shared->long_head;
     shared->long_calls[head % LONG_CALLS] = stratum->latest;

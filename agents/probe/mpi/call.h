@@ -57,6 +57,9 @@ struct call {
 };
 
 struct shared_site *site_find(struct shared *shared, enum call_id id, const void *address);
+/* The site itself, or for a call in or across a pause a stand-in whose counts nobody reads. */
+struct shared_site *site_unless_paused(const struct shared *shared, struct shared_site *site,
+                                       uint64_t enter);
 void sites_forget_recent(void);
 void thread_add(struct shared *shared);
 void thread_count_caller(struct shared *shared);
@@ -142,6 +145,8 @@ HOT void call_leave(struct call *call, enum call_kind kind)
         call->leave = call->enter;
     if (!call->quick)
         rank_lock();
+    if (RARELY(atomic_load_explicit(&call->shared->counted_from, memory_order_relaxed)))
+        call->site = site_unless_paused(call->shared, call->site, call->enter);
     call->first = call->next = atomic_load_explicit(&call->shared->head, memory_order_relaxed);
     call->last = NULL;
     call->sent = call->delivered = call->received = 0;
