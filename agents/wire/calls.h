@@ -11,6 +11,8 @@ enum call_kind {
     KIND_Completion,
     KIND_Poll,
     KIND_Group,
+    KIND_OneSided,
+    KIND_Io,
     KIND_COUNT
 };
 enum shape {

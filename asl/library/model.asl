@@ -56,7 +56,8 @@ CLASS Place {
     NUMBER line BY census;
 }
 
-ENUM CallKind { Setup, Teardown, PointToPoint, Completion, Poll, Group }
+/// OneSided is every call on a window except MPI_Win_test, a Poll. Io is every call on a file.
+ENUM CallKind { Setup, Teardown, PointToPoint, Completion, Poll, Group, OneSided, Io }
 
 /// The calls of one MPI function on one line or, without debug information, in one function.
 CLASS MpiSite EXTENDS Place {

@@ -20,9 +20,9 @@ FUNCTION TEXT remedy(Cause c, TEXT otherwise) =
         "no rank depends on it"
     ELSE "spread the work of {c.name} evenly over the ranks, or make it cheaper";
 
-/// The ranks spend this time in MPI.
+/// The ranks spend this time in MPI. Calls on files count as I/O instead.
 OBSERVATION PROPERTY MpiTime(MpiSite s) FAMILY MPI {
-    CONDITION:  s.kind != Setup AND s.time > 0 s;
+    CONDITION:  s.kind != Setup AND s.kind != Io AND s.time > 0 s;
     CONFIDENCE: 1;
     SEVERITY:   share_of_run(s.time);
 }
