@@ -1,5 +1,6 @@
 #include "agents/node/sampler.h"
 
+#include "agents/node/sampler_proc.h"
 #include "agents/node/sampler_ring.h"
 #include "base/clock.h"
 #include "base/table.h"
@@ -9,14 +10,15 @@
 #include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/resource.h>
-#include <sys/uio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 static const double SCAN_INTERVAL = 0.2;    /* seconds between two scans of the threads, */
 static const double SCAN_PER_THREAD = 2e-3; /* or so many for each thread, if that is more */
 static const double LONGEST_BLOCKED = 0.2;  /* one look says nothing about a longer time */
+static const double YOUTH = 0.2;            /* for so long a new thread is checked at every look, */
+static const double FIRST_WORK = 4e-3;      /* and sampled once it has run this long */
 
 /* Shares of the time between two scans. A thread that runs this much is sampled. */
 static const double SAMPLED_SHARE = 0.1;
@@ -25,24 +27,32 @@ static const double SAMPLED_SHARE = 0.1;
 static const double WORKING_SHARE = 0.25;
 
 struct thread {
-    double ran, queued;     /* seconds on a CPU and waiting for one, in all */
+    struct thread_times times; /* at the last scan */
     double running, wanted; /* shares since the scan before: on a CPU, and on or waiting for one */
+    double found;
+    bool watched, works;
+    bool member; /* of an OpenMP team */
 };
 
 struct watch {
-    int tid;
-    struct ring *ring;
-    bool ended; /* the next drain is its last */
+    struct thread_files files;
+    struct ring *ring; /* NULL without perf events */
+    double arrears;    /* what it ran before it was sampled, and its samples are yet to make up */
+    bool ended;        /* the next drain is its last */
 };
 
 struct sampler {
     int pid;
     clockid_t cpu_clock;
-    int syscall_file, stat_file; /* of the main thread; -1 until they can be opened */
+    struct thread_files main;
+    DIR *folder; /* of the threads */
     struct pace pace;
     VEC(struct watch) watches;
-    struct table threads; /* by thread id, as of the last scan */
+    struct table threads; /* by thread id */
     int workers;          /* at the last scan */
+    const _Atomic uint32_t *team, *regions;
+    uint32_t team_seen;
+    double team_grew, youngest; /* when it did, and when the latest thread was found */
     double looked, scanned, cpu_when_scanned;
     bool ended;
     struct usage usage;
@@ -55,38 +65,25 @@ static double period_for(double hertz)
     return 1.0618034 / fmin(fmax(hertz, 1), 1e4);
 }
 
-/* Reads a file of a thread, opening it if *descriptor is -1. Returns -1 and sets errno if not. */
-static int read_thread_file(int pid, int tid, const char *name, int *descriptor, char *text,
-                            size_t size)
-{
-    if (*descriptor < 0) {
-        char path[64];
-        snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);
-        *descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    }
-    ssize_t length = *descriptor < 0 ? -1 : pread(*descriptor, text, size - 1, 0);
-    text[length < 0 ? 0 : length] = '\0';
-    return length < 0 ? -1 : 0;
-}
-
 /* Rings */
 
-static int start_watch(struct sampler *sampler, int tid)
+static int start_watch(struct sampler *sampler, int tid, double arrears)
 {
     struct ring *ring = ring_create(tid, sampler->pace.period);
-    if (!ring)
+    if (!ring && tid == sampler->pid && errno != ESRCH)
+        ring_explain(errno, &sampler->problem);
+    if (!ring && !sampler_problem(sampler))
         return -1;
-    VEC_PUSH(sampler->watches, (struct watch){.tid = tid, .ring = ring});
-    sampler->problem.text[0] = '\0';
+    VEC_PUSH(sampler->watches, (struct watch){.files = thread_files(sampler->pid, tid),
+                                              .ring = ring,
+                                              .arrears = fmin(arrears, SCAN_INTERVAL)});
     return 0;
 }
 
-static bool is_watched(struct sampler *sampler, int tid)
+static void end_watch(struct watch *watch)
 {
-    VEC_EACH (watch, sampler->watches)
-        if (watch->tid == tid && !watch->ended)
-            return true;
-    return false;
+    ring_destroy(watch->ring);
+    thread_files_close(&watch->files);
 }
 
 /* Further threads leave a quarter of the descriptors to sockets and to other ranks' main
@@ -94,7 +91,7 @@ static bool is_watched(struct sampler *sampler, int tid)
 static bool has_spare_descriptors(const struct sampler *sampler)
 {
     struct rlimit limit;
-    int lowest = fcntl(sampler->stat_file, F_DUPFD_CLOEXEC, 0);
+    int lowest = fcntl(sampler->main.stat, F_DUPFD_CLOEXEC, 0);
     if (lowest < 0)
         return false;
     close(lowest);
@@ -108,80 +105,112 @@ void sampler_set_rate(struct sampler *sampler, double hertz)
         return;
     sampler->pace = (struct pace){.period = period, .since = clock_now()};
     VEC_EACH (watch, sampler->watches)
-        ring_set_period(watch->ring, period);
-}
-
-void sampler_drain(struct sampler *sampler, sample_handler *handler, void *context)
-{
-    size_t kept = 0;
-    VEC_EACH (watch, sampler->watches) {
-        ring_drain(watch->ring, sampler->pace, &sampler->usage, handler, context);
-        if (watch->ended)
-            ring_destroy(watch->ring);
-        else
-            sampler->watches.items[kept++] = *watch;
-    }
-    sampler->watches.count = kept;
+        if (watch->ring)
+            ring_set_period(watch->ring, period);
 }
 
 /* Threads */
 
-static void measure_thread(int pid, int tid, struct thread *thread, double interval)
-{
-    char text[96], *rest;
-    int descriptor = -1;
-    int result = read_thread_file(pid, tid, "schedstat", &descriptor, text, sizeof text);
-    if (descriptor >= 0)
-        close(descriptor);
-    thread->running = thread->wanted = 0;
-    if (result < 0)
-        return;
-    double ran = 1e-9 * (double)strtoull(text, &rest, 10);
-    double queued = 1e-9 * (double)strtoull(rest, NULL, 10);
-    thread->running = fmax((ran - thread->ran) / interval, 0);
-    thread->wanted = fmin(thread->running + fmax((queued - thread->queued) / interval, 0), 1);
-    thread->ran = ran;
-    thread->queued = queued;
-}
-
 /* Replaces the table of threads by those that live now. */
-static int measure_threads(struct sampler *sampler, double interval)
+static void list_threads(struct sampler *sampler, double now)
 {
-    char path[32];
-    snprintf(path, sizeof path, "/proc/%d/task", sampler->pid);
-    DIR *folder = opendir(path);
-    if (!folder)
-        return -1;
     struct table living = {0};
-    for (const struct dirent *entry; (entry = readdir(folder));) {
+    rewinddir(sampler->folder);
+    for (const struct dirent *entry; (entry = readdir(sampler->folder));) {
         int tid = (int)strtol(entry->d_name, NULL, 10);
         if (tid <= 0)
             continue;
         const struct thread *before = table_get(&sampler->threads, tid);
         struct thread *thread = table_ensure(&living, tid, sizeof *thread);
-        if (before)
-            *thread = *before;
-        measure_thread(sampler->pid, tid, thread, interval);
+        *thread = before ? *before : (struct thread){.found = now};
+        sampler->youngest = fmax(sampler->youngest, thread->found);
     }
-    closedir(folder);
     table_free_values(&sampler->threads);
     sampler->threads = living;
-    return 0;
+    VEC_EACH (watch, sampler->watches) {
+        struct thread *thread = table_get(&living, watch->files.tid);
+        watch->ended = !thread || (watch->ring && ring_ended(watch->ring));
+        if (thread && watch->ended)
+            thread->watched = false;
+    }
 }
 
-static bool works(const struct thread *thread, double busiest)
+/* The folder has a link for each thread, which costs far less to ask than a list. */
+static bool threads_have_changed(const struct sampler *sampler)
 {
-    return thread->wanted >= WORKING_SHARE && thread->running >= WORKING_SHARE * busiest;
+    struct stat status;
+    return fstat(dirfd(sampler->folder), &status) == 0 &&
+           status.st_nlink != sampler->threads.entries.count + 2;
+}
+
+static void watch_thread(struct sampler *sampler, int tid, struct thread *thread, double arrears)
+{
+    if (!thread->watched && has_spare_descriptors(sampler))
+        thread->watched = start_watch(sampler, tid, arrears) == 0;
+}
+
+/* A runtime starts its threads as a team grows, so the newest are taken for its members. */
+static void enlist_team(struct sampler *sampler)
+{
+    uint32_t members = 1;
+    TABLE_EACH (const struct thread, thread, sampler->threads)
+        members += thread->member;
+    for (size_t i = sampler->threads.entries.count; i-- > 1 && members < sampler->team_seen;) {
+        struct thread *thread = sampler->threads.entries.items[i].value;
+        if (thread->member || thread->found < sampler->team_grew)
+            continue;
+        thread->member = true;
+        members++;
+    }
+}
+
+/* Whether the team has grown so lately that its threads may be yet to start. */
+static bool expects_threads(struct sampler *sampler, double now)
+{
+    if (sampler->team && *sampler->team > sampler->team_seen) {
+        sampler->team_seen = *sampler->team;
+        sampler->team_grew = sampler->looked;
+    }
+    return sampler->team_seen > 1 && now < sampler->team_grew + YOUTH;
+}
+
+static void welcome_threads(struct sampler *sampler, double now)
+{
+    bool expected = expects_threads(sampler, now);
+    if (threads_have_changed(sampler))
+        list_threads(sampler, now);
+    if (expected)
+        enlist_team(sampler);
+    else if (now > sampler->youngest + YOUTH)
+        return;
+    VEC_EACH (entry, sampler->threads.entries) {
+        struct thread *thread = entry->value;
+        struct thread_times times;
+        if (!thread->watched && now <= thread->found + YOUTH &&
+            thread_read_times(sampler->pid, (int)entry->key, &times) &&
+            (thread->member ||
+             times.ran >= fmax(FIRST_WORK, SAMPLED_SHARE * (now - thread->found))))
+            watch_thread(sampler, (int)entry->key, thread, times.ran);
+    }
+}
+
+static void measure_thread(int pid, int tid, struct thread *thread, double interval)
+{
+    struct thread_times before = thread->times;
+    thread_read_times(pid, tid, &thread->times);
+    thread->running = fmax((thread->times.ran - before.ran) / interval, 0);
+    thread->wanted =
+        fmin(thread->running + fmax((thread->times.queued - before.queued) / interval, 0), 1);
 }
 
 /* Threads that take turns are not a team: a count must last for two scans or be borne out by the
  * CPUs that were wanted. `load` is the whole process's, with threads too short to be seen. */
-static void count_workers(struct sampler *sampler, double busiest, double load)
+static void count_workers(struct sampler *sampler, double load)
 {
     int workers = 0;
     double wanted = 0;
     TABLE_EACH (const struct thread, thread, sampler->threads) {
-        if (works(thread, busiest)) {
+        if (thread->works) {
             workers++;
             wanted += thread->wanted;
         }
@@ -191,108 +220,105 @@ static void count_workers(struct sampler *sampler, double busiest, double load)
     sampler->workers = workers;
 }
 
-static void watch_workers(struct sampler *sampler, double busiest)
-{
-    VEC_EACH (watch, sampler->watches)
-        watch->ended = ring_ended(watch->ring);
-    VEC_EACH (entry, sampler->threads.entries) {
-        const struct thread *thread = entry->value;
-        int tid = (int)entry->key;
-        if ((thread->running < SAMPLED_SHARE && !works(thread, busiest)) ||
-            is_watched(sampler, tid))
-            continue;
-        if (!has_spare_descriptors(sampler) || (start_watch(sampler, tid) < 0 && errno != ESRCH))
-            return;
-    }
-}
-
 static void scan_threads(struct sampler *sampler, double now)
 {
     double interval = now - sampler->scanned, busiest = 0;
-    if (interval < fmax(SCAN_INTERVAL, SCAN_PER_THREAD * (double)sampler->threads.entries.count) ||
-        measure_threads(sampler, interval) < 0)
+    if (interval < fmax(SCAN_INTERVAL, SCAN_PER_THREAD * (double)sampler->threads.entries.count))
         return;
-    TABLE_EACH (const struct thread, thread, sampler->threads)
+    list_threads(sampler, now);
+    VEC_EACH (entry, sampler->threads.entries) {
+        struct thread *thread = entry->value;
+        measure_thread(sampler->pid, (int)entry->key, thread, interval);
         busiest = fmax(busiest, thread->running);
+    }
+    VEC_EACH (entry, sampler->threads.entries) {
+        struct thread *thread = entry->value;
+        thread->works =
+            thread->wanted >= WORKING_SHARE && thread->running >= WORKING_SHARE * busiest;
+        if (thread->works || thread->running >= SAMPLED_SHARE)
+            watch_thread(sampler, (int)entry->key, thread, thread->running * interval);
+    }
     double cpu = sampler->usage.cpu_seconds;
-    count_workers(sampler, busiest, (cpu - sampler->cpu_when_scanned) / interval);
-    watch_workers(sampler, busiest);
+    count_workers(sampler, (cpu - sampler->cpu_when_scanned) / interval);
     sampler->scanned = now;
     sampler->cpu_when_scanned = cpu;
 }
 
-/* The main thread */
-
-enum state { AWAKE, BLOCKED, ENDED };
-
-static enum state read_state(struct sampler *sampler)
+void sampler_follow_team(struct sampler *sampler, const _Atomic uint32_t *team,
+                         const _Atomic uint32_t *regions)
 {
-    enum { FIELDS_FROM_STATE_TO_THREADS = 17 };
-    char text[512];
-    int pid = sampler->pid;
-    if (read_thread_file(pid, pid, "stat", &sampler->stat_file, text, sizeof text) < 0)
-        return errno == ESRCH || errno == ENOENT ? ENDED : AWAKE;
-    const char *field = strrchr(text, ')'); /* the name before it may hold any character */
-    if (!field || !field[1])
-        return AWAKE;
-    char letter = *(field += 2);
-    if (letter != 'Z' && letter != 'X')
-        return letter == 'S' || letter == 'D' || letter == 'I' ? BLOCKED : AWAKE;
-    for (int i = 0; field && i < FIELDS_FROM_STATE_TO_THREADS; i++)
-        field = strchr(field + 1, ' ');
-    return field && strtol(field, NULL, 10) > 1 ? AWAKE : ENDED;
+    sampler->team = team;
+    sampler->regions = regions;
 }
 
-/* "running", or numbers that end in the stack pointer and the program counter; empty if hidden. */
-struct system_call {
-    char text[256];
+int sampler_thread(const struct sampler *sampler, size_t index)
+{
+    return index < sampler->watches.count ? sampler->watches.items[index].files.tid : 0;
+}
+
+/* Samples */
+
+struct delivery {
+    struct watch *watch;
+    sample_handler *handler;
+    void *context;
 };
 
-static void read_system_call(struct sampler *sampler, struct system_call *call)
+static void deliver(void *context, const struct sample *sample)
 {
-    read_thread_file(sampler->pid, sampler->pid, "syscall", &sampler->syscall_file, call->text,
-                     sizeof call->text);
+    const struct delivery *delivery = context;
+    struct sample weighted = *sample;
+    double paid = fmin(delivery->watch->arrears, sample->weight);
+    delivery->watch->arrears -= paid;
+    weighted.weight += paid;
+    delivery->handler(delivery->context, &weighted);
 }
 
-static struct registers registers_of(const struct system_call *call)
+void sampler_drain(struct sampler *sampler, sample_handler *handler, void *context)
 {
-    struct registers registers = {0};
-    for (const char *field = call->text; (field = strchr(field, ' ')); field++) {
-        registers.sp = registers.pc;
-        registers.pc = strtoull(field, NULL, 16);
+    size_t kept = 0;
+    VEC_EACH (watch, sampler->watches) {
+        if (watch->ring)
+            ring_drain(watch->ring, sampler->pace, &sampler->usage, deliver,
+                       &(struct delivery){watch, handler, context});
+        if (watch->ended)
+            end_watch(watch);
+        else
+            sampler->watches.items[kept++] = *watch;
     }
-    return registers;
+    sampler->watches.count = kept;
+    double now = clock_now();
+    if (sampler->folder && !sampler->ended && expects_threads(sampler, now))
+        welcome_threads(sampler, now);
 }
 
-/* In two parts, because the stack may end at the page boundary between them. */
-static size_t copy_stack(int pid, uint64_t sp, void *copy)
-{
-    size_t first = SAMPLE_STACK - sp % SAMPLE_STACK;
-    struct iovec local = {copy, SAMPLE_STACK};
-    struct iovec remote[] = {{(void *)sp, first}, {(void *)(sp + first), SAMPLE_STACK - first}};
-    ssize_t size = process_vm_readv(pid, &local, 1, remote, COUNT_OF(remote), 0);
-    return size < 0 ? 0 : (size_t)size;
-}
-
-static void sample_blocked(struct sampler *sampler, const struct system_call *call, double now,
-                           sample_handler *handler, void *context)
+/* A further thread that waits for others is taken to be idle. */
+static enum thread_state look_at(struct sampler *sampler, struct thread_files *files, double now,
+                                 sample_handler *handler, void *context)
 {
     uint64_t stack[SAMPLE_STACK / 8];
     struct sample sample = {
-        .tid = sampler->pid,
-        .blocked = true,
-        .time = now,
-        .weight = fmin(now - sampler->looked, LONGEST_BLOCKED),
-        .registers = registers_of(call),
-        .stack = stack,
-    };
-    sample.stack_size = copy_stack(sampler->pid, sample.registers.sp, stack);
-    struct system_call after;
-    read_system_call(sampler, &after);
-    if (strcmp(call->text, after.text) != 0)
-        return; /* it moved on, so the copy may be of another call */
-    sampler->usage.samples++;
-    handler(context, &sample);
+        .tid = files->tid, .time = now, .weight = fmin(now - sampler->looked, LONGEST_BLOCKED)};
+    enum thread_state state = thread_look(files, &sample, stack);
+    if (state == THREAD_BLOCKED && (files->tid == sampler->pid || !sample.waiting)) {
+        sampler->usage.samples++;
+        handler(context, &sample);
+    }
+    return state;
+}
+
+static void look_at_workers(struct sampler *sampler, double now, sample_handler *handler,
+                            void *context)
+{
+    bool in_region = sampler->regions && *sampler->regions;
+    VEC_EACH (watch, sampler->watches) {
+        const struct thread *thread = table_get(&sampler->threads, watch->files.tid);
+        if (watch->files.tid == sampler->pid || !thread ||
+            !(thread->member ? in_region : thread->works))
+            continue;
+        look_at(sampler, &watch->files, now, handler, context);
+        thread_files_close(&watch->files); /* descriptors are scarcer than time */
+    }
 }
 
 static void read_cpu_time(struct sampler *sampler)
@@ -307,17 +333,31 @@ bool sampler_look(struct sampler *sampler, sample_handler *handler, void *contex
     if (sampler->ended)
         return false;
     double now = clock_now();
-    struct system_call call;
     read_cpu_time(sampler);
-    scan_threads(sampler, now);
-    read_system_call(sampler, &call);
-    enum state state = call.text[0] == 'r' ? AWAKE : read_state(sampler);
-    if (state == BLOCKED)
-        sample_blocked(sampler, &call, now, handler, context);
+    if (sampler->folder) {
+        welcome_threads(sampler, now);
+        scan_threads(sampler, now);
+    }
+    look_at_workers(sampler, now, handler, context);
     /* The main thread seems dead for an instant when another one replaces it in an exec. */
-    sampler->ended = state == ENDED && read_state(sampler) == ENDED;
+    sampler->ended = look_at(sampler, &sampler->main, now, handler, context) == THREAD_ENDED &&
+                     thread_read_state(&sampler->main) == THREAD_ENDED;
     sampler->looked = now;
     return !sampler->ended;
+}
+
+static void list_first_threads(struct sampler *sampler, bool main_is_watched)
+{
+    char path[32];
+    snprintf(path, sizeof path, "/proc/%d/task", sampler->pid);
+    if (!(sampler->folder = opendir(path)))
+        return;
+    list_threads(sampler, 0);
+    VEC_EACH (entry, sampler->threads.entries) {
+        struct thread *thread = entry->value;
+        thread_read_times(sampler->pid, (int)entry->key, &thread->times);
+        thread->watched = main_is_watched && (int)entry->key == sampler->pid;
+    }
 }
 
 struct sampler *sampler_create(int pid, double hertz)
@@ -326,20 +366,18 @@ struct sampler *sampler_create(int pid, double hertz)
     double now = clock_now();
     *sampler = (struct sampler){
         .pid = pid,
-        .syscall_file = -1,
-        .stat_file = -1,
+        .main = thread_files(pid, pid),
         .pace = {.period = period_for(hertz), .since = now},
         .looked = now,
         .scanned = now,
         .usage.threads = 1,
     };
-    if (start_watch(sampler, pid) < 0 && errno != ESRCH)
-        ring_explain(errno, &sampler->problem);
-    read_state(sampler); /* an open file stays with this process when its id is used again */
+    bool watched = start_watch(sampler, pid, 0) == 0;
+    thread_read_state(&sampler->main); /* opens its file while the id is surely this process's */
     clock_getcpuclockid(pid, &sampler->cpu_clock);
     read_cpu_time(sampler);
     sampler->cpu_when_scanned = sampler->usage.cpu_seconds;
-    measure_threads(sampler, SCAN_INTERVAL);
+    list_first_threads(sampler, watched);
     return sampler;
 }
 
@@ -348,13 +386,12 @@ void sampler_destroy(struct sampler *sampler)
     if (!sampler)
         return;
     VEC_EACH (watch, sampler->watches)
-        ring_destroy(watch->ring);
+        end_watch(watch);
     VEC_FREE(sampler->watches);
     table_free_values(&sampler->threads);
-    if (sampler->syscall_file >= 0)
-        close(sampler->syscall_file);
-    if (sampler->stat_file >= 0)
-        close(sampler->stat_file);
+    thread_files_close(&sampler->main);
+    if (sampler->folder)
+        closedir(sampler->folder);
     free(sampler);
 }
 

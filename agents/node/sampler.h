@@ -11,6 +11,7 @@ enum { SAMPLE_STACK = 4096 }; /* bytes of stack that a sample carries at most */
 struct sample {
     int tid;
     bool blocked;  /* asleep or in a blocking system call, rather than on a CPU */
+    bool waiting;  /* blocked until others act: on a futex, in poll(), or for a child */
     double time;   /* on the caller's CLOCK_MONOTONIC, also within a time namespace */
     double weight; /* the seconds that it stands for */
     struct registers registers;
@@ -35,12 +36,22 @@ void sampler_destroy(struct sampler *sampler);
 const char *sampler_problem(const struct sampler *sampler);
 void sampler_set_rate(struct sampler *sampler, double hertz);
 
-/* Hands over the timer samples taken since the last call, each thread's in order. */
+/* Where the probe keeps the size of the largest OpenMP team, and how many regions are running. The
+ * threads that start as the team grows are then sampled from the next drain on. */
+void sampler_follow_team(struct sampler *sampler, const _Atomic uint32_t *team,
+                         const _Atomic uint32_t *regions);
+
+/* The id of the index-th thread that is sampled, or 0 after the last. */
+int sampler_thread(const struct sampler *sampler, size_t index);
+
+/* Hands over the timer samples taken since the last call, each thread's in order. A thread's first
+ * samples weigh up to twice as much, to make up for what it ran before it was found. */
 void sampler_drain(struct sampler *sampler, sample_handler *handler, void *context);
 
-/* Looks at the process: finds new threads, updates the usage, and gives one sample if the main
- * thread is blocked, weighted with the time since the last look. Returns false once the process has
- * ended, a zombie included; its last timer samples can still be drained. */
+/* Looks at the process: finds new threads, updates the usage, and gives a sample if the main
+ * thread is blocked, and one for each working thread that is blocked but not `waiting`. They weigh
+ * the time since the last look. Returns false once the process has ended, a zombie included; its
+ * last timer samples can still be drained. */
 bool sampler_look(struct sampler *sampler, sample_handler *handler, void *context);
 
 struct usage sampler_usage(const struct sampler *sampler);
