@@ -7,7 +7,7 @@ MPIRUN ?= mpirun
 REPEAT ?= 1
 PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
-.PHONY: setup demo test test-long test-cases sanitize bench
+.PHONY: setup demo test test-long test-cases accuracy sanitize bench
 
 setup:
 	testsuite/install-packages testsuite/packages.txt
@@ -32,6 +32,9 @@ test-cases: all
 	@for round in $$(seq $(REPEAT)); do \
 	    echo "Round $$round of $(REPEAT)"; $(PYTEST) testsuite/cases || exit; \
 	done
+
+accuracy: all
+	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/cases/accuracy.py $(CASES)
 
 sanitize: | $(READY)
 	$(MAKE) BUILD=$(BUILD)/sanitize \

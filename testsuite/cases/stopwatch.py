@@ -89,6 +89,10 @@ class Stopwatch:
         for name, site in self._sites.items():
             self._weigh_traffic(name, site)
             self._weigh_master(name, site)
+        for rank in range(ranks):
+            for line in (folder / f"claims.{rank}").read_text().splitlines():
+                name, marker, nanoseconds = line.split()
+                self._lost[name][marker, rank] += int(nanoseconds)
 
     def core_seconds(self) -> float:
         """From the end of MPI_Init to the end of MPI_Finalize, summed over the ranks."""

@@ -1,96 +1,30 @@
-"""Searches each case of the catalogue, and its twin, and holds the report to their stopwatches."""
+"""Searches each case of the catalogues, and its twin, and holds the report to their stopwatches."""
 
 import re
-import shlex
 from pathlib import Path
 
 import pytest
 
 import harness
-from catalogue import CASES
-from stopwatch import Stopwatch
+from planting import Judge, all_cases
+from trial import FACTOR, TOLERANCE, is_place, needs_twin, search
 
-PROGRAMS = Path(__file__).parent / "programs"
-
-#: How far a figure may be from the stopwatch's.
-TOLERANCE = 0.10
-#: What a figure that noise made may exceed that by, as a share of the core time.
-NOISE_MARGIN = 0.01
 #: A rank is named from 20% of the worst one's loss, so the stopwatch must have seen nearly that.
 NAMED_RANK = 0.15
-OBSERVATIONS = {"HotSpot"}
+OBSERVATIONS = {"HotSpot", "IoTime"}
 ALL_CLEAR = re.compile(r"nothing (is )?wrong|no problems?\b", re.IGNORECASE)
+CASES = all_cases()
 
 
-def build(job):
-    module = [PROGRAMS / "stopwatch.f90"] if job.source.endswith("90") else []
-    return harness.compile_program([PROGRAMS / "stopwatch.c", *module, PROGRAMS / job.source],
-                                   job.flags)
+def cases(wanted):
+    return [pytest.param(case, id=f"{topic}-{case.name}", marks=[pytest.mark.long] * case.long)
+            for topic, listed in CASES.items() for case in listed if wanted(case)]
 
 
-def command_of(case, mode, folder, cluster):
-    """The command that runs the case's jobs, each in the folder with its step's number."""
-    commands = []
-    for step, job in enumerate(case.jobs, 1):
-        (folder / str(step)).mkdir()
-        program = ["--wdir", folder / str(step), build(job), mode, *job.style.split()]
-        # The nodes' monotonic clocks differ, so the stopwatch is right only if this -x arrives.
-        commands.append(cluster.mpirun(job.ranks, "-x", "STOPWATCH_REALTIME=1", *program)
-                        if cluster else harness.mpirun(job.ranks, *program))
-    if len(commands) == 1:
-        return commands[0]
-    script = folder / "job.sh"
-    script.write_text("\n".join(["#!/bin/sh", "set -e", *map(shlex.join, commands), ""]))
-    script.chmod(0o755)
-    return [script]
-
-
-def read_stopwatches(case, folder):
-    return [Stopwatch(folder / str(step), job.ranks) for step, job in enumerate(case.jobs, 1)]
-
-
-def search(case, mode, request, folder):
-    """Searches a case, checks that it ran as it would alone, and reads its stopwatches."""
-    cluster = request.getfixturevalue("cluster") if case.two_nodes else None
-    options = ["--overhead", "0"] if case.census_only else []
-    result = (cluster or harness).search(command_of(case, mode, folder, cluster), *options,
-                                         cwd=folder)
-    print(result.stderr)
-    assert (result.status, result.stdout) == (0, "done\n" * len(case.jobs))
-    run = result.json["run"]
-    assert (run["complete"], run["steps"]) == (True, len(case.jobs))
-    assert run["nodes"] == (2 if case.two_nodes else 1)
-    if len(case.jobs) == 1:
-        assert run["ranks"] == case.jobs[0].ranks
-    return result, read_stopwatches(case, folder)
-
-
-def seen(watches, name):
-    return sum(watch.seconds(name) for watch in watches)
-
-
-def allowance(seconds, result):
-    return seconds * (1 + TOLERANCE) + NOISE_MARGIN * result.json["run"]["core_seconds"]
-
-
-def is_place(place, job, function, marker):
-    """Whether a place is the marked one, in as much detail as the build can give."""
-    if "-s" in job.flags:
-        return (place["function"], place["file"], place["line"]) == (None, None, None)
-    # A C++ name may have its parameters, and a Fortran name its module.
-    if not re.fullmatch(rf"(\w+::)?{function}(\(.*\))?", place["function"] or ""):
-        return False
-    if "-g" not in job.flags:
-        return place["line"] is None
-    return (Path(place["file"] or "").name == job.source
-            and place["line"] in harness.marked_lines(PROGRAMS / job.source, marker))
-
-
-def findings_at(result, step, job, planted):
-    places = [(planted.function, planted.marker), *filter(None, [planted.caller])]
-    return [finding for finding in harness.findings(result, planted.name)
-            if finding["step"] == step and finding["where"].get("call") == planted.call
-            and any(is_place(finding["where"], job, *place) for place in places)]
+def try_case(case, mode, request):
+    trial = search(case, mode, request.getfixturevalue("cluster") if case.two_nodes else None)
+    print(trial.result.stderr)
+    return trial
 
 
 def check_ranks(finding, planted, watch):
@@ -111,77 +45,89 @@ def check_cause(cause, job, planted, noisy):
         assert cause["ranks"] == planted.cause.ranks
 
 
-def check_finding(result, step, job, planted, watch):
-    seconds = watch.seconds(planted.name, planted.marker)
-    print(f"stopwatch: {planted.name}", dict(watch.by_rank(planted.name, planted.marker)))
-    matches = findings_at(result, step, job, planted)
-    assert len(matches) == 1, f"wanted one {planted} in {harness.findings(result, planted.name)}"
+def check_seconds(found, lost, judge):
+    if judge is Judge.UNTIMED:
+        assert found is None
+    elif judge is Judge.SAVING:
+        assert lost / FACTOR <= found <= lost * FACTOR
+    else:
+        assert found == pytest.approx(lost, rel=TOLERANCE)
+
+
+def check_finding(trial, step, job, planted):
+    lost, watch = trial.lost(planted.name, step, planted.marker), trial.watches[step - 1]
+    print(f"stopwatch: {planted.name} {lost}", dict(watch.by_rank(planted.name, planted.marker)))
+    matches = trial.findings_at(step, planted)
+    assert len(matches) == 1, \
+        f"wanted one {planted} in {harness.findings(trial.result, planted.name)}"
     finding = matches[0]
     assert finding["kind"] == ("observation" if planted.name in OBSERVATIONS else "problem")
-    assert finding["where"]["object"].endswith(Path(job.source).stem)
-    assert finding["seconds"] == pytest.approx(seconds, rel=TOLERANCE)
-    assert finding["severity"] == pytest.approx(
-        finding["seconds"] / result.json["run"]["core_seconds"], rel=0.02)
+    if planted.function:
+        assert finding["where"]["object"].endswith(Path(job.source).stem)
+    check_seconds(finding["seconds"], lost, planted.judge)
+    if planted.judge is not Judge.UNTIMED:
+        assert finding["severity"] == pytest.approx(
+            finding["seconds"] / trial.result.json["run"]["core_seconds"], rel=0.02)
     noisy = check_ranks(finding, planted, watch)
     if planted.cause:
         check_cause(finding["cause"], job, planted, noisy)
 
 
-def check_top_problem(result, watches, planted):
+def check_top_problem(trial, planted):
     """The report leads with what was planted, or with something that really cost as much: the
     property that it refines, one that refines it, or noise."""
-    top = harness.findings(result, kind="problem")[0]["property"]
-    least = min(seen(watches, name) for name in planted)
-    assert top in planted or seen(watches, top) >= least * (1 - TOLERANCE), f"{top} is on top"
+    top = harness.findings(trial.result, kind="problem")[0]["property"]
+    least = min(trial.lost(name) for name in planted)
+    assert (top in planted or top in trial.case.also
+            or trial.lost(top) >= least * (1 - TOLERANCE)), f"{top} is on top"
 
 
-def check_nothing_invented(case, result, watches):
+def check_nothing_invented(trial, planted):
     """No problem is larger than the stopwatch saw, and the text agrees that there are some."""
-    problems = harness.findings(result, kind="problem")
-    for name in {finding["property"] for finding in problems}:
-        assert (name == "LoadImbalance") <= case.census_only, "the waits replace LoadImbalance"
-        listed = sum(finding["seconds"] for finding in harness.findings(result, name))
-        reported = max(listed, result.json["totals"][name])
-        assert reported <= allowance(seen(watches, name), result), f"{name} is exaggerated"
-    assert bool(ALL_CLEAR.search(result.stderr)) == (not problems)
+    assert trial.false_alarms(planted) == []
+    assert trial.case.census_only or not harness.findings(trial.result, "LoadImbalance"), \
+        "the waits replace LoadImbalance"
+    problems = harness.findings(trial.result, kind="problem")
+    assert bool(ALL_CLEAR.search(trial.result.stderr)) == (not problems)
 
 
-def each_planted(case, watches):
-    for step, (job, watch) in enumerate(zip(case.jobs, watches), 1):
-        for planted in job.planted:
-            yield step, job, planted, watch
+def check_twin(twin):
+    check_nothing_invented(twin, planted=False)
+    for step, _, planted in twin.each_planted():
+        for finding in twin.findings_at(step, planted):
+            assert finding["seconds"] <= twin.allowance(
+                planted.name, twin.lost(planted.name, step, planted.marker))
 
 
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case.name)
-def test_planted(case, request, tmp_path):
-    result, watches = search(case, "planted", request, tmp_path)
+@pytest.mark.parametrize("case", cases(lambda case: True))
+def test_planted(case, request):
+    trial = try_case(case, "planted", request)
+    if needs_twin(case):
+        trial.twin = try_case(case, "twin", request)
+        check_twin(trial.twin)
     names = set()
-    for step, job, planted, watch in each_planted(case, watches):
-        check_finding(result, step, job, planted, watch)
+    for step, job, planted in trial.each_planted():
+        check_finding(trial, step, job, planted)
         names.add(planted.name)
         if "-g" not in job.flags:
-            assert re.search(r"(?<![\w-])-g\b", result.stderr), "it must say how to get lines"
+            assert re.search(r"(?<![\w-])-g\b", trial.result.stderr), "it must say how to get lines"
     for name in names:
-        assert result.json["totals"][name] == pytest.approx(seen(watches, name), rel=TOLERANCE)
+        check_seconds(trial.result.json["totals"][name], trial.lost(name), trial.judge_of(name))
     if names - OBSERVATIONS:
-        check_top_problem(result, watches, names - OBSERVATIONS)
-    check_nothing_invented(case, result, watches)
+        check_top_problem(trial, names - OBSERVATIONS)
+    check_nothing_invented(trial, planted=True)
 
 
-@pytest.mark.parametrize("case", [case for case in CASES if case.has_twin],
-                         ids=lambda case: case.name)
-def test_twin(case, request, tmp_path):
-    result, watches = search(case, "twin", request, tmp_path)
-    check_nothing_invented(case, result, watches)
-    for step, job, planted, watch in each_planted(case, watches):
-        for finding in findings_at(result, step, job, planted):
-            assert finding["seconds"] <= allowance(watch.seconds(planted.name, planted.marker),
-                                                   result)
+@pytest.mark.parametrize("case", cases(lambda case: case.has_twin and not needs_twin(case)))
+def test_twin(case, request):
+    check_twin(try_case(case, "twin", request))
 
 
-def test_every_mpi_property_is_planted():
-    library = (harness.ROOT / "asl" / "library" / "mpi.asl").read_text()
+def test_every_property_is_planted():
+    """The counters' properties are tested on made-up evidence instead."""
+    library = "".join(path.read_text() for path in (harness.ROOT / "asl" / "library").glob("*.asl")
+                      if path.stem != "counters")
     problems = set(re.findall(r"^PROPERTY (\w+)", library, re.MULTILINE))
-    planted = {planted.name for case in CASES if case.has_twin
+    planted = {planted.name for listed in CASES.values() for case in listed if case.has_twin
                for job in case.jobs for planted in job.planted}
     assert problems and problems <= planted

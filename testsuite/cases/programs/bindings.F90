@@ -71,14 +71,16 @@ program bindings
   implicit none
   character(len=16) :: mode
   integer :: step
+  double precision :: extra
 
   call get_command_argument(1, mode)
   call MPI_Init(ierror)
   call MPI_Comm_rank(MPI_COMM_WORLD, rank, ierror)
   call watch_open(rank)
+  extra = 0.0143d0 * watch_strength()
   do step = 1, 60
-    call advect(0.003d0)
-    if (rank == 0 .or. mode == 'twin') call melt_ice(0.0143d0)
+    call advect(0.0173d0 - extra)
+    if (rank == 0 .or. mode == 'twin') call melt_ice(extra)
     if (mod(step, 2) == 0) then
       call pass_halo()
     else

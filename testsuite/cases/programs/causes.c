@@ -20,7 +20,7 @@ static void hotter_elsewhere(int step __attribute__((unused)))
 {
     smooth(0.0123);
     if (burdened(0))
-        refine(0.006);
+        refine(0.006 * (0.4 + 0.6 * strength));
 }
 
 static void take_turns(int step)
@@ -32,17 +32,17 @@ static void take_turns(int step)
 
 static void last_third(int step)
 {
-    if (step < STEPS * 2 / 3)
-        smooth(0.021);
-    else if (burdened(1))
-        refine(0.021);
+    double extra = step < STEPS * 2 / 3 ? 0 : 0.021 * (0.4 + 0.6 * strength);
+    smooth(0.021 - extra);
+    if (burdened(1))
+        refine(extra);
 }
 
 static void fine_grained(int step __attribute__((unused)))
 {
-    smooth(10e-6);
+    smooth(50e-6 - 40e-6 * strength);
     if (burdened(0))
-        refine(40e-6);
+        refine(40e-6 * strength);
 }
 
 NOINLINE static double integrate(double seconds)
@@ -58,7 +58,7 @@ NOINLINE static void update_fluid(void)
 
 NOINLINE static void update_chemistry(void)
 {
-    result = integrate(0.008) / 3; // @helper
+    result = integrate(0.008 * (0.3 + 0.7 * strength)) / 3; // @helper
 }
 
 // Both functions do all their work in the same helper.
@@ -79,10 +79,11 @@ NOINLINE static void spin_on_wtime(void)
 NOINLINE static void spin_on_clock(void)
 {
     struct timespec start, now;
+    long length = (long)(EXTRA * 1e9);
     clock_gettime(CLOCK_MONOTONIC, &start);
     do
         clock_gettime(CLOCK_MONOTONIC, &now); // @clock
-    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < 14300000);
+    while ((now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec < length);
 }
 
 NOINLINE static void back_off(void)

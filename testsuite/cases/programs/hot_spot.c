@@ -3,7 +3,7 @@
 
 NOINLINE static void factorise(void)
 {
-    COMPUTE_FOR(0.173); // @hot
+    COMPUTE_FOR(0.173 * strength); // @hot
 }
 
 NOINLINE static void substitute(double seconds)
@@ -20,7 +20,7 @@ int main(int argc, char **argv)
             factorise();
         watch_cpu_leave("cpu @hot");
         watch_cpu_enter();
-        substitute(planted ? 0.04 : 0.15);
+        substitute(planted ? 0.213 - 0.173 * strength : 0.15);
         watch_cpu_leave("cpu");
     }
     return finish();

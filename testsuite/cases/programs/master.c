@@ -2,11 +2,13 @@
 // workers do the preparing.
 #include "planted.h"
 
+#define PREPARING 0.00715
+
 static int task;
 
 NOINLINE static void prepare_task(void)
 {
-    SLEEP_FOR(EXTRA / 2); // @cause
+    SLEEP_FOR(PREPARING); // @cause
 }
 
 static void serve(void)
@@ -44,7 +46,7 @@ int main(int argc, char **argv)
         fetch_task();
         if (!planted)
             prepare_task();
-        SLEEP_FOR(USUAL);
+        SLEEP_FOR(3 * PREPARING - 0.01845 * strength);
     }
     return finish();
 }

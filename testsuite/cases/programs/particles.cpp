@@ -1,4 +1,4 @@
-// Both ranks run the same code, but rank 1 owns three times as many particles as rank 0.
+// Both ranks run the same code, but rank 1 owns up to three times as many particles as rank 0.
 #include "planted.h"
 
 #include <cmath>
@@ -46,7 +46,8 @@ void Cloud::shareEnergy()
 int main(int argc, char **argv)
 {
     begin(argc, argv);
-    nbody::Cloud cloud(burdened(1) ? 2100 : 700);
+    nbody::Cloud cloud(
+        burdened(1) ? 2100 : static_cast<std::size_t>(2100 * std::sqrt(1 - strength * 8 / 9)));
     for (int step = 0; step < STEPS; step++) {
         cloud.attract();
         cloud.shareEnergy();

@@ -6,7 +6,7 @@ static double answer;
 
 NOINLINE static void find_answer(void)
 {
-    COMPUTE_FOR(EXTRA + USUAL); // @cause
+    COMPUTE_FOR(EXTRA); // @cause
 }
 
 NOINLINE static void await_answer(void)
@@ -31,6 +31,7 @@ int main(int argc, char **argv)
 {
     begin(argc, argv);
     for (int step = 0; step < STEPS; step++) {
+        COMPUTE_FOR(USUAL);
         if (rank == 0) {
             find_answer();
             watch_enter();

@@ -23,7 +23,7 @@ int main(int argc, char **argv)
     for (int tile = 0; tile < TILES; tile++) {
         COMPUTE_FOR(400e-6);
         if (planted) {
-            for (int column = 0; column < COLUMNS; column++)
+            for (int column = 0; column < COLUMNS * strength; column++)
                 swap(&ours[0][column], &theirs[0][column], 1, column_type);
         } else {
             swap(ours, theirs, sizeof ours, MPI_CHAR);

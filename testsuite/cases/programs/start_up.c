@@ -3,7 +3,7 @@
 
 NOINLINE static void parse_input(void)
 {
-    COMPUTE_FOR(0.7); // @cause
+    COMPUTE_FOR(0.7 * strength); // @cause
 }
 
 NOINLINE static void share_input(void)

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <time.h>
 
-enum { CAPACITY = 1 << 20 };
+enum { CAPACITY = 1 << 20, CLAIMS = 32 };
 
 // RECORD in stopwatch.py has the same layout.
 struct record {
@@ -18,6 +18,11 @@ struct record {
 
 static struct record records[CAPACITY];
 static size_t count;
+static struct claim {
+    char names[64];
+    double seconds;
+} claims[CLAIMS];
+static int claims_locked;
 static int own_rank;
 static clockid_t wall_clock = CLOCK_MONOTONIC;
 static int64_t entered;
@@ -52,12 +57,48 @@ static void write_records(void)
     }
 }
 
+static void write_claims(void)
+{
+    char name[32];
+    snprintf(name, sizeof name, "claims.%d", own_rank);
+    FILE *file = fopen(name, "w");
+    for (size_t i = 0; file && i < CLAIMS && claims[i].names[0]; i++)
+        fprintf(file, "%s %.0f\n", claims[i].names, claims[i].seconds * 1e9);
+    if (!file || fclose(file) != 0) {
+        warn("%s", name);
+        _Exit(1);
+    }
+}
+
+void watch_claim(const char *property, const char *marker, double seconds)
+{
+    char names[sizeof claims->names];
+    snprintf(names, sizeof names, "%s %s", property, marker);
+    while (__atomic_exchange_n(&claims_locked, 1, __ATOMIC_ACQUIRE))
+        continue;
+    size_t i = 0;
+    while (i < CLAIMS && claims[i].names[0] && strcmp(claims[i].names, names) != 0)
+        i++;
+    if (i == CLAIMS)
+        errx(1, "the stopwatch has no room for '%s'", names);
+    memcpy(claims[i].names, names, sizeof names);
+    claims[i].seconds += seconds;
+    __atomic_store_n(&claims_locked, 0, __ATOMIC_RELEASE);
+}
+
+double watch_strength(void)
+{
+    const char *text = getenv("PLANTED_STRENGTH");
+    return text ? strtod(text, NULL) : 1;
+}
+
 void watch_open(int rank)
 {
     own_rank = rank;
     if (getenv("STOPWATCH_REALTIME"))
         wall_clock = CLOCK_REALTIME;
     atexit(write_records);
+    atexit(write_claims);
     int64_t now = nanoseconds(wall_clock);
     add("open", 0, now, now);
 }

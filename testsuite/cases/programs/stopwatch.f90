@@ -18,6 +18,16 @@ module stopwatch
       integer(c_int), value :: peer
     end subroutine
 
+    subroutine watch_claim(property, marker, seconds) bind(c)
+      import :: c_char, c_double
+      character(kind=c_char), intent(in) :: property(*), marker(*)
+      real(c_double), value :: seconds
+    end subroutine
+
+    real(c_double) function watch_strength() bind(c)
+      import :: c_double
+    end function
+
     real(c_double) function watch_now() bind(c)
       import :: c_double
     end function

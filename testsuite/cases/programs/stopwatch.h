@@ -18,8 +18,8 @@
 extern "C" {
 #endif
 
-// Starts the record, which is written to stopwatch.RANK at exit. It is on the monotonic clock, or
-// on the real-time clock if STOPWATCH_REALTIME is set.
+// Starts the record, which is written to stopwatch.RANK and claims.RANK at exit. It is on the
+// monotonic clock, or on the real-time clock if STOPWATCH_REALTIME is set.
 void watch_open(int rank);
 
 // Go directly before and after a call.
@@ -35,6 +35,13 @@ void watch_bytes(long bytes);
 // Go before and after computing.
 void watch_cpu_enter(void);
 void watch_cpu_leave(const char *words);
+
+// Adds to what the program itself says that a property has cost at a marker, which is given without
+// its @. Any thread may call it; it takes a lock, so sum up what is frequent first.
+void watch_claim(const char *property, const char *marker, double seconds);
+
+// From 0 to 1: how much of its full loss a case plants. `make accuracy` sets PLANTED_STRENGTH.
+double watch_strength(void);
 
 // Seconds on the monotonic clock.
 double watch_now(void);

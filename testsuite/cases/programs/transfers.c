@@ -19,15 +19,16 @@ static void swap_arrays(void)
 {
     for (int step = 0; step < 200; step++) {
         COMPUTE_FOR(0.002);
-        swap(planted ? ARRAY : EDGE);
+        swap(planted ? (int)(ARRAY * strength) : EDGE);
     }
 }
 
 static void swap_particles(void)
 {
     int uneven = rank == 0 ? PARTICLES - 2 * EDGE : 2 * EDGE;
-    for (int step = 0; step < 30000; step++)
+    for (int step = 0; step < 30000 * strength; step++)
         swap(planted ? uneven : PARTICLES / 2);
+    COMPUTE_FOR(0.5 * (1 - strength));
 }
 
 int main(int argc, char **argv)

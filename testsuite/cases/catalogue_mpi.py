@@ -1,60 +1,6 @@
-"""The planted cases: which program is run how, and what a search must say about it."""
+"""The planted cases of the MPI family."""
 
-from dataclasses import dataclass, replace
-from typing import Optional
-
-
-@dataclass(frozen=True)
-class Cause:
-    function: str
-    ranks: list[int]
-    #: Marks the lines that may be blamed.
-    marker: str = "cause"
-
-
-@dataclass(frozen=True)
-class Planted:
-    """A finding that must be made."""
-
-    name: str
-    call: Optional[str]
-    function: str
-    #: Marks the line in the source, and the calls in the stopwatch's record.
-    marker: str
-    ranks: list[int]
-    cause: Optional[Cause] = None
-    #: The function and marker of a caller that may stand in for a frame that is gone.
-    caller: Optional[tuple[str, str]] = None
-
-
-@dataclass(frozen=True)
-class Job:
-    """One start of mpirun."""
-
-    source: str
-    style: str
-    planted: list[Planted]
-    ranks: int = 2
-    flags: tuple[str, ...] = ("-O2", "-g")
-
-
-@dataclass(frozen=True)
-class Case:
-    name: str
-    #: A script starts them one after another if there are several.
-    jobs: list[Job]
-    census_only: bool = False
-    two_nodes: bool = False
-    #: False where the twin would only repeat that of another case.
-    has_twin: bool = True
-
-
-def job(source: str, style: str, *planted: Planted, ranks: int = 2) -> Job:
-    return Job(source, style, list(planted), ranks)
-
-
-def built(original: Job, *flags: str) -> Job:
-    return replace(original, flags=flags)
+from planting import Case, Cause, Job, Planted, built, job
 
 
 def late_sender(style: str, call: str, function: str, marker: str) -> Job:
