@@ -8,7 +8,7 @@ PKG_CONFIG ?= pkg-config
 .SUFFIXES:
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all clean
+.PHONY: all wrappers clean
 all:
 
 # `make setup demo` and `make setup test` must install before they look for a compiler or a library,
@@ -18,7 +18,12 @@ once = $(eval $(1) := $$(shell $(2)))$($(1))
 PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf hwloc papi
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
-MPI_CFLAGS = $(call once,MPI_CFLAGS,$(MPICC) --showme:incdirs | sed 's/[^ ][^ ]*/-isystem &/g')
+MPIS := openmpi mpich
+find_headers = PKG_CONFIG='$(PKG_CONFIG)' agents/probe/mpi/find-headers $(1) '$(MPICC)'
+HEADERS_openmpi = $(call once,HEADERS_openmpi,$(call find_headers,openmpi))
+HEADERS_mpich = $(call once,HEADERS_mpich,$(call find_headers,mpich))
+FOUND_MPIS = $(foreach mpi,$(MPIS),$(if $(HEADERS_$(mpi)),$(mpi)))
+MPI_CFLAGS = -isystem $(HEADERS_$(firstword $(FOUND_MPIS)))
 
 LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -I$(BUILD)/generated
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
@@ -69,12 +74,12 @@ $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/asl/parser.o: $(BUILD)/obj/%.o: $(BUILD)/g
 
 $(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/asl/parser.o: | $(GENERATED)
 
-# The command, the node agent, the probe, and the probe's wrappers for Open MPI
+# The command, the node agent, the probe, and the probe's wrappers for each MPI
 
 PRIVATE := $(BUILD)/lib/sounder
 ALL_LAYERS := $(call layers,cli report engine db agents wire asl base)
 
-all: $(BUILD)/bin/sounder $(addprefix $(PRIVATE)/,sounder-agent libsounder-probe.so libsounder-openmpi.so)
+all: $(BUILD)/bin/sounder $(addprefix $(PRIVATE)/,sounder-agent libsounder-probe.so) wrappers
 
 $(BUILD)/bin/sounder: $(BUILD)/obj/cli/main.o $(ALL_LAYERS)
 $(PRIVATE)/sounder-agent: $(BUILD)/obj/agents/node/main.o $(call layers,agents wire asl base)
@@ -84,12 +89,29 @@ $(BUILD)/bin/sounder $(PRIVATE)/sounder-agent:
 
 $(BUILD)/obj/agents/probe/%.o: LANGUAGE += -fPIC -fvisibility=hidden -fno-plt \
     -ftls-model=initial-exec
-# Vector loads of what scalar stores have just written would stall the wrappers.
-$(BUILD)/obj/agents/probe/mpi/%.o: LANGUAGE += $(MPI_CFLAGS) -fno-tree-slp-vectorize
 
-# The wrappers are not linked to libmpi: they take the one that the program has loaded.
-$(PRIVATE)/libsounder-probe.so: $(call objects,agents/probe)
-$(PRIVATE)/libsounder-openmpi.so: $(call objects,agents/probe/mpi)
+# Which headers there are is known only after `make setup`.
+wrappers: | $(READY)
+	@$(if $(strip $(FOUND_MPIS)),\
+	    $(MAKE) --no-print-directory $(FOUND_MPIS:%=wrappers-%) \
+	        $(foreach mpi,$(MPIS),HEADERS_$(mpi)='$(HEADERS_$(mpi))'),\
+	    echo "No mpi.h of Open MPI or MPICH was found, so MPI calls will not be measured: set MPICC.")
+
+# The wrappers are not linked to libmpi: they take the one that the program has loaded. Vector loads
+# of what scalar stores have just written would stall them.
+define wrappers_for
+.PHONY: wrappers-$(1)
+wrappers-$(1): $(PRIVATE)/libsounder-$(1).so
+	@:
+$(PRIVATE)/libsounder-$(1).so: $(subst /probe/mpi/,/probe/$(1)/,$(call objects,agents/probe/mpi))
+$(BUILD)/obj/agents/probe/$(1)/%.o: agents/probe/mpi/%.c
+	@mkdir -p $$(@D)
+	$$(COMPILE) -isystem $$(HEADERS_$(1)) -fno-tree-slp-vectorize -c $$< -o $$@
+endef
+$(foreach mpi,$(MPIS),$(eval $(call wrappers_for,$(mpi))))
+
+$(PRIVATE)/libsounder-probe.so: $(call objects,agents/probe) | agents/probe/versions.map
+$(PRIVATE)/libsounder-probe.so: private LINK += -Wl,--version-script=agents/probe/versions.map
 $(PRIVATE)/%.so:
 	@mkdir -p $(@D)
 	$(LINK) -shared $^ -ldl -lrt -lpthread -o $@

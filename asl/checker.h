@@ -11,6 +11,7 @@ enum space {
     SPACE_VALUE, /* constants, globals and members */
     SPACE_FUNCTION,
     SPACE_PROPERTY,
+    SPACE_FIGURE,    /* as section.name */
     SPACE_PATTERN,   /* the attributes that patterns add */
     SPACE_ATTRIBUTE, /* of class 0; each further class has the next */
 };
@@ -105,6 +106,8 @@ int asl_scale(struct checker *c, const struct token *at, struct asl_type *type, 
 
 /* declare.c: enters all names, and fills in the enums, classes, attributes and globals. */
 void asl_declare_all(struct checker *c);
+/* The first clause of that name, or NULL. */
+const struct item *asl_find_clause(const struct declaration *declaration, const char *name);
 
 /* define.c */
 

@@ -23,6 +23,7 @@ static void allocate_tables(struct checker *c)
     ALLOCATE(attributes, attributes + 2 * counts[DECLARE_PATTERN]);
     ALLOCATE(patterns, counts[DECLARE_PATTERN]);
     ALLOCATE(properties, counts[DECLARE_PROPERTY]);
+    ALLOCATE(figures, counts[DECLARE_FIGURE]);
     ALLOCATE(constants, counts[DECLARE_CONST]);
     ALLOCATE(globals, counts[DECLARE_GLOBAL]);
 #undef ALLOCATE
@@ -89,6 +90,14 @@ static void declare_name(struct checker *c, struct definition *d)
     case DECLARE_PATTERN:
         d->index = (int)p->pattern_count++;
         p->patterns[d->index] = (struct asl_pattern){.name = name, .doc = doc};
+        break;
+    case DECLARE_FIGURE:
+        d->index = (int)p->figure_count++;
+        p->figures[d->index] = (struct asl_figure){
+            .name = name, .doc = doc, .section = keep(c, d->syntax->section->text)};
+        asl_declare(c, SPACE_FIGURE,
+                    arena_printf(c->arena, "%s.%s", d->syntax->section->text, name),
+                    d->syntax->name, d);
         break;
     case DECLARE_PROPERTY:
         declare_own_name(c, d, SPACE_PROPERTY);
@@ -234,6 +243,14 @@ static void complete(struct checker *c, struct definition *d)
     }
 }
 
+const struct item *asl_find_clause(const struct declaration *declaration, const char *name)
+{
+    const struct item *clause = declaration->items.first;
+    while (clause && strcasecmp(clause->name->text, name) != 0)
+        clause = clause->next;
+    return clause;
+}
+
 /* The attributes get their owner and type when the pattern is checked. */
 static void add_pattern_attributes(struct checker *c, struct definition *d)
 {
@@ -246,9 +263,7 @@ static void add_pattern_attributes(struct checker *c, struct definition *d)
     pattern->cause_attribute = -1;
     if (!add_attribute(c, d, SPACE_PATTERN, d->syntax->name, attribute))
         return;
-    const struct item *clause = d->syntax->items.first;
-    while (clause && strcasecmp(clause->name->text, "CAUSE") != 0)
-        clause = clause->next;
+    const struct item *clause = asl_find_clause(d->syntax, "CAUSE");
     if (!clause)
         return;
     attribute.name = arena_printf(c->arena, "%s_cause", pattern->name);

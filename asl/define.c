@@ -1,4 +1,4 @@
-/* The second pass: the expressions of constants, functions, patterns and properties. */
+/* The second pass: the expressions of constants, functions, patterns, figures and properties. */
 #include "asl/checker.h"
 
 #include "asl/parser.h"
@@ -20,14 +20,24 @@ struct clause_rule {
     const char *name;
     enum clause_type type;
     bool required;
-    size_t offset; /* of the clause in its pattern or property */
+    size_t offset; /* of the clause in its pattern, figure or property */
 };
 
-/* CONDITION is first in both, for the other clauses see its labels. */
+/* CONDITION is first in each, for the other clauses see its labels. */
 static const struct clause_rule pattern_rules[] = {
     {"CONDITION", TRUTH, false, offsetof(struct asl_pattern, condition)},
     {"VALUE", QUANTITY, true, offsetof(struct asl_pattern, value)},
     {"CAUSE", PLACED_EVENT, false, offsetof(struct asl_pattern, cause)},
+    {0},
+};
+
+static const struct clause_rule figure_rules[] = {
+    {"CONDITION", TRUTH, false, offsetof(struct asl_figure, condition)},
+    {"VALUE", QUANTITY, false, offsetof(struct asl_figure, value)},
+    {"SHARE", SHARE, false, offsetof(struct asl_figure, share)},
+    {"TITLE", WORDS, false, offsetof(struct asl_figure, title)},
+    {"GROUP", WORDS, false, offsetof(struct asl_figure, group)},
+    {"SUPERSEDED", TRUTH, false, offsetof(struct asl_figure, superseded)},
     {0},
 };
 
@@ -188,6 +198,20 @@ static void define_property(struct checker *c, struct asl_property *property)
     check_clauses(c, property_rules, property, "property");
 }
 
+static void define_figure(struct checker *c, struct asl_figure *figure)
+{
+    const struct token *name = c->current->syntax->name;
+    size_t errors = c->messages->list.count;
+    figure->subject = bind_subject(c, false, "a figure's subject");
+    check_clauses(c, figure_rules, figure, "figure");
+    bool value = asl_find_clause(c->current->syntax, "VALUE");
+    bool share = asl_find_clause(c->current->syntax, "SHARE");
+    if (value && share)
+        ERROR(c, name, "figure '%s' has both a VALUE and a SHARE", name->text);
+    else if (!value && !share && c->messages->list.count == errors)
+        ERROR(c, name, "figure '%s' has no VALUE or SHARE", name->text);
+}
+
 static void place_attribute(struct checker *c, int index, int owner, struct asl_type type)
 {
     struct asl_attribute *attribute = &c->program->attributes[index];
@@ -266,6 +290,8 @@ bool asl_define(struct checker *c, struct definition *d, const struct token *use
     c->scope = NULL;
     if (kind == DECLARE_PROPERTY)
         define_property(c, &c->program->properties[d->index]);
+    else if (kind == DECLARE_FIGURE)
+        define_figure(c, &c->program->figures[d->index]);
     else if (kind == DECLARE_PATTERN)
         define_pattern(c, &c->program->patterns[d->index]);
     else

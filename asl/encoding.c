@@ -4,7 +4,7 @@
 #include <limits.h>
 
 /* Raise it with any change to the fields below or to the table of operations. */
-enum { FORMAT_VERSION = 2 };
+enum { FORMAT_VERSION = 3 };
 
 /* Writes to `out` without changing the program, or else reads from `in` into it. */
 struct codec {
@@ -173,6 +173,20 @@ static void property(struct codec *c, struct asl_property *field)
     clause(c, &field->place);
 }
 
+static void figure(struct codec *c, struct asl_figure *field)
+{
+    text(c, &field->name);
+    optional_text(c, &field->doc);
+    text(c, &field->section);
+    integer(c, &field->subject);
+    clause(c, &field->condition);
+    clause(c, &field->value);
+    clause(c, &field->share);
+    clause(c, &field->title);
+    clause(c, &field->group);
+    clause(c, &field->superseded);
+}
+
 static void constant(struct codec *c, struct asl_constant *field)
 {
     text(c, &field->name);
@@ -194,6 +208,7 @@ static void declarations(struct codec *c)
     ARRAY(c, p->attributes, p->attribute_count, attribute);
     ARRAY(c, p->patterns, p->pattern_count, pattern);
     ARRAY(c, p->properties, p->property_count, property);
+    ARRAY(c, p->figures, p->figure_count, figure);
     ARRAY(c, p->constants, p->constant_count, constant);
     ARRAY(c, p->globals, p->global_count, global);
 }

@@ -14,6 +14,7 @@ struct slot {
 struct machine {
     struct asl_host host;
     const struct asl_program *program;
+    struct table *results; /* NULL if none are kept */
 };
 
 /* `slots` holds the variables of the node's routine. */
@@ -80,6 +81,24 @@ static inline void clear_locals(const struct asl_routine *routine, struct slot *
         slots[i].value.known = slots[i].ready = false;
 }
 
+static struct asl_value recall(const struct asl_node *body, struct slot *slots,
+                               const struct machine *m)
+{
+    uint64_t key = hash_add(hash_add(0, (uintptr_t)slots[0].value.object), (uint64_t)body->id);
+    const struct asl_value *known = table_get(m->results, key);
+    if (known)
+        return *known;
+    struct asl_value result = run(body, slots, m);
+    table_put(m->results, key, arena_copy(m->host.scratch, &result, sizeof result));
+    return result;
+}
+
+static bool takes_one_object(const struct asl_routine *routine)
+{
+    return routine->parameter_count == 1 && routine->variables[0].type.kind == ASL_OBJECT &&
+           !routine->variables[0].type.set;
+}
+
 HANDLER(call)
 {
     const struct asl_node *body = node->operands[0];
@@ -87,6 +106,8 @@ HANDLER(call)
     for (const struct asl_node *rest = node->operands[1]; rest; rest = rest->operands[1])
         (next++)->value = run(rest->operands[0], slots, m);
     clear_locals(body->routine, inner);
+    if (m->results && takes_one_object(body->routine) && inner[0].value.known)
+        return recall(body, inner, m);
     return run(body, inner, m);
 }
 
@@ -365,15 +386,22 @@ static inline struct asl_value run(const struct asl_node *node, struct slot *slo
     return handlers[node->op](node, slots, m);
 }
 
-struct asl_value asl_eval(const struct asl_program *program, const struct asl_clause *clause,
-                          const void *subject, const struct asl_host *host)
+struct asl_value asl_eval_once(const struct asl_program *program, const struct asl_clause *clause,
+                               const void *subject, const struct asl_host *host,
+                               struct table *results)
 {
     if (clause->entry < 0)
         return ASL_UNKNOWN;
     const struct asl_node *node = program->code->nodes.items[clause->entry];
-    struct machine machine = {.host = host ? *host : (struct asl_host){0}, .program = program};
+    struct machine machine = {host ? *host : (struct asl_host){0}, program, results};
     struct slot slots[node->routine->variable_count + 1];
     slots[0].value = asl_object(subject);
     clear_locals(node->routine, slots);
     return run(node, slots, &machine);
+}
+
+struct asl_value asl_eval(const struct asl_program *program, const struct asl_clause *clause,
+                          const void *subject, const struct asl_host *host)
+{
+    return asl_eval_once(program, clause, subject, host, NULL);
 }

@@ -4,6 +4,7 @@
 
 #include "asl/program.h"
 #include "base/arena.h"
+#include "base/table.h"
 
 #include <math.h>
 
@@ -32,6 +33,12 @@ struct asl_host {
 /* A clause that was left out is unknown. */
 struct asl_value asl_eval(const struct asl_program *program, const struct asl_clause *clause,
                           const void *subject, const struct asl_host *host);
+
+/* The same, but a function of one object is worked out once for each object, and so does not read
+ * again. `results` keeps what such functions gave, in the host's scratch. */
+struct asl_value asl_eval_once(const struct asl_program *program, const struct asl_clause *clause,
+                               const void *subject, const struct asl_host *host,
+                               struct table *results);
 
 /* A number, truth, member or text as a text's {placeholder} shows it; "unknown" if it is. */
 const char *asl_format(const struct asl_program *program, struct asl_type type,

@@ -70,7 +70,7 @@ static void yyerror(const struct span *span, struct parser *parser, const char *
 %token EQUAL "'=='" UNEQUAL "'!='" AT_MOST "'<='" AT_LEAST "'>='" ARROW "'->'"
 /* parse.c relies on the order: reserved words, those that start a declaration, the others. */
 %token AND OR NOT IF THEN ELSE LET IN WHERE TRUE FALSE SETOF
-%token CLASS EXTEND EVENT ENUM GLOBAL CONST FUNCTION PATTERN PROPERTY OBSERVATION
+%token CLASS EXTEND EVENT ENUM GLOBAL CONST FUNCTION PATTERN FIGURE PROPERTY OBSERVATION
 %token EXTENDS REFINES FAMILY AT BY
 
 %precedence ELSE IN
@@ -121,6 +121,9 @@ declaration
         { $$ = DECLARATION(FUNCTION, .type = $2, .name = $3, .parameters = $5, .value = $8); }
     | PATTERN name '(' parameter ')' AT expr block
         { $$ = DECLARATION(PATTERN, .name = $2, .parameters = append(EMPTY, $4), .value = $7,
+                           .lets = $8->lets, .items = $8->items); }
+    | FIGURE name '(' parameter ')' IN name block
+        { $$ = DECLARATION(FIGURE, .name = $2, .parameters = append(EMPTY, $4), .section = $7,
                            .lets = $8->lets, .items = $8->items); }
     | property
     | OBSERVATION property      { $$ = $2; $$->observation = true; }
@@ -269,7 +272,7 @@ word: name | reserved_word { $$ = @1.first; };
 
 soft_word
     : NAME | CLASS | EVENT | ENUM | GLOBAL | CONST | FUNCTION | PATTERN | PROPERTY | OBSERVATION
-    | EXTEND | EXTENDS | REFINES | FAMILY | AT | BY
+    | FIGURE | EXTEND | EXTENDS | REFINES | FAMILY | AT | BY
     ;
 reserved_word: AND | OR | NOT | IF | THEN | ELSE | LET | IN | WHERE | TRUE | FALSE | SETOF;
 

@@ -71,6 +71,14 @@ struct asl_property {
     struct asl_clause ranks, place, cause, advice, superseded;
 };
 
+/* A number that reports show. It has either a `value` or a `share`. */
+struct asl_figure {
+    const char *name, *doc, *section;
+    int subject;
+    struct asl_clause condition, value, share;
+    struct asl_clause title, group, superseded;
+};
+
 struct asl_constant {
     const char *name, *doc;
     struct asl_clause value;
@@ -88,10 +96,11 @@ struct asl_program {
     struct asl_attribute *attributes;
     struct asl_pattern *patterns;
     struct asl_property *properties; /* each comes after the one it refines */
+    struct asl_figure *figures;
     struct asl_constant *constants;
     struct asl_global *globals;
     size_t enum_count, class_count, attribute_count, pattern_count, property_count;
-    size_t constant_count, global_count;
+    size_t figure_count, constant_count, global_count;
     struct asl_code *code; /* the evaluator's, and the owner of all the above */
 };
 

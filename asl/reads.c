@@ -85,6 +85,12 @@ void asl_find_reads(struct asl_program *program)
                                         &p->cause,     &p->advice,     &p->superseded, &p->place};
         find_reads(&walk, clauses, COUNT_OF(clauses));
     }
+    for (size_t i = 0; i < program->figure_count; i++) {
+        struct asl_figure *f = &program->figures[i];
+        struct asl_clause *clauses[] = {&f->condition, &f->value, &f->share,
+                                        &f->title,     &f->group, &f->superseded};
+        find_reads(&walk, clauses, COUNT_OF(clauses));
+    }
     free(walk.functions);
     free(walk.node_marks);
     free(walk.attribute_marks);

@@ -15,6 +15,8 @@ static void note_read(struct checker *c, const struct token *at, enum world worl
         rule = "a pattern can read only the attributes of events";
     else if (kind == DECLARE_PROPERTY && world == WORLD_EVENTS)
         rule = "a property can read events only through a pattern";
+    else if (kind == DECLARE_FIGURE && world == WORLD_EVENTS)
+        rule = "a figure can read events only through a pattern";
     if (rule)
         ERROR(c, at, "%s, but %s reads '%s'", rule, through ? through : "this", name);
     else if (!c->current->reads[world])

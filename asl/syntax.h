@@ -67,6 +67,7 @@ enum declaration_kind {
     DECLARE_CONST,
     DECLARE_FUNCTION,
     DECLARE_PATTERN,
+    DECLARE_FIGURE,
     DECLARE_PROPERTY,
 };
 
@@ -75,7 +76,7 @@ struct declaration {
     const char *doc;
     const struct token *name;
     const struct token *parent; /* after EXTENDS or REFINES */
-    const struct token *place, *family;
+    const struct token *place, *family, *section;
     bool observation;
     struct type_name type;
     struct list parameters, lets;

@@ -66,6 +66,8 @@ bool asl_valid_declarations(const struct asl_program *program)
     for (size_t i = 0; i < program->property_count; i++)
         valid &= is_class(program, program->properties[i].subject, false) &&
                  none_or_in_range(program->properties[i].refines, i);
+    for (size_t i = 0; i < program->figure_count; i++)
+        valid &= is_class(program, program->figures[i].subject, false);
     return valid;
 }
 
@@ -132,6 +134,18 @@ static bool valid_property(const struct asl_program *program, const struct asl_p
            valid_clause(program, &property->advice, subject, asl_plain_type(ASL_TEXT));
 }
 
+static bool valid_figure(const struct asl_program *program, const struct asl_figure *figure)
+{
+    const struct asl_type scalar = asl_plain_type(ASL_NUMBER), text = asl_plain_type(ASL_TEXT);
+    int subject = figure->subject;
+    return valid_clause(program, &figure->condition, subject, scalar) &&
+           valid_clause(program, &figure->value, subject, scalar) &&
+           valid_clause(program, &figure->share, subject, scalar) &&
+           valid_clause(program, &figure->title, subject, text) &&
+           valid_clause(program, &figure->group, subject, text) &&
+           valid_clause(program, &figure->superseded, subject, scalar);
+}
+
 bool asl_valid_clauses(const struct asl_program *program)
 {
     struct asl_type ranks = asl_set_type(asl_object_type(asl_find_class(program, ASL_RANK_CLASS)));
@@ -145,5 +159,7 @@ bool asl_valid_clauses(const struct asl_program *program)
         valid &= valid_pattern(program, &program->patterns[i]);
     for (size_t i = 0; i < program->property_count; i++)
         valid &= valid_property(program, &program->properties[i], ranks, cause);
+    for (size_t i = 0; i < program->figure_count; i++)
+        valid &= valid_figure(program, &program->figures[i]);
     return valid;
 }

@@ -10,9 +10,10 @@
 #include <unistd.h>
 
 EMBED(db_migration_1, "db/migrations/001-searches.sql");
+EMBED(db_migration_2, "db/migrations/002-figures.sql");
 
 /* Format N is the result of the first N. */
-static const char *const migrations[] = {db_migration_1};
+static const char *const migrations[] = {db_migration_1, db_migration_2};
 
 enum {
     APPLICATION_ID = 0x536e6472, /* "Sndr" */
@@ -100,6 +101,14 @@ static void set_pragma(struct db *db, const char *name, int value)
     free(script);
 }
 
+static void disconnect(struct db *db)
+{
+    TABLE_EACH (sqlite3_stmt, statement, db->statements)
+        sqlite3_finalize(statement);
+    table_free(&db->statements);
+    sqlite3_close(db->sqlite);
+}
+
 /* Brings the file to the present format. Stamping it is a write even if nothing else is, so this
  * also proves that the file and its journal can be written. */
 static int migrate(struct db *db, bool keep, struct error *error)
@@ -111,6 +120,22 @@ static int migrate(struct db *db, bool keep, struct error *error)
     set_pragma(db, "application_id", APPLICATION_ID);
     set_pragma(db, "user_version", FORMAT);
     return db_finish(db, keep && format < FORMAT, error);
+}
+
+/* A file of an older format may be read-only, or in use by an older Sounder, so a reader migrates a
+ * copy. SQLite keeps a database without a name in a temporary file. */
+static void switch_to_copy(struct db *db)
+{
+    sqlite3 *copy = NULL;
+    sqlite3_backup *backup = sqlite3_open("", &copy) == SQLITE_OK
+                                 ? sqlite3_backup_init(copy, "main", db->sqlite, "main")
+                                 : NULL;
+    int status = backup ? sqlite3_backup_step(backup, -1) : SQLITE_CANTOPEN;
+    sqlite3_backup_finish(backup);
+    disconnect(db);
+    db->sqlite = copy;
+    if (status != SQLITE_DONE)
+        db_fail(db, sqlite3_errstr(status));
 }
 
 static struct db *create(const char *path, enum db_mode mode)
@@ -128,6 +153,8 @@ struct db *db_open(const char *path, enum db_mode mode, struct error *error)
     int format = read_format(db);
     if (mode == DB_READ && format == 0)
         db_fail(db, "it is empty");
+    if (mode == DB_READ && format < FORMAT && !db->failed)
+        switch_to_copy(db);
     db_execute(db, "sync_less", NULL);
     if (db_finish(db, false, error) < 0 ||
         ((mode == DB_WRITE || format < FORMAT) && migrate(db, true, error) < 0)) {
@@ -170,10 +197,7 @@ void db_close(struct db *db)
 {
     if (!db)
         return;
-    TABLE_EACH (sqlite3_stmt, statement, db->statements)
-        sqlite3_finalize(statement);
-    table_free(&db->statements);
-    sqlite3_close(db->sqlite);
+    disconnect(db);
     free(db->path);
     free(db);
 }

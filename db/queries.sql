@@ -64,11 +64,12 @@ ON CONFLICT (run, experiment, position) DO UPDATE SET attribute = ?4;
 DELETE FROM measured WHERE run = ?1 AND experiment = ?2 AND position >= ?3;
 
 -- name: put_place
-INSERT INTO places (run, id, parent, kind, call, function, path, line, object, build_id, offset)
-VALUES (?1, ?2, nullif(?3, 0), ?4, ?5, ?6, ?7, nullif(?8, 0), ?9, ?10, ?11)
+INSERT INTO places (run, id, parent, kind, call, function, path, line, object, build_id, offset,
+                    label)
+VALUES (?1, ?2, nullif(?3, 0), ?4, ?5, ?6, ?7, nullif(?8, 0), ?9, ?10, ?11, ?12)
 ON CONFLICT (run, id) DO UPDATE
 SET parent = excluded.parent, kind = ?4, call = ?5, function = ?6, path = ?7, line = excluded.line,
-    object = ?9, build_id = ?10, offset = ?11;
+    object = ?9, build_id = ?10, offset = ?11, label = ?12;
 
 -- name: put_evidence
 INSERT INTO evidence (run, step, experiment, place, rank, attribute, value, coverage, basis)
@@ -107,9 +108,27 @@ UPDATE findings SET withdrawn = 1 WHERE run = ?1;
 -- name: put_finding
 REPLACE INTO findings (id, run, hypothesis, withdrawn, observation, severity, seconds, confidence,
                        ranks, advice, cause, cause_ranks, cause_seconds, cause_blocked,
-                       cause_indirect)
+                       cause_indirect, gain, caller, caller_share, library, library_share)
 VALUES ((SELECT id FROM findings WHERE run = ?1 AND hypothesis = ?2), ?1, ?2, 0, ?3, ?4, ?5, ?6, ?7,
-        ?8, nullif(?9, 0), ?10, ?11, ?12, ?13);
+        ?8, nullif(?9, 0), ?10, ?11, ?12, ?13, ?14, nullif(?15, 0), ?16, ?17, ?18);
+
+-- name: put_call_path
+INSERT INTO call_paths (run, hypothesis, position, place, share) VALUES (?1, ?2, ?3, ?4, ?5)
+ON CONFLICT (run, hypothesis, position) DO UPDATE SET place = ?4, share = ?5;
+
+-- name: trim_call_paths
+DELETE FROM call_paths WHERE run = ?1 AND hypothesis = ?2 AND position >= ?3;
+
+-- name: put_figure
+INSERT INTO figures (run, position, section, name, step, rank, place, value, unit, note, title,
+                     group_title, superseded)
+VALUES (?1, ?2, ?3, ?4, nullif(?5, 0), nullif(?6, -1), nullif(?7, 0), ?8, ?9, ?10, ?11, ?12, ?13)
+ON CONFLICT (run, position) DO UPDATE
+SET section = ?3, name = ?4, step = excluded.step, rank = excluded.rank, place = excluded.place,
+    value = ?8, unit = ?9, note = ?10, title = ?11, group_title = ?12, superseded = ?13;
+
+-- name: trim_figures
+DELETE FROM figures WHERE run = ?1 AND position >= ?2;
 
 -- name: put_note
 INSERT INTO notes (run, position, note) VALUES (?1, ?2, ?3)
@@ -132,6 +151,9 @@ DELETE FROM inputs WHERE run = ?1;
 
 -- name: clear_findings
 DELETE FROM findings WHERE run = ?1;
+
+-- name: clear_call_paths
+DELETE FROM call_paths WHERE run = ?1;
 
 -- name: clear_traffic
 DELETE FROM traffic WHERE run = ?1;
@@ -176,7 +198,7 @@ FROM experiments WHERE run = ?1 ORDER BY id;
 SELECT attribute FROM measured WHERE run = ?1 AND experiment = ?2 ORDER BY position;
 
 -- name: places
-SELECT id, parent, kind, call, function, path, line, object, build_id, offset
+SELECT id, parent, kind, call, function, path, line, object, build_id, offset, label
 FROM places WHERE run = ?1 ORDER BY id;
 
 -- name: hypotheses
@@ -188,9 +210,18 @@ SELECT attribute, value FROM inputs WHERE run = ?1 AND hypothesis = ?2 ORDER BY 
 
 -- name: findings
 SELECT f.id, hypothesis, observation, f.severity, seconds, confidence, ranks, advice, cause,
-       cause_ranks, cause_seconds, cause_blocked, cause_indirect
+       cause_ranks, cause_seconds, cause_blocked, cause_indirect, gain, caller, caller_share,
+       library, library_share
 FROM findings f JOIN hypotheses h ON h.run = f.run AND h.id = f.hypothesis
 WHERE f.run = ?1 AND NOT withdrawn;
+
+-- name: call_paths
+SELECT place, share FROM call_paths WHERE run = ?1 AND hypothesis = ?2 ORDER BY position;
+
+-- name: figures
+SELECT section, name, step, place, ifnull(rank, -1), value, unit, note, title, group_title,
+       superseded
+FROM figures WHERE run = ?1 ORDER BY position;
 
 -- name: totals
 SELECT property, description, observation, seconds, not_measured

@@ -116,7 +116,8 @@ static void read_places(struct db *db, struct db_snapshot *snapshot)
                                  .line = sqlite3_column_int(row, 6),
                                  .object = db_text(row, 7, arena),
                                  .build_id = db_text(row, 8, arena),
-                                 .offset = (uint64_t)sqlite3_column_int64(row, 9)};
+                                 .offset = (uint64_t)sqlite3_column_int64(row, 9),
+                                 .label = db_text(row, 10, arena)};
         VEC_PUSH(snapshot->places, place);
     }
 }
@@ -177,6 +178,18 @@ static void link_findings(struct db_snapshot *snapshot)
     table_free(&by_hypothesis);
 }
 
+static void read_paths(struct db *db, struct db_snapshot *snapshot, struct db_finding *finding)
+{
+    VEC(struct db_path) paths = {0};
+    DB_EACH(row, db, "call_paths", INTEGER(snapshot->run.id), INTEGER(finding->hypothesis))
+    {
+        VEC_PUSH(paths, (struct db_path){sqlite3_column_int(row, 0), db_real(row, 1)});
+    }
+    finding->paths = arena_copy(&snapshot->arena, paths.items, paths.count * sizeof *paths.items);
+    finding->path_count = paths.count;
+    VEC_FREE(paths);
+}
+
 static void read_findings(struct db *db, struct db_snapshot *snapshot)
 {
     struct arena *arena = &snapshot->arena;
@@ -194,7 +207,12 @@ static void read_findings(struct db *db, struct db_snapshot *snapshot)
                                      .cause_ranks = db_numbers(row, 9, arena),
                                      .cause_seconds = db_real(row, 10),
                                      .cause_blocked = sqlite3_column_int(row, 11),
-                                     .cause_indirect = sqlite3_column_int(row, 12)};
+                                     .cause_indirect = sqlite3_column_int(row, 12),
+                                     .gain = db_real(row, 13),
+                                     .caller = {sqlite3_column_int(row, 14), db_real(row, 15)},
+                                     .library = db_text(row, 16, arena),
+                                     .library_share = db_real(row, 17)};
+        read_paths(db, snapshot, &finding);
         VEC_PUSH(snapshot->findings, finding);
     }
     link_findings(snapshot);
@@ -213,6 +231,25 @@ static void read_totals(struct db *db, struct db_snapshot *snapshot)
                                                      .observation = sqlite3_column_int(row, 2),
                                                      .seconds = db_real(row, 3),
                                                      .not_measured = db_text(row, 4, arena)});
+    }
+}
+
+static void read_figures(struct db *db, struct db_snapshot *snapshot)
+{
+    struct arena *arena = &snapshot->arena;
+    DB_EACH(row, db, "figures", INTEGER(snapshot->run.id))
+    {
+        VEC_PUSH(snapshot->figures, (struct db_figure){.section = db_text(row, 0, arena),
+                                                       .name = db_text(row, 1, arena),
+                                                       .step = sqlite3_column_int(row, 2),
+                                                       .place = sqlite3_column_int(row, 3),
+                                                       .rank = sqlite3_column_int(row, 4),
+                                                       .value = db_real(row, 5),
+                                                       .unit = db_text(row, 6, arena),
+                                                       .note = db_text(row, 7, arena),
+                                                       .title = db_text(row, 8, arena),
+                                                       .group = db_text(row, 9, arena),
+                                                       .superseded = sqlite3_column_int(row, 10)});
     }
 }
 
@@ -237,6 +274,7 @@ static struct db_snapshot *read_snapshot(struct db *db, int64_t id)
     read_hypotheses(db, snapshot);
     read_findings(db, snapshot);
     read_totals(db, snapshot);
+    read_figures(db, snapshot);
     read_messages(db, snapshot);
     DB_EACH(row, db, "notes", INTEGER(id))
     {
@@ -337,6 +375,7 @@ void db_snapshot_destroy(struct db_snapshot *snapshot)
     VEC_FREE(snapshot->findings);
     VEC_FREE(snapshot->totals);
     VEC_FREE(snapshot->messages);
+    VEC_FREE(snapshot->figures);
     VEC_FREE(snapshot->notes);
     VEC_FREE(snapshot->evidence);
     arena_free(&snapshot->arena);

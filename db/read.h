@@ -18,6 +18,7 @@ struct db_snapshot {
     VEC(struct db_finding) findings;
     VEC(struct db_total) totals;     /* the largest first */
     VEC(struct db_traffic) messages; /* summed over the steps */
+    VEC(struct db_figure) figures;
     VEC(const char *) notes;
 
     /* From db_read_finding alone, as are the hypotheses' inputs. */

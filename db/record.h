@@ -59,12 +59,13 @@ struct db_place {
     int id;
     int parent;       /* the place that calls it */
     const char *kind; /* the ASL class, or "Frame" for a step of a call path */
-    const char *call; /* the MPI function */
+    const char *call; /* what is called there, such as "MPI_Wait", "write" or "omp parallel" */
     const char *function;
     const char *path; /* of the source file; reports show its last part as "file" */
     int line;
     const char *object, *build_id; /* the binary's path; reports show its last part */
     uint64_t offset;               /* in the object; it stands in for a function without a name */
+    const char *label;             /* names a place that has no line, such as a file */
 };
 
 /* The key is the first five fields. A value is the whole run's, as known after that experiment. */
@@ -97,6 +98,12 @@ struct db_hypothesis {
     size_t input_count;
 };
 
+/* A way to a finding's place, with its share of the time there. */
+struct db_path {
+    int place; /* the direct caller; its parents are the rest */
+    double share;
+};
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): ordered for reading; runs have few
 struct db_finding {
     int64_t id, parent; /* the database's; the parent is the nearest refined hypothesis's finding */
@@ -109,6 +116,23 @@ struct db_finding {
     struct db_numbers cause_ranks;
     double cause_seconds; /* the part of `seconds` that it explains */
     bool cause_blocked, cause_indirect;
+    double gain;                 /* the share of the wall time that a fix can save at most */
+    const struct db_path *paths; /* the heaviest first */
+    size_t path_count;
+    struct db_path caller; /* that is worth naming, if one is; it need not be a direct one */
+    const char *library;   /* the system library in which much of the place's time is spent */
+    double library_share;
+};
+
+struct db_figure {
+    const char *section, *name;
+    int step, place;
+    int rank; /* -1 unless it is the figure of one */
+    double value;
+    const char *unit;          /* "%" marks a share of one; never NULL */
+    const char *note;          /* how it was scaled, or why it is not known */
+    const char *title, *group; /* for the text: what it is called, and the line that it is on */
+    bool superseded;           /* the short text leaves it out */
 };
 
 /* A property that the strategy covered: its total, or why there is none. */

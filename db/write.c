@@ -85,7 +85,7 @@ void db_put_place(struct db *db, const struct db_place *place)
 {
     PUT(db, "put_place", INTEGER(place->id), INTEGER(place->parent), TEXT(place->kind),
         TEXT(place->call), TEXT(place->function), TEXT(place->path), INTEGER(place->line),
-        TEXT(place->object), TEXT(place->build_id), INTEGER(place->offset));
+        TEXT(place->object), TEXT(place->build_id), INTEGER(place->offset), TEXT(place->label));
 }
 
 void db_put_evidence(struct db *db, const struct db_evidence *evidence)
@@ -122,22 +122,44 @@ void db_put_traffic(struct db *db, const struct db_traffic *traffic)
 void db_clear_steps(struct db *db)
 {
     static const char *const names[] = {"clear_steps",  "clear_evidence", "clear_hypotheses",
-                                        "clear_inputs", "clear_findings", "clear_traffic"};
+                                        "clear_inputs", "clear_findings", "clear_call_paths",
+                                        "clear_traffic"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         put(db, names[i], VALUES(INTEGER(db->run)));
+}
+
+static void put_finding(struct db *db, const struct db_finding *finding)
+{
+    PUT(db, "put_finding", INTEGER(finding->hypothesis), INTEGER(finding->observation),
+        REAL(finding->severity), REAL(finding->seconds), REAL(finding->confidence),
+        NUMBERS(finding->ranks), TEXT(finding->advice), INTEGER(finding->cause),
+        NUMBERS(finding->cause_ranks), REAL(finding->cause_seconds),
+        INTEGER(finding->cause_blocked), INTEGER(finding->cause_indirect), REAL(finding->gain),
+        INTEGER(finding->caller.place), REAL(finding->caller.share), TEXT(finding->library),
+        REAL(finding->library_share));
+    for (size_t i = 0; i < finding->path_count; i++)
+        PUT(db, "put_call_path", INTEGER(finding->hypothesis), INTEGER(i),
+            INTEGER(finding->paths[i].place), REAL(finding->paths[i].share));
+    PUT(db, "trim_call_paths", INTEGER(finding->hypothesis), INTEGER(finding->path_count));
 }
 
 void db_set_findings(struct db *db, const struct db_finding *findings, size_t count)
 {
     put(db, "withdraw_findings", VALUES(INTEGER(db->run)));
+    for (size_t i = 0; i < count; i++)
+        put_finding(db, &findings[i]);
+}
+
+void db_set_figures(struct db *db, const struct db_figure *figures, size_t count)
+{
     for (size_t i = 0; i < count; i++) {
-        const struct db_finding *finding = &findings[i];
-        PUT(db, "put_finding", INTEGER(finding->hypothesis), INTEGER(finding->observation),
-            REAL(finding->severity), REAL(finding->seconds), REAL(finding->confidence),
-            NUMBERS(finding->ranks), TEXT(finding->advice), INTEGER(finding->cause),
-            NUMBERS(finding->cause_ranks), REAL(finding->cause_seconds),
-            INTEGER(finding->cause_blocked), INTEGER(finding->cause_indirect));
+        const struct db_figure *figure = &figures[i];
+        PUT(db, "put_figure", INTEGER(i), TEXT(figure->section), TEXT(figure->name),
+            INTEGER(figure->step), INTEGER(figure->rank), INTEGER(figure->place),
+            REAL(figure->value), TEXT(figure->unit), TEXT(figure->note), TEXT(figure->title),
+            TEXT(figure->group), INTEGER(figure->superseded));
     }
+    PUT(db, "trim_figures", INTEGER(count));
 }
 
 void db_set_notes(struct db *db, const char *const *notes, size_t count)

@@ -29,5 +29,8 @@ void db_clear_steps(struct db *db);
  * `parent` are ignored. */
 void db_set_findings(struct db *db, const struct db_finding *findings, size_t count);
 
+/* Replaces the run's figures, which keep their order. */
+void db_set_figures(struct db *db, const struct db_figure *figures, size_t count);
+
 /* Replaces the run's notes: sentences that say what was missed, why, and the remedy. */
 void db_set_notes(struct db *db, const char *const *notes, size_t count);

@@ -8,6 +8,7 @@ static const double NEARLY_ALL = 0.85;
 struct flow {
     double seconds;
     double called; /* of a function's seconds, those with a known caller */
+    double serial; /* and those outside parallel regions */
     bool driver;
 };
 
@@ -68,4 +69,23 @@ bool flows_is_shared(const struct step *step, const struct frame *function,
 {
     return flow_at(step, call_key(function, caller)).seconds <
            NEARLY_ALL * flow_at(step, function->key).called;
+}
+
+void flows_add_serial(struct step *step, struct frame_list path, double seconds)
+{
+    for (size_t i = 0; i < path.count; i++)
+        ((struct flow *)table_ensure(&step->flows, path.items[i].key, sizeof(struct flow)))
+            ->serial += seconds;
+}
+
+size_t flows_serial_owner(const struct step *step, struct frame_list path)
+{
+    size_t owner = flows_owner(step, path);
+    for (; owner + 1 < path.count; owner++) {
+        struct flow flow = flow_at(step, path.items[owner].key);
+        if (flow.serial >= NEARLY_ALL * flow.seconds ||
+            !flows_is_shared(step, &path.items[owner], &path.items[owner + 1]))
+            break;
+    }
+    return owner;
 }

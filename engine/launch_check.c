@@ -23,7 +23,7 @@ static void drop_last_name(char *path)
 
 static int check_folder(const char *folder, struct error *error)
 {
-    static const char *const FILES[] = {"sounder-agent", PROBE_FILE, "libsounder-openmpi.so"};
+    static const char *const FILES[] = {"sounder-agent", PROBE_FILE};
     if (strpbrk(folder, ":;"))
         return error_set(error,
                          "the loader cannot take a library from %s; move Sounder to a folder "

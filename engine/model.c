@@ -139,6 +139,7 @@ struct model *model_create(struct evidence *evidence, struct frames *frames, dou
     model->time = evidence_column(evidence, "time");
     model->blocked_time = evidence_column(evidence, "blocked_time");
     model->samples = evidence_column(evidence, "samples");
+    model->serial_time = evidence_column(evidence, "serial_time");
     model->calls = evidence_column(evidence, "calls");
     model->source = evidence_column(evidence, "source");
     model->callers = evidence_column(evidence, CALLERS);

@@ -64,7 +64,7 @@ struct model {
     VEC(struct step *) steps;
     VEC(struct place *) places; /* all, of ranks too */
     double core_time, wall_time;
-    size_t time, blocked_time, samples, calls, source, callers; /* columns */
+    size_t time, blocked_time, serial_time, samples, calls, source, callers; /* columns */
 };
 
 struct model *model_create(struct evidence *evidence, struct frames *frames, double wall_time);

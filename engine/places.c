@@ -190,7 +190,8 @@ static void take_path(struct model *model, struct rank *rank, const struct value
 {
     struct step *step = rank->step;
     struct frame_list path = frames_of(model->frames, value->address);
-    size_t owner = flows_owner(step, path);
+    size_t owner = value->column == model->serial_time ? flows_serial_owner(step, path)
+                                                       : flows_owner(step, path);
     const struct frame *frame = &path.items[owner];
     struct place *function = whole_for(
         model,
@@ -239,6 +240,8 @@ void places_fill(struct model *model, struct step *step)
                 take_site(model, *rank, value, &known);
             } else if (is_profile(model, value)) {
                 flows_add(step, frames_of(model->frames, value->address), value->value);
+            } else if (value->column == model->serial_time) {
+                flows_add_serial(step, frames_of(model->frames, value->address), value->value);
             }
         }
     }

@@ -203,11 +203,15 @@ static struct source_frame without_line(struct source_frame frame)
     return frame;
 }
 
-/* Whether the symbol is the MPI function in any binding: MPI_Send, PMPI_Send, mpi_send_f08_. */
+/* Whether the symbol is the function in any binding, as MPI_Send, PMPI_Send and mpi_send_f08_ are;
+ * for an OpenMP construct, whether it is the runtime's. */
 static bool is_binding(const char *symbol, const char *callee)
 {
     if (!symbol || !callee)
         return false;
+    if (strncmp(callee, "omp ", strlen("omp ")) == 0)
+        return strncmp(symbol, "GOMP_", strlen("GOMP_")) == 0 || strstr(symbol, "_GOMP_") ||
+               strncmp(symbol, "__kmpc_", strlen("__kmpc_")) == 0;
     symbol += *symbol == 'P' || *symbol == 'p';
     if (strncasecmp(symbol, callee, strlen(callee)) != 0)
         return false;
@@ -291,11 +295,23 @@ static struct source_frame tail_call_site(struct module *module, uint64_t functi
                : without_line(users_frame(module, function, true));
 }
 
+/* Of the lines that start at its first instruction, the first is the directive's. */
+static struct source_frame outlined_site(struct module *module, uint64_t address)
+{
+    struct source_frame frame = users_frame(module, address, true);
+    struct source_line first = debug_first_line(module->debug, address);
+    frame.path = first.path;
+    frame.line = first.line;
+    return frame;
+}
+
 static struct source_frame find_call_site(struct module *module, uint64_t address,
                                           const char *callee)
 {
     if (!is_readable(module))
         return (struct source_frame){.start = address};
+    if (elf_file_function_at(module->file, address).start == address) /* an outlined function */
+        return outlined_site(module, address);
     uint64_t target = called_function(module, address);
     if (target && !is_binding(elf_file_function_at(module->file, target).symbol, callee)) {
         struct source_frame site = tail_call_site(module, target, callee);

@@ -203,14 +203,36 @@ struct source_line debug_declaration(struct debug *debug, Dwarf_Die *function)
     return line_in(debug, function, DW_AT_decl_file, DW_AT_decl_line);
 }
 
-struct source_line debug_line(struct debug *debug, uint64_t address)
+static struct source_line line_of(struct debug *debug, struct unit *unit, Dwarf_Line *row)
 {
-    struct unit *unit = unit_at(debug, address);
-    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->lines, address) : NULL;
     struct source_line result = {0};
     if (row && dwarf_lineno(row, &result.line) == 0)
         result.path = absolute_path(debug, &unit->lines, dwarf_linesrc(row, NULL, NULL));
     return result;
+}
+
+struct source_line debug_line(struct debug *debug, uint64_t address)
+{
+    struct unit *unit = unit_at(debug, address);
+    return line_of(debug, unit, unit ? dwarf_getsrc_die(&unit->lines, address) : NULL);
+}
+
+struct source_line debug_first_line(struct debug *debug, uint64_t address)
+{
+    struct unit *unit = unit_at(debug, address);
+    Dwarf_Lines *rows;
+    size_t count = 0;
+    if (unit && dwarf_getsrclines(&unit->lines, &rows, &count) != 0)
+        count = 0;
+    for (size_t i = 0; i < count; i++) {
+        Dwarf_Line *row = dwarf_onesrcline(rows, i);
+        Dwarf_Addr start;
+        bool is_end;
+        if (dwarf_lineaddr(row, &start) == 0 && start == address &&
+            dwarf_lineendsequence(row, &is_end) == 0 && !is_end)
+            return line_of(debug, unit, row);
+    }
+    return debug_line(debug, address);
 }
 
 static bool is_block(int tag)
@@ -302,12 +324,41 @@ static const char *owner_name(struct debug *debug, const struct owner *owner, in
                         name ? name : "{lambda}");
 }
 
+static bool is_clangs_outline(const char *name)
+{
+    return strncmp(name, ".omp", strlen(".omp")) == 0;
+}
+
+/* Clang does not say which function it has taken a region from. That is the last to begin above it.
+ */
+static const char *outline_parent(struct debug *debug, Dwarf_Die *outline, int depth)
+{
+    struct source_line at = debug_declaration(debug, outline);
+    Dwarf_Die best = {0};
+    int best_line = 0;
+    TABLE_EACH (const struct owner, owner, debug->functions) {
+        Dwarf_Die die = owner->die;
+        const char *name = die.cu == outline->cu ? text_of(&die, DW_AT_name) : NULL;
+        if (!name || is_clangs_outline(name) || dwarf_hasattr(&die, DW_AT_declaration))
+            continue;
+        struct source_line begins = debug_declaration(debug, &die);
+        if (begins.path == at.path && begins.line <= at.line && begins.line > best_line) {
+            best = die;
+            best_line = begins.line;
+        }
+    }
+    return best.addr ? name_of(debug, &best, depth + 1) : NULL;
+}
+
 static char *build_name(struct debug *debug, Dwarf_Die *origin, int depth)
 {
     const char *name = text_of(origin, DW_AT_name);
+    const char *symbol = debug_symbol(origin);
+    index_unit(debug, table_get(&debug->units, (uintptr_t)origin->cu));
+    if (symbol && is_clangs_outline(symbol) && depth < DEEPEST)
+        return xstrdup(outline_parent(debug, origin, depth));
     if (!name)
         return NULL;
-    index_unit(debug, table_get(&debug->units, (uintptr_t)origin->cu));
     const struct owner *self = table_get(&debug->functions, (uintptr_t)origin->addr);
     const struct owner *outer = self && depth < DEEPEST ? self->outer : NULL;
     bool nested = outer && outer->tag == DW_TAG_subprogram;

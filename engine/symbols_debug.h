@@ -30,6 +30,8 @@ void debug_close(struct debug *debug);
 /* Empty if no function is described there. The caller frees the list. */
 struct scopes debug_scopes(struct debug *debug, uint64_t address);
 struct source_line debug_line(struct debug *debug, uint64_t address);
+/* Of several lines that start at the address, that gives the last and this the first. */
+struct source_line debug_first_line(struct debug *debug, uint64_t address);
 
 /* The following take a function's entry, or that of an instance of it. */
 

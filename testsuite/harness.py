@@ -24,6 +24,13 @@ SOUNDER = BUILD / "bin" / "sounder"
 JOB_LIMIT = 60
 HARD_LIMIT = 90
 
+#: The MPI of the tests that name none.
+DEFAULT_MPI = os.environ.get("SOUNDER_TEST_MPI", "openmpi")
+OPEN_MPI_5 = BUILD / "openmpi5"
+#: For each MPI, the path of one of its commands.
+MPIS = {"openmpi": "{}", "mpich": "{}.mpich", "openmpi5": f"{OPEN_MPI_5}/bin/{{}}"}
+assert DEFAULT_MPI in MPIS, f"SOUNDER_TEST_MPI is {DEFAULT_MPI}, but must be one of {list(MPIS)}"
+
 MPI_COMPILERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpif90", ".F90": "mpif90"}
 PLAIN_COMPILERS = {".c": "cc", ".cpp": "c++", ".f90": "gfortran", ".F90": "gfortran"}
 
@@ -116,9 +123,9 @@ def run(argv: Sequence[Word], cwd: Optional[Path] = None, env: Variables = None,
         return finish(process, stdin, timeout)
 
 
-def must_run(argv: Sequence[Word], cwd: Optional[Path] = None) -> str:
+def must_run(argv: Sequence[Word], cwd: Optional[Path] = None, env: Variables = None) -> str:
     """Runs a command that a test needs for its preparation, and returns its output."""
-    result = run(argv, cwd)
+    result = run(argv, cwd, env)
     assert result.status == 0, f"{' '.join(words(argv))} failed:\n{result.stderr}"
     return result.stdout
 
@@ -126,22 +133,37 @@ def must_run(argv: Sequence[Word], cwd: Optional[Path] = None) -> str:
 # Programs
 
 
+def mpi_obstacle(mpi: str) -> Optional[str]:
+    """Why programs cannot be run with that MPI here, or None."""
+    if shutil.which(MPIS[mpi].format("mpicc")):
+        return None
+    if mpi == "openmpi5":
+        return "needs Open MPI 5 (testsuite/install-openmpi5)"
+    return f"needs {mpi} (make setup)"
+
+
 def compile_program(source: Union[Path, Sequence[Path]], flags: Sequence[Word] = ("-O2", "-g"),
-                    mpi: bool = True) -> Path:
+                    mpi: Union[bool, str] = True, compiler: Optional[str] = None) -> Path:
     """Builds C, C++ or Fortran sources, once a session. The last one names the program.
 
-    The flags follow the sources, so they can name libraries.
+    The flags follow the sources, so they can name libraries. `mpi` may name one of MPIS, and
+    `compiler`, such as "clang", replaces GCC, also behind mpicc.
     """
     sources = [source] if isinstance(source, Path) else source
-    return _compile(tuple(path.resolve() for path in sources), tuple(words(flags)), mpi)
+    return _compile(tuple(path.resolve() for path in sources), tuple(words(flags)),
+                    DEFAULT_MPI if mpi is True else mpi or None,
+                    compiler or PLAIN_COMPILERS[sources[-1].suffix])
 
 
 @functools.cache
-def _compile(sources: tuple[Path, ...], flags: tuple[str, ...], mpi: bool) -> Path:
-    compiler = (MPI_COMPILERS if mpi else PLAIN_COMPILERS)[sources[-1].suffix]
+def _compile(sources: tuple[Path, ...], flags: tuple[str, ...], mpi: Optional[str],
+             compiler: str) -> Path:
+    command = MPIS[mpi].format(MPI_COMPILERS[sources[-1].suffix]) if mpi else compiler
+    choice = {f"{family}_{language}": compiler
+              for family in ("OMPI", "MPICH") for language in ("CC", "CXX", "FC")}
     program = fresh_folder() / sources[-1].stem
-    must_run([compiler, "-D_GNU_SOURCE", f"-I{ROOT}", *sources, *flags, "-lm", "-o", program],
-             cwd=program.parent)
+    must_run([command, "-D_GNU_SOURCE", f"-I{ROOT}", *sources, *flags, "-lm", "-o", program],
+             program.parent, choice)
     return program
 
 
@@ -167,18 +189,44 @@ def mca(**parameters: Word) -> list[str]:
     return [word for name, value in parameters.items() for word in ("--mca", name, str(value))]
 
 
-def _launcher(ranks: int, limit: int) -> list[str]:
-    return ["mpirun", "--allow-run-as-root", "--timeout", str(limit), "-np", str(ranks),
-            *mca(pml="ob1")]
+def _launcher(mpi: str, ranks: int, limit: int, wdir: Optional[Path], env: Variables) -> list[str]:
+    variables = (env or {}).items()
+    if mpi == "mpich":
+        command = ["env", f"MPIEXEC_TIMEOUT={limit}", MPIS[mpi].format("mpiexec"),
+                   *(word for name, value in variables for word in ("-genv", name, value))]
+    else:
+        command = [MPIS[mpi].format("mpirun"), "--allow-run-as-root", "--timeout", str(limit),
+                   *(word for name, value in variables for word in ("-x", f"{name}={value}")),
+                   *mca(pml="ob1")]
+    return [*command, "-np", str(ranks), *(["-wdir", str(wdir)] if wdir else [])]
 
 
-SHARING_CORES = ["--oversubscribe", "--bind-to", "none", *mca(mpi_yield_when_idle=1)]
+def _sharing_cores(mpi: str) -> list[str]:
+    if mpi == "mpich":
+        return []
+    return ["--oversubscribe", "--bind-to", "none", *mca(mpi_yield_when_idle=1)]
 
 
-def mpirun(ranks: int, *rest: Word, limit: int = JOB_LIMIT) -> list[str]:
-    """The command for a quick job on one node, over loopback: mpirun(2, program, "argument")."""
-    return [*_launcher(ranks, limit), *mca(btl="self,vader", oob_tcp_if_include="lo"),
-            *(SHARING_CORES if ranks > cores() else []), *words(rest)]
+SHARING_CORES = _sharing_cores(DEFAULT_MPI)
+
+ON_ONE_NODE = {
+    "openmpi": mca(btl="self,vader", oob_tcp_if_include="lo"),
+    "openmpi5": [*mca(btl="self,sm"), "--prtemca", "prte_if_include", "lo"],
+    "mpich": ["-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1",
+              "-genv", "UCX_TLS", "self,sm"],
+}
+
+
+def mpirun(ranks: int, *rest: Word, limit: int = JOB_LIMIT, wdir: Optional[Path] = None,
+           env: Variables = None, mpi: str = DEFAULT_MPI) -> list[str]:
+    """The command for a quick job on one node, over loopback: mpirun(2, program, "argument").
+
+    The ranks run in `wdir` and get the variables `env`. While there are enough cores, each is
+    bound to its own, as Open MPI does by itself.
+    """
+    binding = ["-bind-to", "core"] if mpi == "mpich" and "--bind-to" not in rest else []
+    return [*_launcher(mpi, ranks, limit, wdir, env), *ON_ONE_NODE[mpi],
+            *(_sharing_cores(mpi) if ranks > cores() else binding), *words(rest)]
 
 
 def sounder(*arguments: Word, cwd: Optional[Path] = None, env: Variables = None) -> Result:
@@ -253,11 +301,13 @@ class Cluster:
             kill([int(pid) for pid in run(["ip", "netns", "pids", namespace]).stdout.split()])
             run(["ip", "netns", "delete", namespace])
 
-    def mpirun(self, ranks: int, *rest: Word, limit: int = JOB_LIMIT) -> list[str]:
+    def mpirun(self, ranks: int, *rest: Word, limit: int = JOB_LIMIT, wdir: Optional[Path] = None,
+               env: Variables = None) -> list[str]:
         """The command, to be run on the head, that deals the ranks out to the nodes in turn."""
         network = f"{self.SUBNET}.0/24"
         hosts = ",".join(f"{node}:{ranks}" for node in self.nodes)
-        return [*_launcher(ranks, limit), "--host", hosts, "--map-by", "node", *SHARING_CORES,
+        return [*_launcher(DEFAULT_MPI, ranks, limit, wdir, env),
+                "--host", hosts, "--map-by", "node", *SHARING_CORES,
                 *mca(plm_rsh_agent=self.REMOTE_SHELL, plm_rsh_no_tree_spawn=1,
                      if_base_do_not_resolve=1, btl="self,vader,tcp", btl_tcp_if_include=network,
                      oob_tcp_if_include=network),

@@ -24,6 +24,8 @@ struct event_call {
     struct message_list own; /* those that it starts, or whose receipt it completes */
     const struct collective **collectives;
     size_t collective_count;
+    double locked_out;
+    const struct event_call *holder;
 };
 
 struct message {

@@ -61,6 +61,10 @@ static struct asl_value read_event(void *context, const void *object, int attrib
         return set_of(patterns, call, call->later.items, call->later.count);
     case Call_collectives:
         return set_of(patterns, call, call->collectives, call->collective_count);
+    case Call_locked_out:
+        return call->examined ? asl_number(call->locked_out) : ASL_UNKNOWN;
+    case Call_holder:
+        return asl_object(call->holder);
     case Message_send:
         return asl_object(message->send);
     case Message_recv:

@@ -55,7 +55,8 @@ struct process {
     uint32_t unloads;
     uint64_t timer_tail, trace_tail;
     double looked;
-    bool sampled; /* at work, at least once */
+    bool sampled;      /* at work, at least once */
+    double locked_out; /* the seconds for which its threads have waited for locks */
     VEC(struct moment) history;
     uint64_t forgotten; /* the time before which the history is gone */
 

@@ -9,13 +9,11 @@ enum {
     HELD_TICKS = 1 << 16 /* a call that took this long was held by its partner */
 };
 
-static const double STAY_VARIANCE = 0.15; /* not 0: functions that were inlined look like one */
-
 /* A message that lay ready says nothing about where its sender was. But a rank that was held by
  * another left when that one came, and so did all members of an operation that needs them all. */
 static bool synchronises(const struct side *side, const struct record *record)
 {
-    if (!(record->flags & (RECORD_ENDS | RECORD_PEEKS)))
+    if (!(record->flags & (RECORD_ENDS | RECORD_PEEKS)) || record->kind == RECORD_ACCESS)
         return false;
     uint64_t ticks = record->leave - record->enter;
     bool held = ticks >= HELD_TICKS || ticks >= side->wait / 4;
@@ -91,9 +89,7 @@ void blame_side(struct agent *agent, const struct side *side, uint64_t since, do
         wait.kind = moment->blocked ? BLAME_BLOCKED : BLAME_CPU;
         wait.place = moment->path;
         wait.seconds = factor * moment->weight;
-        /* Samples come at a steady rate, so only the ends of a stay in a function are uncertain. */
-        bool stays = previous && previous->caller == moment->caller;
-        wait.variance = (stays ? STAY_VARIANCE : 1) * wait.seconds * wait.seconds;
+        wait.variance = factor * factor * profile_variance(moment, previous);
         previous = moment;
         blame_add(agent, wait);
     }

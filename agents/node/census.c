@@ -21,6 +21,18 @@ static double seconds_between(const struct agent *agent, uint64_t from, uint64_t
     return to > from ? (double)(to - from) * agent->timebase.tick : 0;
 }
 
+/* A thread that waits for a lock would work if it could. */
+static uint64_t count_threads(const struct process *process, double lifetime)
+{
+    const struct shared *shared = process->shared;
+    double seen = fmax(fmax(process->usage.threads, shared->callers), shared->team);
+    bool blocks = shared->team < 2 && !shared->switch_count && process->locked_out > lifetime / 10;
+    return (uint64_t)(blocks ? fmax(seen, ceil((process->usage.cpu_seconds + process->locked_out) /
+                                                   lifetime -
+                                               0.4))
+                             : seen);
+}
+
 void census_announce(struct agent *agent, struct process *process)
 {
     const struct shared *shared = process->shared;
@@ -39,8 +51,8 @@ void census_announce(struct agent *agent, struct process *process)
         .lifetime = seconds_between(agent, shared->started + paused, end),
         .paused = seconds_between(agent, 0, paused),
         .cpu_seconds = process->usage.cpu_seconds,
-        .threads = (uint64_t)fmax(fmax(process->usage.threads, shared->callers), shared->team),
     };
+    record.threads = count_threads(process, record.lifetime);
     const struct activity *first = &shared->activities[0];
     if (process->ended && first->enter && first->site < shared->site_count) {
         record.stuck = place_site(agent, process, first->site % SITES)->key;
@@ -134,6 +146,7 @@ static void report_site(struct agent *agent, struct process *process, uint32_t i
         {"failed_polls", (double)counts.failed_polls},
         {"polling_time", (double)counts.polling * tick},
         {"time_in_team", (double)counts.in_team * tick},
+        {"team_idle_time", (double)counts.team_idle * tick},
         {"source", counts.source},
     };
     for (size_t i = 0; i < COUNT_OF(values); i++)
@@ -170,9 +183,9 @@ void census_report(struct agent *agent, struct process *process)
     if (!process->announced && process->id > ALWAYS_REPORTED && !process->sampled &&
         process->shared->phase == PHASE_PLAIN)
         return;
+    INSTRUMENTS_CALL(report, agent, process);
     if (!retired)
         census_announce(agent, process);
-    INSTRUMENTS_CALL(report, agent, process);
     ledger_report(agent, process);
     if (!process->world)
         return;

@@ -75,8 +75,10 @@ static void append(struct message_list *list, const struct message *message)
 static void add_receipt(struct scene *scene, const struct part *part, struct message *message)
 {
     const struct record *record = &part->record;
-    /* A message that was sent after it arrived is another one: the numbering has slipped. */
-    if (part->first.enter <= record->leave + part->first.error + SKEW_TICKS)
+    /* A message that was sent after it arrived is another one: the numbering has slipped. But a
+     * call on a window need not wait for its notice. */
+    if (scene->call->kind == KIND_OneSided ||
+        part->first.enter <= record->leave + part->first.error + SKEW_TICKS)
         message->send = other_call(scene, part, &part->first);
     message->posted = time_of(scene, record->posted);
     message->recv = part->later ? own_call(scene, scene->process->shared->sites[record->site].call,
@@ -129,6 +131,15 @@ static void add_collective(struct scene *scene, const struct part *part)
     scene->call->collectives[scene->call->collective_count++] = collective;
 }
 
+static void add_access(struct scene *scene, const struct part *part)
+{
+    bool whole = !(part->record.flags & RECORD_NUMBERED) || part->found >= part->record.size;
+    double held = fmin((double)part->held * scene->agent->timebase.tick, scene->call->leave);
+    scene->call->locked_out = whole ? held : NAN;
+    scene->call->holder = other_call(scene, part, &part->first);
+    scene->unmatched |= !whole;
+}
+
 static void set_scene(struct scene *scene, const struct subject *subject)
 {
     struct event_call *call = scene->call;
@@ -153,6 +164,8 @@ static void set_scene(struct scene *scene, const struct subject *subject)
             add_receipt(scene, part, message);
         else if (record->kind == RECORD_COLLECTIVE && completes)
             add_collective(scene, part);
+        else if (record->kind == RECORD_ACCESS)
+            add_access(scene, part);
     }
 }
 

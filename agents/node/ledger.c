@@ -6,7 +6,7 @@
 
 struct entry {
     struct wire_value now;
-    double sent; /* NaN if it must be sent whatever its value */
+    double sent; /* NaN if it must be sent whatever its value; infinite for an unknown value */
 };
 
 struct share {
@@ -79,9 +79,9 @@ void ledger_share(struct process *process, struct wire_share share)
 void ledger_report(struct agent *agent, struct process *process)
 {
     TABLE_EACH (struct entry, entry, process->ledger) {
-        if (entry->now.value != entry->sent)
+        if (entry->now.value != entry->sent && (!isnan(entry->now.value) || !isinf(entry->sent)))
             wire_put_value(&agent->link, &entry->now);
-        entry->sent = entry->now.value;
+        entry->sent = isnan(entry->now.value) ? INFINITY : entry->now.value;
     }
     TABLE_EACH (struct share, share, process->shares) {
         if (share->changed)

@@ -11,6 +11,8 @@ enum { DEPTH = 24, HISTORY = 1 << 15 };
 
 static const double ATTENTION = 0.5; /* seconds for which a blocked rank is looked at more often */
 
+static const double STAY_VARIANCE = 0.15; /* not 0: functions that were inlined look like one */
+
 struct watch {
     struct agent *agent;
     struct process *process;
@@ -40,12 +42,9 @@ static bool in_call(const struct process *process, int tid, uint64_t ticks)
 /* The probe itself also has frames below parallel regions and around I/O, and those are work. */
 static bool in_wrapper(const struct frame *frames, size_t count)
 {
-    for (size_t i = 0; i < count; i++) {
-        const char *name = frames[i].object ? basename(frames[i].object->path) : "";
-        if (strncmp(name, "libsounder-", strlen("libsounder-")) == 0 &&
-            strcmp(name, "libsounder-probe.so") != 0)
+    for (size_t i = 0; i < count; i++)
+        if (frames[i].object && frames[i].object->role == ROLE_WRAPPERS)
             return true;
-    }
     return false;
 }
 
@@ -89,8 +88,6 @@ static void take(void *context, const struct sample *sample)
         ledger_add(process, key, "samples", 1);
     process->sampled = true;
     INSTRUMENTS_CALL(sample, agent, process, &sighting);
-    if (!process->world)
-        return;
     remember(process,
              (struct moment){.ticks = ticks,
                              .path = key,
@@ -98,7 +95,7 @@ static void take(void *context, const struct sample *sample)
                              .caller = (uint32_t)(caller < count ? frames[caller].address : key),
                              .tid = sample->tid,
                              .blocked = sample->blocked});
-    if (sample->blocked)
+    if (sample->blocked && (process->world || process->shared->team > 1))
         agent->attentive = clock_now() + ATTENTION;
 }
 
@@ -191,4 +188,11 @@ size_t profile_since(const struct process *process, uint64_t ticks)
             high = middle;
     }
     return low;
+}
+
+/* Samples come at a steady rate, so only the ends of a stay in a function are uncertain. */
+double profile_variance(const struct moment *moment, const struct moment *previous)
+{
+    bool stays = previous && previous->caller == moment->caller;
+    return (stays ? STAY_VARIANCE : 1) * moment->weight * moment->weight;
 }

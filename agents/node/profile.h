@@ -11,3 +11,6 @@ bool profile_look(struct agent *agent, struct process *process);
 
 /* The index of the first moment of the history at or after that time. */
 size_t profile_since(const struct process *process, uint64_t ticks);
+
+/* Of a moment's weight, after the one before it of the same thread, which may be NULL. */
+double profile_variance(const struct moment *moment, const struct moment *previous);

@@ -1,5 +1,6 @@
 #include "agents/node/questions.h"
 
+#include "agents/match/holders.h"
 #include "agents/node/blame.h"
 #include "agents/node/process.h"
 #include "agents/node/relay.h"
@@ -180,6 +181,40 @@ static bool answer_members(struct agent *agent, const struct question *question,
     return !gathering->missing || expired || answer->found == question->record.size;
 }
 
+/* A lock is free a moment before the call that releases it is on record. */
+static bool is_releasing(const struct process *process, uint64_t before)
+{
+    const struct shared *shared = process->shared;
+    for (size_t i = 0; !process->ended && i < ACTIVITIES && shared->activities[i].tid; i++) {
+        uint64_t enter = shared->activities[i].enter;
+        uint32_t call = shared->sites[shared->activities[i].site % SITES].call;
+        if (enter && enter <= before && (call == CALL_Win_unlock || call == CALL_Win_unlock_all))
+            return true;
+    }
+    return false;
+}
+
+static bool answer_holders(struct agent *agent, const struct question *question, bool expired,
+                           struct answer *answer)
+{
+    VEC_EACH (entry, agent->processes) {
+        struct process *process = *entry;
+        if (!may_be_member(process, question))
+            continue;
+        answer->found++;
+        if (process->rank == question->asker)
+            continue;
+        if (!expired && is_releasing(process, question->record.leave))
+            return false;
+        struct record release;
+        uint64_t ticks = holders_overlap(&process->ring, &question->record, &release);
+        answer->held += ticks;
+        if (ticks && release.enter > answer->first.enter)
+            answer->first = partner_from(process, &release);
+    }
+    return true;
+}
+
 static bool answer_blame(struct agent *agent, const struct question *question,
                          struct answer *answer)
 {
@@ -209,6 +244,7 @@ static bool serve(struct agent *agent, struct held *held, double now)
         .ticket = question->ticket, .first.rank = NO_RANK, .root.rank = NO_RANK};
     bool ready = question->kind == ASK_BLAME     ? answer_blame(agent, question, &answer)
                  : question->kind == ASK_MEMBERS ? answer_members(agent, question, expired, &answer)
+                 : question->kind == ASK_HOLDERS ? answer_holders(agent, question, expired, &answer)
                                                  : answer_half(agent, held, &answer) || expired;
     if (ready && held->node == agent->node)
         agent->questions->handler(agent, &answer);

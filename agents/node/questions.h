@@ -9,6 +9,7 @@ enum question_kind {
     ASK_SEND,    /* the call that started a message */
     ASK_RECEIPT, /* the call that completed its receipt */
     ASK_MEMBERS, /* the calls that started a collective */
+    ASK_HOLDERS, /* the ranks that held a lock which a call needed */
     ASK_BLAME,   /* to add the late side of a wait to the blame */
     ASK_KINDS,
 };
@@ -43,6 +44,7 @@ struct answer {
     int found;            /* how many ranks it speaks for; 0 if the call was lost */
     struct partner first; /* the other half; the last member; for ASK_BLAME, `enter` is "since" */
     struct partner root;
+    uint64_t held; /* ASK_HOLDERS: for how many ticks of the call; `first` is the last release */
 };
 
 typedef void answer_handler(struct agent *agent, const struct answer *answer);

@@ -96,6 +96,7 @@ static void code_answer(struct codec *codec, struct answer *answer)
     NUMBER(answer->found);
     code_partner(codec, &answer->first);
     code_partner(codec, &answer->root);
+    duration(codec, &answer->held);
 }
 
 void relay_question(struct agent *agent, const struct question *question)

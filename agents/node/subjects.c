@@ -41,9 +41,15 @@ static bool needs_partner(const struct subject *subject, const struct record *re
 {
     if (!(record->flags & RECORD_NUMBERED))
         return false;
-    if (record->kind == RECORD_SEND && subject->order->needs & NEEDS_STARTED)
+    if (record->kind == RECORD_ACCESS ||
+        (record->kind == RECORD_SEND && subject->order->needs & NEEDS_STARTED))
         return true;
     return record->flags & (RECORD_ENDS | RECORD_PEEKS);
+}
+
+static bool concerns_all(const struct record *record)
+{
+    return record->kind == RECORD_COLLECTIVE || record->kind == RECORD_ACCESS;
 }
 
 static void add_part(struct agent *agent, struct entry entry, const struct record *record,
@@ -56,14 +62,15 @@ static void add_part(struct agent *agent, struct entry entry, const struct recor
                         .first.rank = NO_RANK,
                         .root.rank = NO_RANK};
     if (part.open) {
-        bool collective = record->kind == RECORD_COLLECTIVE;
+        static const enum question_kind kinds[] = {[RECORD_SEND] = ASK_RECEIPT,
+                                                   [RECORD_RECEIVE] = ASK_SEND,
+                                                   [RECORD_COLLECTIVE] = ASK_MEMBERS,
+                                                   [RECORD_ACCESS] = ASK_HOLDERS};
         question_ask(agent,
-                     &(struct question){.kind = collective                    ? ASK_MEMBERS
-                                                : record->kind == RECORD_SEND ? ASK_RECEIPT
-                                                                              : ASK_SEND,
+                     &(struct question){.kind = kinds[record->kind % COUNT_OF(kinds)],
                                         .ticket = entry.serial << PART_BITS | subject->parts.count,
                                         .world = subject->world,
-                                        .rank = collective ? NO_RANK : record->peer,
+                                        .rank = concerns_all(record) ? NO_RANK : record->peer,
                                         .asker = subject->rank,
                                         .record = *record});
         subject->open++;
@@ -71,9 +78,10 @@ static void add_part(struct agent *agent, struct entry entry, const struct recor
     VEC_PUSH(subject->parts, part);
 }
 
-static bool is_receipt(const struct record *record)
+static bool is_receipt(const struct process *process, const struct record *record)
 {
-    return record->kind == RECORD_RECEIVE && record->flags & RECORD_ENDS;
+    return record->kind == RECORD_RECEIVE && record->flags & RECORD_ENDS &&
+           call_kind(process->shared->sites[record->site % SITES].call) != KIND_OneSided;
 }
 
 /* Takes the receipts that have followed the subject; with none yet, it goes on waiting for one. */
@@ -87,7 +95,7 @@ static void look_ahead(struct agent *agent, struct entry entry, struct process *
     for (struct record record;
          subject->cursor < head && subject->cursor < end && found < LATER_MESSAGES;
          subject->cursor++) {
-        if (is_receipt(ring_peek(&process->ring, subject->cursor)) &&
+        if (is_receipt(process, ring_peek(&process->ring, subject->cursor)) &&
             ring_read(&process->ring, subject->cursor, &record)) {
             add_part(agent, entry, &record, true);
             found++;
@@ -143,11 +151,12 @@ static void answer_part(struct subject *subject, struct part *part, const struct
     if (!part->open)
         return;
     part->found += answer->found;
+    part->held += answer->held;
     if (answer->first.rank != NO_RANK && answer->first.enter > part->first.enter)
         part->first = answer->first;
     if (answer->root.rank != NO_RANK)
         part->root = answer->root;
-    if (part->record.kind != RECORD_COLLECTIVE || part->found >= part->record.size) {
+    if (!concerns_all(&part->record) || part->found >= part->record.size) {
         part->open = false;
         subject->open--;
     }
@@ -212,7 +221,8 @@ static void ask_blames(struct agent *agent, struct entry entry, struct process *
         struct question *question = &subject->blames.items[i];
         struct side side = waiting_side(process, question);
         question->ticket = entry.serial << PART_BITS | (subject->parts.count + i);
-        question->since = blame_since(&side);
+        /* Of a lock's holder, all counts that it did during the wait. */
+        question->since = question->record.kind == RECORD_ACCESS ? side.enter : blame_since(&side);
         question_ask(agent, question);
     }
 }

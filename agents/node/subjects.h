@@ -11,6 +11,7 @@ struct part {
     bool open;  /* its question is not answered */
     int found;
     struct partner first, root;
+    uint64_t held; /* ticks for which others held its lock */
 };
 
 struct subject {

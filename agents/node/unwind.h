@@ -5,12 +5,15 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "agents/wire/system.h"
+
 /* A binary that some process has mapped. It lives as long as the `objects` that made it. */
 struct object {
     uint64_t key;         /* the same on every node: from the build id, else from the path */
     const char *path;     /* "[vdso]" for the kernel's */
     const char *build_id; /* hexadecimal, or NULL */
     bool system;
+    enum role role;
 };
 
 /* Addresses are the ELF file's own virtual addresses, and lie inside an instruction: a return

@@ -36,6 +36,7 @@ static struct image *image_create(const char *path, Elf *elf, void *copy)
     struct image *image = xcalloc(1, sizeof *image);
     image->object.path = arena_strdup(&image->arena, path);
     image->object.system = binary_is_system(path);
+    image->object.role = binary_role(path);
     image->elf = elf;
     image->copy = copy;
     if (elf && elf_kind(elf) == ELF_K_ELF)

@@ -120,8 +120,12 @@ static void forget_memory(void)
 __attribute__((constructor)) static void probe_begin(int count, char **arguments)
 {
     pthread_atfork(NULL, NULL, forget_memory);
-    if (probe_shared() && is_mpirun(program_invocation_short_name))
-        stay_preloaded(count, arguments);
+    if (!probe_shared() || !is_mpirun(program_invocation_short_name))
+        return;
+    stay_preloaded(count, arguments);
+    char launch[32];
+    snprintf(launch, sizeof launch, "%llx", (unsigned long long)probe_memory->started);
+    setenv(LAUNCH_VARIABLE, launch, 1);
 }
 
 __attribute__((destructor)) static void probe_end(void)

@@ -37,7 +37,7 @@ uint32_t probe_number_thread(void)
     return probe_thread_number;
 }
 
-static const struct link_map *library_at(const void *address)
+const struct link_map *probe_library_at(const void *address)
 {
 #if __GLIBC_PREREQ(2, 35) /* this one takes no lock */
     struct dl_find_object found;
@@ -51,7 +51,7 @@ static const struct link_map *library_at(const void *address)
 static void locate(struct meter *meter, const void *address)
 {
     const char *last_byte = (const char *)address - 1;
-    const struct link_map *library = address ? library_at(last_byte) : NULL;
+    const struct link_map *library = address ? probe_library_at(last_byte) : NULL;
     if (!library)
         return;
     meter->object = probe_text(library->l_name);

@@ -1,6 +1,7 @@
 /* The part of the probe that knows no MPI, and what it shares with the wrappers for one. */
 #pragma once
 
+#include "agents/wire/io.h"
 #include "agents/wire/shared.h"
 
 #include <stdbool.h>
@@ -11,24 +12,36 @@
 #define HOT static inline __attribute__((always_inline))
 #define RARELY(condition) __builtin_expect(!!(condition), 0)
 
-/* Each MPI function has a symbol for C, one for mpif.h and `use mpi`, and one for `use mpi_f08`. */
-enum binding { BINDING_C, BINDING_FORTRAN, BINDING_F08, BINDING_COUNT };
+/* Each MPI function has a symbol for C, one for C with large counts, one for mpif.h and `use mpi`,
+ * and two for `use mpi_f08`: the second takes its buffers as array descriptors. */
+enum binding {
+    BINDING_C,
+    BINDING_LARGE,
+    BINDING_FORTRAN,
+    BINDING_F08,
+    BINDING_F08TS,
+    BINDING_COUNT
+};
+
+/* Hydra gives its ranks no name for their job, so the probe in a launcher leaves them one. */
+#define LAUNCH_VARIABLE "SOUNDER_LAUNCHED"
 
 typedef void function(void);
-
-enum io_operation { IO_READ, IO_WRITE, IO_OPEN, IO_METADATA, IO_SYNC };
 
 /* What the wrappers' library may call in the probe. */
 struct services {
     struct shared *(*shared)(void);
     uint32_t (*text)(const char *text);
+    void *(*find_hidden)(const char *name);
     void (*trace)(struct tracing *tracing, uint32_t site);
     /* The label of the file at that path. */
     uint32_t (*io_file)(const char *path);
     /* Counts one call of the library's own on a file. `call` is a literal, `address` the return
      * address. */
-    void (*io_count)(enum io_operation operation, const char *call, const void *address,
-                     uint32_t file, uint64_t bytes, uint64_t ticks);
+    void (*io_count)(enum io_kind kind, const char *call, const void *address, uint32_t file,
+                     uint64_t bytes, uint64_t ticks);
+    /* The ticks for which the other threads of the team have waited during an MPI call. */
+    uint64_t (*idle_during)(uint64_t enter, uint64_t leave);
 };
 
 /* The wrappers' library exports one of these as `sounder_wrappers`. */
@@ -36,6 +49,7 @@ struct wrappers {
     function *wrapper[CALL_COUNT][BINDING_COUNT];
     function *(*next)[BINDING_COUNT]; /* what each wrapper calls; the loader fills it */
     const struct services *probe;     /* the loader sets it */
+    void (*meet_fortran)(void);       /* a Fortran function is about to get its first call */
     void (*unloaded)(void);           /* the program has unloaded a library */
     bool (*in_call)(void);            /* whether this thread is inside MPI */
 };
@@ -53,6 +67,9 @@ HOT bool probe_in_mpi(void)
 
 /* The definition that the program would use without the probe, or NULL. */
 void *probe_find_hidden(const char *name);
+
+/* dlclose() as the C library has it. */
+int probe_close_library(void *handle);
 
 /* This process's shared memory, attaching it to the node's agent if need be; NULL if that fails. */
 struct shared *probe_shared(void);

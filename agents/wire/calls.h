@@ -32,7 +32,10 @@ enum call_id {
 
 enum { NO_RANK = -1, MANY_RANKS = -2 };
 
-enum record_kind { RECORD_PLAIN, RECORD_SEND, RECORD_RECEIVE, RECORD_COLLECTIVE };
+/* An access is a call on a window, for the target `peer`. Under a lock it is RECORD_NUMBERED,
+ * `posted` is when the lock was granted and `shape` whether it is exclusive; the release ends it.
+ */
+enum record_kind { RECORD_PLAIN, RECORD_SEND, RECORD_RECEIVE, RECORD_COLLECTIVE, RECORD_ACCESS };
 
 enum {
     RECORD_STARTS = 1,   /* the call starts this transfer */

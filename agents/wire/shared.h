@@ -59,7 +59,8 @@ struct shared_site {
     uint64_t polling, succeeding; /* a poll's ticks; its strata hold whole loops instead */
     int32_t source;               /* of all messages received here, or one of the two below */
     uint32_t index;
-    uint64_t in_team; /* ticks of the calls that ended during a parallel region */
+    uint64_t in_team;   /* ticks of the calls that ended during a parallel region */
+    uint64_t team_idle; /* and those for which its other threads waited meanwhile */
     struct tracing tracing;
     struct stratum {
         uint64_t calls, ticks;

@@ -1,1 +1,174 @@
-// The I/O family.
+// The I/O family: calls on files through POSIX, stdio and MPI-IO.
+
+/// Metadata is what else concerns a file's name or state: close, stat, unlink, rename and the like.
+ENUM IoOperation { IoRead, IoWrite, IoOpen, IoMetadata, IoSync, IoSeek }
+
+/// The calls of one function on files, on one line. Those that a library makes, as for Fortran's
+/// write statement, are shared out among the user's lines by their time.
+CLASS IoSite EXTENDS Place {
+    /// The same site on each rank that reached it.
+    SETOF IoSite ranks BY census;
+    /// The function's plain name, such as "pwrite", "fprintf" or "MPI_File_write_at".
+    TEXT call BY census;
+    IoOperation operation BY census;
+    /// One of MPI's collective calls, whose time includes the wait for the other ranks.
+    BOOL is_collective BY census;
+    /// The name of the file that takes the most time here.
+    TEXT main_file BY census;
+    NUMBER calls BY census;
+    TIME time BY census;
+    /// What the calls moved to and from the kernel. A stream's bytes count where it is flushed or
+    /// refilled.
+    BYTES bytes BY census;
+    /// Seeks, and calls that went to the kernel with less than 4 KiB.
+    NUMBER small_calls BY census;
+    TIME small_time BY census;
+    BYTES small_bytes BY census;
+    /// Calls that waited for the device: fsync and its like, and writes to a file opened O_SYNC.
+    NUMBER syncs BY census;
+    TIME sync_time BY census;
+    /// The part of `time` in which other ranks of the step ran on the same node.
+    TIME witnessed_time BY census;
+    /// That part, times the share of those ranks that were waiting in MPI meanwhile.
+    TIME awaited_time BY census;
+}
+
+/// A file, or many with like names: # stands for a number, and * for the rest of a name.
+CLASS File EXTENDS Place {
+    /// The same file on each rank that used it.
+    SETOF File ranks BY census;
+    /// As the program gave it.
+    TEXT name BY census;
+    NUMBER calls BY census;
+    TIME time BY census;
+    BYTES bytes_read BY census;
+    BYTES bytes_written BY census;
+    NUMBER opens BY census;
+    /// Opens, closes, stats, unlinks and the like.
+    NUMBER metadata_calls BY census;
+    NUMBER syncs BY census;
+}
+
+EXTEND Step {
+    SETOF File files BY census;
+    SETOF IoSite io_sites BY census;
+}
+
+EXTEND Process {
+    SETOF IoSite io_sites BY census;
+    /// In POSIX and stdio calls on files, summed over threads. MPI-IO is part of `mpi_time`.
+    TIME io_time BY census;
+}
+
+/// Calls on each rank from which their number is itself a cost.
+CONST NUMBER many_io_calls = 100;
+CONST NUMBER many_syncs = 20;
+/// What large calls move through the page cache, at the least.
+CONST BYTES/TIME bulk_io_rate = 1 GB / 1 s;
+/// With more data than this for each call, the time goes into the data: a close or a sync writes it
+/// out, and an unlink frees it.
+CONST BYTES bulk_for_metadata = 256 KiB;
+CONST BYTES bulk_for_sync = 8 MiB;
+
+FUNCTION BYTES file_traffic(File f) = f.bytes_read + f.bytes_written;
+
+/// The program spends this time in calls on files.
+OBSERVATION PROPERTY IoTime(IoSite s) FAMILY "I/O" {
+    CONDITION:  s.time > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.time);
+}
+
+FUNCTION TEXT small_io_remedy(IoSite s) =
+    IF s.main_file == "standard output" OR s.main_file == "standard error" THEN
+        "print less often, or give the stream a full buffer and do not flush it"
+    ELSE IF s.call == "fflush" THEN "flush less often"
+    ELSE IF s.operation == IoRead THEN "read large blocks, and take the pieces from memory"
+    ELSE "gather the pieces in a buffer and write that, without a flush after each";
+
+/// Many small reads or writes pay the fixed cost of a system call many times.
+PROPERTY SmallIo(IoSite s) REFINES IoTime {
+    LET saving = s.small_time - s.small_bytes / bulk_io_rate; IN
+    CONDITION:  NOT s.is_collective AND s.small_calls >= many_io_calls * COUNT(s.ranks)
+                AND saving > 0 s;
+    CONFIDENCE: 0.9;
+    SEVERITY:   share_of_run(saving);
+    ADVICE:     IF s.operation == IoSeek
+                THEN "{s.small_calls} seeks in {s.main_file}: go through it in order, or in "
+                     "larger pieces"
+                ELSE "{s.small_calls} calls move {s.small_bytes / s.small_calls} each "
+                     "{IF s.operation == IoRead THEN "from" ELSE "to"} {s.main_file}: "
+                     "{small_io_remedy(s)}";
+}
+
+/// For a rank that is alone on its node: the share of its I/O time by which the other ranks are
+/// longer in MPI than it is.
+FUNCTION NUMBER inferred_waiting(Process doer) =
+    LET busy = SUM(i.time WHERE i IN doer.io_sites AND NOT i.is_collective);
+        own = doer.mpi_time - doer.setup_time - MAX(busy - doer.io_time, 0 s);
+    IN AVG(MAX(MIN((p.mpi_time - p.setup_time - own) / busy, 1), 0)
+           WHERE p IN doer.step.processes AND p != doer);
+
+/// One rank reads or writes while the others wait for it.
+PROPERTY SerialIo(IoSite s) REFINES IoTime {
+    LET others = COUNT(s.step.processes) - 1;
+        main = ARGMAX(r BY r.time WHERE r IN s.ranks);
+        alone = main.time >= 90% * s.time;
+        waiting = IF s.witnessed_time >= s.time / 4 THEN s.awaited_time / s.witnessed_time
+                  ELSE IF alone AND main.process.mpi_time > 0 s THEN inferred_waiting(main.process)
+                  ELSE 0;
+    IN
+    CONDITION:  others > 0 AND NOT s.is_collective AND waiting >= (IF alone THEN 50% ELSE 80%);
+    CONFIDENCE: IF s.witnessed_time >= s.time / 4 THEN 0.9 ELSE 0.7;
+    SEVERITY:   share_of_run(s.time * waiting * others);
+    RANKS:      {r.process WHERE r IN s.ranks AND r.time >= rank_threshold * main.time};
+    ADVICE:     IF alone
+                THEN "rank {main.process.rank} alone works on {s.main_file} while the others wait: "
+                     "let each rank handle its own part, as with MPI-IO, or let them compute "
+                     "meanwhile"
+                ELSE "the ranks take turns at {s.main_file}: let them work on their parts at the "
+                     "same time, as with MPI-IO";
+}
+
+/// Opening, closing, examining and removing files takes the time, rather than their data.
+PROPERTY MetadataStorm(IoSite s) REFINES IoTime {
+    CONDITION:  (s.operation == IoOpen OR s.operation == IoMetadata)
+                AND s.calls >= many_io_calls * COUNT(s.ranks)
+                AND NOT EXISTS(f IN s.step.files : f.name == s.main_file
+                               AND file_traffic(f) > bulk_for_metadata * f.metadata_calls);
+    CONFIDENCE: 0.9;
+    SEVERITY:   share_of_run(s.time);
+    ADVICE:     "{s.calls} calls of {s.call}, above all on {s.main_file}: keep files open, "
+                "remember what is known of them, and put small ones together";
+}
+
+/// The program waits for the storage device again and again.
+PROPERTY FrequentSync(IoSite s) REFINES IoTime {
+    CONDITION:  s.syncs >= many_syncs * COUNT(s.ranks)
+                AND NOT EXISTS(f IN s.step.files : f.name == s.main_file
+                               AND f.bytes_written > bulk_for_sync * f.syncs);
+    CONFIDENCE: 0.9;
+    SEVERITY:   share_of_run(s.sync_time * (1 - COUNT(s.ranks) / s.syncs));
+    ADVICE:     IF s.operation == IoSync
+                THEN "{s.syncs} calls wait until {s.main_file} is on the device: sync only where "
+                     "a crash must not lose the data, as after a checkpoint"
+                ELSE "{s.syncs} writes wait until {s.main_file} is on the device: open it without "
+                     "O_SYNC or O_DSYNC, and call fsync where a crash must not lose the data";
+}
+
+/// Waiting for the last rank to reach a collective call on a file.
+PATTERN collective_io_wait(Collective k) AT k.call {
+    CONDITION: k.call.kind == Io;
+    VALUE:     meeting_wait(k.call);
+    CAUSE:     k.last;
+}
+
+/// Ranks wait in a collective call on a file for the last one.
+PROPERTY WaitAtCollectiveIo(MpiSite s) FAMILY "I/O" {
+    CONDITION:  s.kind == Io AND s.collective_io_wait > 0 s;
+    CONFIDENCE: 1;
+    SEVERITY:   share_of_run(s.collective_io_wait);
+    CAUSE:      s.collective_io_wait_cause;
+    ADVICE:     remedy(s.collective_io_wait_cause,
+                       "even out the work before the call, or use its non-blocking form");
+}

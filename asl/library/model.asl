@@ -56,7 +56,8 @@ CLASS Place {
     NUMBER line BY census;
 }
 
-/// OneSided is every call on a window except MPI_Win_test, a Poll. Io is every call on a file.
+/// OneSided calls use a window; making and freeing one is Group, and MPI_Win_test is a Poll. Io is
+/// every call on a file.
 ENUM CallKind { Setup, Teardown, PointToPoint, Completion, Poll, Group, OneSided, Io }
 
 /// The calls of one MPI function on one line or, without debug information, in one function.
@@ -70,6 +71,8 @@ CLASS MpiSite EXTENDS Place {
     TIME time BY census;
     /// The part of that in calls that ended while a parallel region was running.
     TIME time_in_team BY census;
+    /// The thread-seconds for which the region's other threads waited during those calls.
+    TIME team_idle_time BY census;
     /// Messages and collective operations that the calls started or completed.
     NUMBER transfers BY census;
     /// For each call the larger of what it sent and what it received.
@@ -146,9 +149,14 @@ EVENT Call AT MpiSite {
     SETOF Collective collectives BY events;
     /// The next few messages that the rank received, for a call with incoming messages.
     SETOF Message later BY events;
+    /// How long other ranks held a lock on a window that it needed.
+    TIME locked_out BY events;
+    /// The call that released that lock last.
+    Call holder BY events;
 }
 
-/// A point-to-point message. The half on the other rank is unknown if it could not be matched.
+/// A point-to-point message. The half on the other rank is unknown if it could not be matched. In
+/// calls on a window, it is the empty notice that an epoch was posted, or completed.
 EVENT Message {
     /// The call that starts it.
     Call send BY events;

@@ -30,20 +30,36 @@ FUNCTION TIME group_wait(Call c) =
 
 /// Of several collectives that one call completes, the one that it waited for.
 FUNCTION BOOL decisive(Collective k) =
-    k.call.kind != Poll AND k == ARGMAX(o BY member_wait(o) WHERE o IN k.call.collectives);
+    k.call.kind != Poll AND is_plain(k.call)
+    AND k == ARGMAX(o BY member_wait(o) WHERE o IN k.call.collectives);
 
-FUNCTION TIME any_wait(Call c) = MAX(sender_wait(c) + receiver_wait(c), group_wait(c));
+/// Calls on windows and files need not wait for their partners. One that has ended earlier did not.
+FUNCTION TIME blocked_until(Call c, TIME t) = IF t < c.leave THEN until(c, t) ELSE 0 s;
+
+FUNCTION TIME notice_wait(Call c) =
+    IF COUNT(c.incoming) == 0 THEN 0 s
+    ELSE MAX(blocked_until(c, m.send.enter) WHERE m IN c.incoming);
+
+FUNCTION TIME meeting_wait(Call c) =
+    IF COUNT(c.collectives) == 0 THEN 0 s
+    ELSE MAX(blocked_until(c, k.last.enter) WHERE k IN c.collectives);
+
+FUNCTION BOOL is_plain(Call c) = c.kind != OneSided AND c.kind != Io;
+
+FUNCTION TIME any_wait(Call c) =
+    IF is_plain(c) THEN MAX(sender_wait(c) + receiver_wait(c), group_wait(c))
+    ELSE notice_wait(c) + meeting_wait(c) + c.locked_out;
 
 /// Waiting for messages that had not been sent.
 PATTERN late_sender(Call c) AT c {
-    CONDITION: c.kind != Poll AND COUNT(c.incoming) > 0;
+    CONDITION: c.kind != Poll AND is_plain(c) AND COUNT(c.incoming) > 0;
     VALUE:     sender_wait(c);
     CAUSE:     last_send(c);
 }
 
 /// Waiting for a message while one that was sent earlier, and is received later, lay ready.
 PATTERN wrong_order(Call c) AT c {
-    CONDITION: c.kind != Poll AND sender_wait(c) > 0 s
+    CONDITION: c.kind != Poll AND is_plain(c) AND sender_wait(c) > 0 s
                AND EXISTS(m IN c.later : m.send.enter < last_send(c).enter);
     VALUE:     sender_wait(c);
 }

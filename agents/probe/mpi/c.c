@@ -1,26 +1,14 @@
 /* The wrappers for C and C++. Each calls the next MPI_ function rather than the PMPI_ one, so that
  * another preloaded tool still sees its calls. */
-#include "agents/probe/mpi/verbs.h"
+#include "agents/probe/mpi/c.h"
 
-#define DECLARE(name) C_##name name
-#define INT(value) (value)
-#define OUT(pointer) (*(pointer))
-#define TYPE(handle) (handle)
-#define COMM(handle) (handle)
-#define MADE(pointer) (*(pointer))
-#define REQUEST(pointer) (*(pointer))
-#define MESSAGE(pointer) (*(pointer))
-#define STATUS(array, index) (&(array)[index])
-#define TYPES types
-#define IN_PLACE (sendbuf == MPI_IN_PLACE)
-#define IGNORED(status) ((status) == MPI_STATUS_IGNORE)
-#define ALL_IGNORED(statuses) ((statuses) == MPI_STATUSES_IGNORE)
-#define FIRST_INDEX 0
-
+#define COUNTS counts
 #define NEXT(Name) ((__typeof__(PMPI_##Name) *)next[CALL_##Name][BINDING_C])
 
 static int wrap_Init(int *count, char ***arguments)
 {
+    if (is_passed_on(CALL_Init))
+        return NEXT(Init)(count, arguments);
     life_beginning();
     int result = NEXT(Init)(count, arguments);
     if (result == MPI_SUCCESS)
@@ -30,6 +18,8 @@ static int wrap_Init(int *count, char ***arguments)
 
 static int wrap_Init_thread(int *count, char ***arguments, int required, int *provided)
 {
+    if (is_passed_on(CALL_Init_thread))
+        return NEXT(Init_thread)(count, arguments, required, provided);
     life_beginning();
     int result = NEXT(Init_thread)(count, arguments, required, provided);
     if (result == MPI_SUCCESS)
@@ -39,6 +29,8 @@ static int wrap_Init_thread(int *count, char ***arguments, int required, int *pr
 
 static int wrap_Finalize(void)
 {
+    if (is_passed_on(CALL_Finalize))
+        return NEXT(Finalize)();
     struct call call;
     bool measured = life_ending(&call, __builtin_return_address(0));
     int result = NEXT(Finalize)();
@@ -55,6 +47,8 @@ static int wrap_Finalize(void)
     __attribute__((noinline)) static int careful_##Name(DECLARE_ALL parameters,                    \
                                                         const void *address)                       \
     {                                                                                              \
+        if (is_passed_on(CALL_##Name))                                                             \
+            return NEXT(Name) parameters;                                                          \
         MEASURE(false, Name, kind, address, before, NEXT(Name) parameters, after);                 \
     }                                                                                              \
     static __typeof__(PMPI_##Name) wrap_##Name;                                                    \

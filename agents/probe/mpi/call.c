@@ -2,6 +2,7 @@
  * long. */
 #include "agents/probe/mpi/call.h"
 
+#include "agents/probe/mpi/python.h"
 #include "base/hash.h"
 
 #include <dlfcn.h>
@@ -14,6 +15,7 @@
 
 struct rank rank;
 _Thread_local struct thread thread;
+static _Atomic uint32_t script_object; /* the library whose calls are a script's, or 0 */
 
 void rank_wait_for_lock(void)
 {
@@ -40,11 +42,13 @@ void thread_count_caller(struct shared *shared)
 
 /* A site is the same one when its library is loaded again, wherever that lands. */
 static struct shared_site *intern(struct shared *shared, enum call_id id, uint32_t object,
-                                  uint64_t address)
+                                  uint64_t address, struct script_line script)
 {
     static struct map known;
     static struct shared_site *nameless[CALL_COUNT];
-    uint64_t key = hash_add(hash_add(id, object), address) | 1;
+    uint64_t key = hash_add(hash_add(hash_add(id, object), address),
+                            (uint64_t)script.function << 32 | script.path);
+    key = hash_add(key, script.line) | 1;
     struct slot *slot = map_find(&known, key);
     if (slot)
         return slot->pointer;
@@ -60,6 +64,9 @@ static struct shared_site *intern(struct shared *shared, enum call_id id, uint32
     if (slot) {
         site->object = object;
         site->address = address;
+        site->function = script.function;
+        site->path = script.path;
+        site->line = script.line;
         slot->pointer = site;
     } else {
         nameless[id] = site;
@@ -79,10 +86,14 @@ static struct shared_site *site_add(struct shared *shared, enum call_id id, cons
     if (dladdr1(last_byte, &info, (void **)&library, RTLD_DL_LINKMAP) && library)
         path = realpath(library->l_name[0] ? library->l_name : "/proc/self/exe", NULL);
 
+    bool scripted = path && python_is_binding(path);
     rank_lock();
-    struct shared_site *site = path ? intern(shared, id, sounder_wrappers.probe->text(path),
-                                             (uint64_t)last_byte - library->l_addr)
-                                    : intern(shared, id, 0, 0);
+    struct shared_site *site =
+        path ? intern(shared, id, sounder_wrappers.probe->text(path),
+                      (uint64_t)last_byte - library->l_addr, (struct script_line){0})
+             : intern(shared, id, 0, 0, (struct script_line){0});
+    if (scripted)
+        script_object = site->object;
     struct slot *slot = map_add(&rank.sites, site_key(id, address));
     if (slot)
         slot->pointer = site;
@@ -110,6 +121,17 @@ void sites_forget_recent(void)
         rank.recent[i].key = 0;
 }
 
+static struct shared_site *site_in_script(struct shared *shared, struct shared_site *site)
+{
+    struct script_line line;
+    if (!python_line(&line))
+        return site;
+    rank_lock();
+    site = intern(shared, site->call, site->object, 0, line);
+    rank_unlock();
+    return site;
+}
+
 struct shared_site *site_find(struct shared *shared, enum call_id id, const void *address)
 {
     uint64_t key = site_key(id, address);
@@ -123,6 +145,8 @@ struct shared_site *site_find(struct shared *shared, enum call_id id, const void
     rank_unlock();
     if (!site)
         site = site_add(shared, id, address);
+    if (script_object && site->object == script_object)
+        return site_in_script(shared, site);
     if (!rank.threaded) {
         recent_site(key)->site = site;
         atomic_store_explicit(&recent_site(key)->key, key, memory_order_relaxed);

@@ -38,6 +38,7 @@ struct thread {
     uintptr_t call; /* where the call in progress has its stack frame */
     struct activity *activity;
     uint8_t activity_index;
+    uint16_t passing; /* one more than the function whose Fortran binding may call its C twin */
     struct polling polling;
 };
 
@@ -84,7 +85,7 @@ HOT void rank_unlock(void)
 
 HOT uint64_t site_key(enum call_id id, const void *address)
 {
-    return (uint64_t)address ^ (uint64_t)(id + 1) << 56;
+    return (uint64_t)address ^ (uint64_t)(id + 1) << 54;
 }
 
 HOT struct recent_site *recent_site(uint64_t key)
@@ -209,8 +210,10 @@ HOT void call_finish(struct call *call)
     stratum->ticks += ticks;
     if (RARELY(ticks >= LONG_TICKS))
         call_was_long(call->shared, stratum, ticks);
-    if (atomic_load_explicit(&call->shared->teams, memory_order_relaxed))
+    if (atomic_load_explicit(&call->shared->teams, memory_order_relaxed)) {
         site->in_team += ticks;
+        site->team_idle += sounder_wrappers.probe->idle_during(call->enter, call->leave);
+    }
     if (tracing_add(&site->tracing, ticks))
         sounder_wrappers.probe->trace(&site->tracing, site->index);
     call_close(call);

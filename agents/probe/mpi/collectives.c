@@ -10,21 +10,26 @@ static int part_count(enum spread spread, struct comm *comm, MPI_Comm handle)
     return spread == SPREAD_SOURCES ? topology->sources : topology->targets;
 }
 
+static MPI_Count count_of(const struct volume *volume, int part)
+{
+    return volume->counts ? volume->counts[part] : volume->large_counts[part];
+}
+
 uint64_t volume_bytes(struct volume volume, struct comm *comm, MPI_Comm handle)
 {
     if (volume.spread == SPREAD_OWN)
-        return bytes_of(volume.counts[comm->rank], volume.type);
+        return bytes_of(count_of(&volume, comm->rank), volume.type);
     int parts = part_count(volume.spread, comm, handle);
-    if (!volume.counts)
+    if (!volume.counts && !volume.large_counts)
         return parts ? (uint64_t)parts * bytes_of(volume.count, volume.type) : 0;
     uint64_t bytes = 0, items = 0;
     for (int i = 0; i < parts; i++) {
         if (volume.types)
-            bytes += bytes_of(volume.counts[i], volume.types[i]);
+            bytes += bytes_of(count_of(&volume, i), volume.types[i]);
         else if (volume.fortran_types)
-            bytes += bytes_of(volume.counts[i], PMPI_Type_f2c(volume.fortran_types[i]));
+            bytes += bytes_of(count_of(&volume, i), PMPI_Type_f2c(volume.fortran_types[i]));
         else
-            items += (uint64_t)volume.counts[i];
+            items += (uint64_t)count_of(&volume, i);
     }
     return items ? items * bytes_of(1, volume.type) : bytes;
 }

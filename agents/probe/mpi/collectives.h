@@ -17,8 +17,9 @@ enum spread {
  * ignores them, so they are only looked at where the operation's shape gives them a meaning. */
 struct volume {
     enum spread spread;
-    int count;
+    MPI_Count count;
     const int *counts;
+    const MPI_Count *large_counts;
     MPI_Datatype type;
     const MPI_Datatype *types;
     const MPI_Fint *fortran_types;
@@ -68,5 +69,5 @@ HOT void collective_called(struct call *call, struct comm *comm, MPI_Comm handle
     if (request == MPI_REQUEST_NULL)
         call->delivered = call->sent;
     else
-        request_follow(request, record, NULL);
+        request_follow(HANDLE_KEY(request), record, NULL);
 }

@@ -12,8 +12,7 @@ static struct map comms; /* by handle */
 static size_t channel_count;
 static uint8_t *groups;
 
-/* Returns the hash of a group's world ranks, and the ranks unless they are 0, 1, 2 and so on. */
-static uint64_t translate(MPI_Group group, int *size, int **ranks)
+uint64_t group_translate(MPI_Group group, int *size, int **ranks)
 {
     MPI_Group world;
     PMPI_Comm_group(MPI_COMM_WORLD, &world);
@@ -40,7 +39,6 @@ static uint64_t translate(MPI_Group group, int *size, int **ranks)
     }
     free(own);
     PMPI_Group_free(&world);
-    PMPI_Group_free(&group);
     return hash;
 }
 
@@ -51,13 +49,16 @@ static void describe(struct comm *comm, MPI_Comm handle)
     PMPI_Comm_rank(handle, &comm->rank);
     PMPI_Comm_test_inter(handle, &inter);
     PMPI_Comm_group(handle, &group);
-    comm->members = translate(group, &comm->size, &comm->world);
+    comm->members = group_translate(group, &comm->size, &comm->world);
+    PMPI_Group_free(&group);
     comm->peers = comm->size;
     comm->inter = inter;
     if (inter) {
         free(comm->world);
         PMPI_Comm_remote_group(handle, &group);
-        comm->members += translate(group, &comm->peers, &comm->world); /* alike on both sides */
+        comm->members +=
+            group_translate(group, &comm->peers, &comm->world); /* alike on both sides */
+        PMPI_Group_free(&group);
     }
 }
 
@@ -82,13 +83,12 @@ static void name(struct comm *comm, uint64_t origin)
     groups[group] = 1;
 }
 
-static struct comm *add(MPI_Comm handle)
+static struct comm *add(uint64_t key)
 {
-    struct slot *slot = map_find(&comms, (uint64_t)handle);
-    if (slot) /* it was freed behind our back, or its freeing has not returned yet */
-        comm_freed(handle, slot->pointer);
+    comm_object_freed(
+        key); /* if it was freed behind our back, or its freeing has not returned yet */
     struct comm *comm = quiet_calloc(1, sizeof *comm);
-    slot = comm ? map_add(&comms, (uint64_t)handle) : NULL;
+    struct slot *slot = comm ? map_add(&comms, key) : NULL;
     if (!slot) {
         free(comm);
         return NULL;
@@ -115,21 +115,14 @@ struct comm *comm_look_up(MPI_Comm handle)
     const struct slot *slot = map_find(&comms, (uint64_t)handle);
     if (slot)
         return slot->pointer;
-    struct comm *comm = add(handle);
+    struct comm *comm = add(HANDLE_KEY(handle));
     if (comm)
         describe(comm, handle);
     return comm;
 }
 
-void comm_made(struct comm *parent, MPI_Comm handle, bool duplicate)
+static void name_child(struct comm *comm, struct comm *parent)
 {
-    struct comm *comm = parent && handle != MPI_COMM_NULL ? add(handle) : NULL;
-    if (!comm)
-        return;
-    if (duplicate)
-        copy(comm, parent);
-    else
-        describe(comm, handle);
     struct slot *made = map_find(&parent->children, comm->members | 1);
     if (!made && parent->children.count < CHANNEL_LIMIT)
         made = map_add(&parent->children, comm->members | 1);
@@ -137,19 +130,55 @@ void comm_made(struct comm *parent, MPI_Comm handle, bool duplicate)
         name(comm, hash_add(parent->id, made->counts[0]++));
 }
 
+struct comm *comm_object_made(struct comm *parent, uint64_t key)
+{
+    struct comm *comm = parent && key ? add(key) : NULL;
+    if (comm) {
+        copy(comm, parent);
+        name_child(comm, parent);
+    }
+    return comm;
+}
+
+void comm_made(struct comm *parent, MPI_Comm handle, bool duplicate)
+{
+    if (!parent || handle == MPI_COMM_NULL)
+        return;
+    if (duplicate) {
+        comm_object_made(parent, HANDLE_KEY(handle));
+        return;
+    }
+    struct comm *comm = add(HANDLE_KEY(handle));
+    if (comm) {
+        describe(comm, handle);
+        name_child(comm, parent);
+    }
+}
+
+struct comm *comm_of_object(uint64_t key)
+{
+    const struct slot *slot = map_find(&comms, key);
+    return slot ? slot->pointer : NULL;
+}
+
 struct comm *comm_known(MPI_Comm handle)
 {
-    const struct slot *slot = map_find(&comms, (uint64_t)handle);
-    return slot ? slot->pointer : NULL;
+    return comm_of_object(HANDLE_KEY(handle));
+}
+
+void comm_object_freed(uint64_t key)
+{
+    struct slot *slot = map_find(&comms, key);
+    if (!slot)
+        return;
+    comm_release(slot->pointer);
+    map_remove(&comms, slot);
 }
 
 void comm_freed(MPI_Comm handle, const struct comm *comm)
 {
-    struct slot *slot = map_find(&comms, (uint64_t)handle);
-    if (!slot || slot->pointer != comm)
-        return;
-    comm_release(slot->pointer);
-    map_remove(&comms, slot);
+    if (comm_known(handle) == comm)
+        comm_object_freed(HANDLE_KEY(handle));
 }
 
 void comm_release(struct comm *comm)
@@ -159,6 +188,9 @@ void comm_release(struct comm *comm)
     channel_count -= comm->channels.count;
     map_clear(&comm->channels);
     map_clear(&comm->children);
+    map_clear(&comm->locks);
+    free(comm->access.world);
+    free(comm->exposure.world);
     free(comm->world);
     free(comm);
 }

@@ -2,9 +2,8 @@
  * of their messages. The caller holds the rank's lock. */
 #pragma once
 
+#include "agents/probe/mpi/abi.h"
 #include "agents/probe/mpi/call.h"
-
-#include <mpi.h>
 
 struct comm {
     uint32_t id;
@@ -25,6 +24,14 @@ struct comm {
         uint32_t source_bits; /* by rank in the communicator */
     } topology;
     struct map children; /* by members: communicators made from it */
+    uint32_t label;      /* of a file */
+    /* Of a window: */
+    struct map locks; /* that this rank holds, by target: since when, and 1 if exclusive */
+    struct epoch {
+        bool open;
+        int size;
+        int *world; /* the ranks, or NULL if they are 0, 1, 2 and so on */
+    } access, exposure;
 };
 
 enum { SENT_COUNT, RECEIVED_COUNT }; /* in a channel */
@@ -44,6 +51,14 @@ void comm_made(struct comm *parent, MPI_Comm handle, bool duplicate);
  * beforehand what it stands for. */
 struct comm *comm_known(MPI_Comm handle);
 void comm_freed(MPI_Comm handle, const struct comm *comm);
+
+/* The communicator that stands for a window or a file; NULL if we did not see that made. */
+struct comm *comm_object_made(struct comm *parent, uint64_t key);
+struct comm *comm_of_object(uint64_t key);
+void comm_object_freed(uint64_t key);
+
+/* Returns the hash of a group's world ranks, and the ranks unless they are 0, 1, 2 and so on. */
+uint64_t group_translate(MPI_Group group, int *size, int **ranks);
 
 const struct topology *comm_topology(struct comm *comm, MPI_Comm handle);
 

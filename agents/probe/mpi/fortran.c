@@ -1,20 +1,80 @@
-/* The wrappers for Fortran, whose bindings in Open MPI do not pass through the C functions. All
- * three bindings pass every argument by address and lay handles and statuses out alike; only the
- * error code, which mpi_f08 may leave out, differs. */
+/* The wrappers for Fortran. Some bindings pass through the C functions and some do not, so a call
+ * is measured here, where its caller is the user's line. All bindings pass every argument by
+ * address and lay handles and statuses out alike; mpi_f08 may leave out the error code. */
 #include "agents/probe/mpi/verbs.h"
 
+#include <limits.h>
 #include <string.h>
 
 _Static_assert(__builtin_types_compatible_p(MPI_Fint, int),
                "arrays of counts are passed on as they are");
 
+#ifdef OPEN_MPI
+
+enum { PASSES_THROUGH_C = false };
+
 /* Fortran's MPI_IN_PLACE is the address of this common block. */
 extern int mpi_fortran_in_place_ __attribute__((weak));
 
-/* Open MPI's Fortran status has the bytes of its C status, at a looser alignment. */
+#define IN_PLACE (buffer_of(sendbuf, binding) == &mpi_fortran_in_place_)
+#define IGNORED(status) ((status) == MPI_F_STATUS_IGNORE)
+#define ALL_IGNORED(statuses) ((statuses) == MPI_F_STATUSES_IGNORE)
+
+static void meet_fortran(void)
+{
+}
+
+#else
+
+enum { PASSES_THROUGH_C = true };
+
+extern int MPIR_F08_MPI_IN_PLACE __attribute__((weak));
+#pragma weak MPI_F08_STATUS_IGNORE
+#pragma weak MPI_F08_STATUSES_IGNORE
+static const void *in_place; /* of mpif.h and `use mpi` */
+
+#define SENTINEL(older, newer)                                                                     \
+    (binding == BINDING_FORTRAN ? (const void *)(older) : (const void *)(newer))
+#define IN_PLACE (buffer_of(sendbuf, binding) == SENTINEL(in_place, &MPIR_F08_MPI_IN_PLACE))
+#define IGNORED(status) ((status) == SENTINEL(MPI_F_STATUS_IGNORE, MPI_F08_STATUS_IGNORE))
+#define ALL_IGNORED(statuses)                                                                      \
+    ((statuses) == SENTINEL(MPI_F_STATUSES_IGNORE, MPI_F08_STATUSES_IGNORE))
+
+/* MPICH learns the addresses of the common blocks within the first Fortran call, which is too late
+ * for that call's wrapper. */
+static void meet_fortran(void)
+{
+    if (in_place)
+        return;
+    function *learn = (function *)sounder_wrappers.probe->find_hidden("mpirinitf_");
+    const void *const *known = sounder_wrappers.probe->find_hidden("MPIR_F_MPI_IN_PLACE");
+    if (learn)
+        learn();
+    in_place = known ? *known : NULL;
+}
+
+#endif
+
+/* Every compiler's array descriptor begins with the address of the data. */
+HOT const void *buffer_of(const void *argument, enum binding binding)
+{
+    return binding == BINDING_F08TS ? *(const void *const *)argument : argument;
+}
+
+/* A Fortran status has the bytes of a C status, at a looser alignment. */
 HOT const MPI_Status *aligned(MPI_Status *copy, const MPI_Fint *statuses, int index)
 {
     return memcpy(copy, (const char *)statuses + (size_t)index * sizeof *copy, sizeof *copy);
+}
+
+/* MPI ignores blanks at both ends of a name. Some compilers pass its length in 32 bits. */
+static inline const char *trimmed(char copy[PATH_MAX], const char *text, uint32_t length)
+{
+    for (; length && *text == ' '; length--)
+        text++;
+    while (length && text[length - 1] == ' ')
+        length--;
+    return memcpy(copy, text, length < PATH_MAX ? length : PATH_MAX - 1);
 }
 
 #define DECLARE(name) MPI_Fint *name // NOLINT(bugprone-macro-parentheses): a declaration
@@ -23,79 +83,100 @@ HOT const MPI_Status *aligned(MPI_Status *copy, const MPI_Fint *statuses, int in
 #define TYPE(pointer) PMPI_Type_f2c(*(pointer))
 #define COMM(pointer) PMPI_Comm_f2c(*(pointer))
 #define MADE(pointer) COMM(pointer)
+#define WIN(pointer) PMPI_Win_f2c(*(pointer))
+#define MADE_WIN(pointer) WIN(pointer)
+#define FILE_HANDLE(pointer) PMPI_File_f2c(*(pointer))
+#define MADE_FILE(pointer) FILE_HANDLE(pointer)
+#define GROUP(pointer) PMPI_Group_f2c(*(pointer))
+#define TEXT(name) trimmed((char[PATH_MAX]){0}, (const char *)(name), (uint32_t)length)
 #define REQUEST(pointer) PMPI_Request_f2c(*(pointer))
 #define MESSAGE(pointer) PMPI_Message_f2c(*(pointer))
 #define STATUS(array, index) aligned(&(MPI_Status){0}, array, index)
 #define TYPES fortran_types
-#define IN_PLACE (sendbuf == &mpi_fortran_in_place_)
-#define IGNORED(status) ((status) == MPI_F_STATUS_IGNORE)
-#define ALL_IGNORED(statuses) ((statuses) == MPI_F_STATUSES_IGNORE)
+#define COUNTS counts
 #define FIRST_INDEX 1
 
-/* From a wrapper's body, which has the binding and the caller's address, makes the two symbols. */
-#define BOTH_BINDINGS(Name, ...)                                                                   \
-    ONE_BINDING(Name, FORTRAN, __VA_ARGS__) ONE_BINDING(Name, F08, __VA_ARGS__)
+HOT void pass_on(unsigned mark)
+{
+    if (PASSES_THROUGH_C)
+        thread.passing = (uint16_t)mark;
+}
+
+/* Calls the binding's own function, and gives its error code. */
+#define INVOKE(Name, ...)                                                                          \
+    (pass_on(CALL_##Name + 1), ((__typeof__(subroutine))next[CALL_##Name][binding])(__VA_ARGS__),  \
+     pass_on(0), error)
+
+/* From a wrapper's body, which has the binding and the caller's address, makes the symbols. The
+ * length of a string follows the last argument. Where there is no string, the word in that place is
+ * passed on all the same, and nobody looks at it. */
+#define ALL_BINDINGS(Name, ...)                                                                    \
+    ONE_BINDING(Name, FORTRAN, __VA_ARGS__)                                                        \
+    ONE_BINDING(Name, F08, __VA_ARGS__) ONE_BINDING(Name, F08TS, __VA_ARGS__)
 #define ONE_BINDING(Name, binding, declarations, arguments)                                        \
-    static void wrap_##Name##_##binding(SPREAD_OUT declarations MPI_Fint *error)                   \
+    static void wrap_##Name##_##binding(SPREAD_OUT declarations MPI_Fint *error, size_t length)    \
     {                                                                                              \
-        int result = body_##Name(SPREAD_OUT arguments next[CALL_##Name][BINDING_##binding],        \
+        int result = body_##Name(SPREAD_OUT arguments length, BINDING_##binding,                   \
                                  __builtin_return_address(0));                                     \
         if (error)                                                                                 \
             *error = result;                                                                       \
     }
+#define BODY(Name, ...)                                                                            \
+    __attribute__((noinline)) static int body_##Name(__VA_ARGS__ size_t length,                    \
+                                                     enum binding binding, const void *address)
+#define LOCALS(...)                                                                                \
+    void (*subroutine)(__VA_ARGS__ MPI_Fint *, size_t);                                            \
+    MPI_Fint error = MPI_SUCCESS
 
-static int body_Init(function *target, const void *address)
+BODY(Init, )
 {
+    LOCALS();
     life_beginning();
-    MPI_Fint result = MPI_SUCCESS;
-    ((void (*)(MPI_Fint *))target)(&result);
-    if (result == MPI_SUCCESS)
+    if (INVOKE(Init, &error, length) == MPI_SUCCESS)
         life_begin(CALL_Init, address);
-    return result;
+    return error;
 }
 
-static int body_Init_thread(MPI_Fint *required, MPI_Fint *provided, function *target,
-                            const void *address)
+BODY(Init_thread, DECLARE_ALL(required, provided), )
 {
+    LOCALS(MPI_Fint *, MPI_Fint *, );
     life_beginning();
-    MPI_Fint result = MPI_SUCCESS;
-    ((void (*)(MPI_Fint *, MPI_Fint *, MPI_Fint *))target)(required, provided, &result);
-    if (result == MPI_SUCCESS)
+    if (INVOKE(Init_thread, required, provided, &error, length) == MPI_SUCCESS)
         life_begin(CALL_Init_thread, address);
-    return result;
+    return error;
 }
 
-static int body_Finalize(function *target, const void *address)
+BODY(Finalize, )
 {
+    LOCALS();
     struct call call;
     bool measured = life_ending(&call, address);
-    MPI_Fint result = MPI_SUCCESS;
-    ((void (*)(MPI_Fint *))target)(&result);
+    int result = INVOKE(Finalize, &error, length);
     if (measured)
         life_end(&call);
     return result;
 }
 
-BOTH_BINDINGS(Init, (), ())
-BOTH_BINDINGS(Init_thread, (DECLARE_ALL(required, provided), ), (required, provided, ))
-BOTH_BINDINGS(Finalize, (), ())
+ALL_BINDINGS(Init, (), ())
+ALL_BINDINGS(Init_thread, (DECLARE_ALL(required, provided), ), (required, provided, ))
+ALL_BINDINGS(Finalize, (), ())
 
 #define CALL_BY_HAND(...)
 #define CALL(Name, name, kind, parameters, before, after)                                          \
-    static int body_##Name(DECLARE_ALL parameters, function *target, const void *address)          \
+    BODY(Name, DECLARE_ALL parameters, )                                                           \
     {                                                                                              \
-        void (*subroutine)(DECLARE_ALL parameters, MPI_Fint *) = (__typeof__(subroutine))target;   \
-        MPI_Fint error = MPI_SUCCESS;                                                              \
+        LOCALS(DECLARE_ALL parameters, );                                                          \
         MEASURE(call_is_quick(CALL_##Name, address), Name, kind, address, before,                  \
-                (subroutine(SPREAD_OUT parameters, &error), error), after);                        \
+                INVOKE(Name, SPREAD_OUT parameters, &error, length), after);                       \
     }                                                                                              \
-    BOTH_BINDINGS(Name, (DECLARE_ALL parameters, ), (SPREAD_OUT parameters, ))
+    ALL_BINDINGS(Name, (DECLARE_ALL parameters, ), (SPREAD_OUT parameters, ))
 #include "agents/wire/mpi_calls.def"
 
 __attribute__((constructor)) static void offer(void)
 {
-#define CALL(Name, ...)                                                                            \
-    sounder_wrappers.wrapper[CALL_##Name][BINDING_FORTRAN] = (function *)wrap_##Name##_FORTRAN;    \
-    sounder_wrappers.wrapper[CALL_##Name][BINDING_F08] = (function *)wrap_##Name##_F08;
+    sounder_wrappers.meet_fortran = meet_fortran;
+#define OFFER(Name, binding)                                                                       \
+    sounder_wrappers.wrapper[CALL_##Name][BINDING_##binding] = (function *)wrap_##Name##_##binding;
+#define CALL(Name, ...) OFFER(Name, FORTRAN) OFFER(Name, F08) OFFER(Name, F08TS)
 #include "agents/wire/mpi_calls.def"
 }

@@ -38,7 +38,12 @@ static void stop_measuring(void)
 static uint64_t world_key(void)
 {
     static const char *const variables[] = {"PMIX_NAMESPACE", "SLURM_JOB_ID", "SLURM_STEP_ID",
-                                            "OMPI_MCA_orte_precondition_transports"};
+#ifdef OPEN_MPI
+                                            "OMPI_MCA_orte_precondition_transports"
+#else
+                                            "PALS_APID", LAUNCH_VARIABLE
+#endif
+    };
     uint64_t key = hash_add(0, comm_world.size == 1 ? ticks_now() : (uint64_t)comm_world.size);
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
         key = hash_text(key, getenv(variables[i]));
@@ -57,11 +62,20 @@ static void record_meeting(struct call *call, uint32_t number)
     record->member = comm_world.rank;
 }
 
+static bool status_is_as_expected(void)
+{
+    MPI_Status status = {0};
+    MPI_Count bytes = INT32_MAX - 6;
+    PMPI_Status_set_elements_x(&status, MPI_BYTE, bytes);
+    return status_bytes(&status) == (uint64_t)bytes;
+}
+
+/* MPI is not initialised here if another library's MPI_Init came first. */
 static bool prepare(struct shared *shared)
 {
     int initialised = 0, level = MPI_THREAD_SINGLE;
     PMPI_Initialized(&initialised);
-    if (!initialised) { /* another library's MPI_Init came first */
+    if (!initialised || !status_is_as_expected()) {
         shared->phase = PHASE_UNKNOWN_MPI;
         return false;
     }

@@ -9,6 +9,7 @@ struct slot {
     uint64_t key;
     union {
         void *pointer;
+        uint64_t word;
         uint32_t counts[2];
     };
 };

@@ -16,19 +16,13 @@ extern PRIVATE struct known_type {
 
 uint64_t type_size(MPI_Datatype type, struct known_type *known);
 
-HOT uint64_t bytes_of(int count, MPI_Datatype type)
+HOT uint64_t bytes_of(MPI_Count count, MPI_Datatype type)
 {
     if (count <= 0) /* then MPI accepts a null type, but cannot be asked for its size */
         return 0;
     struct known_type *known = &known_types[(uintptr_t)type * 0x9e3779b97f4a7c15U >> 58];
     return (uint64_t)count *
            (RARELY(known->type != type || !known->size) ? type_size(type, known) : known->size);
-}
-
-/* MPI_Get_count would cost as much as all the rest of a wrapper. */
-HOT uint64_t status_bytes(const MPI_Status *status)
-{
-    return status->_ucount;
 }
 
 /* Gives the message the next number of its channel; only a probe leaves that number free. */
@@ -77,7 +71,7 @@ HOT struct record *transfer_record(struct call *call, enum record_kind kind, uin
     return record;
 }
 
-HOT void message_sent(struct call *call, struct comm *comm, int peer, int tag, int count,
+HOT void message_sent(struct call *call, struct comm *comm, int peer, int tag, MPI_Count count,
                       MPI_Datatype type)
 {
     if (RARELY(!comm || peer == MPI_PROC_NULL))

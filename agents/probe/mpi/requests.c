@@ -29,7 +29,13 @@ void requests_begin(void)
     for (int i = 0; i < 2; i++)
         PMPI_Irecv(NULL, 0, MPI_BYTE, MPI_PROC_NULL, 0, MPI_COMM_SELF, &two[i]);
     finished = two[0] == two[1] ? two[0] : MPI_REQUEST_NULL;
-    PMPI_Waitall(2, two, MPI_STATUSES_IGNORE);
+    MPI_Status statuses[2];
+    PMPI_Waitall(2, two, statuses);
+}
+
+static bool is_finished(uint64_t handle)
+{
+    return handle == HANDLE_KEY(finished) || request_is_built_in(handle);
 }
 
 static void forget(struct slot *slot)
@@ -46,9 +52,9 @@ static void forget(struct slot *slot)
 
 /* With threads, MPI may hand a handle out again before the call that completed it has told us, so
  * both are kept, in order. Without, an earlier one must have been completed behind our back. */
-struct request *request_follow(const void *handle, const struct record *transfer, struct comm *comm)
+struct request *request_follow(uint64_t handle, const struct record *transfer, struct comm *comm)
 {
-    if (handle == finished)
+    if (is_finished(handle))
         return NULL;
     struct slot *slot = rank.threaded ? NULL : map_find(&requests, (uint64_t)handle);
     if (slot)
@@ -98,7 +104,7 @@ void request_made(struct call *call, MPI_Request handle, enum record_kind kind,
     bool open = kind == RECORD_RECEIVE && !persistent && receive_is_open(comm, peer, tag);
     int world = comm_world_rank(comm, peer);
     struct request *request =
-        request_follow(handle,
+        request_follow(HANDLE_KEY(handle),
                        persistent ? &(struct record){.kind = (uint8_t)kind,
                                                      .comm = comm->id,
                                                      .peer = world,
@@ -286,7 +292,7 @@ void message_probed(struct call *call, struct comm *comm, const MPI_Status *stat
     const struct record *record =
         message_received(call, comm, status, RECORD_PEEKS, message != MPI_MESSAGE_NULL);
     if (record && message != MPI_MESSAGE_NULL)
-        request_follow(message, record, comm);
+        request_follow(HANDLE_KEY(message), record, comm);
 }
 
 void message_claimed(struct call *call, MPI_Message message, MPI_Request handle)
@@ -296,7 +302,7 @@ void message_claimed(struct call *call, MPI_Message message, MPI_Request handle)
         return;
     struct request *request = slot->pointer;
     request->posted = call->enter;
-    if (handle == MPI_REQUEST_NULL || handle == finished) {
+    if (handle == MPI_REQUEST_NULL || is_finished(HANDLE_KEY(handle))) {
         record_end(call, request, request->bytes, RECORD_STARTS | RECORD_ENDS);
         forget(slot);
         return;

@@ -16,8 +16,7 @@ void request_started(struct call *call, MPI_Request before, MPI_Request after);
 
 /* A transfer that has been recorded as started; `comm` is NULL for a collective. Returns NULL for a
  * handle that needs no following. */
-struct request *request_follow(const void *handle, const struct record *transfer,
-                               struct comm *comm);
+struct request *request_follow(uint64_t handle, const struct record *transfer, struct comm *comm);
 
 /* `handle` is what the request was before the call. */
 void request_completed(struct call *call, MPI_Request handle, const MPI_Status *status);

@@ -1,11 +1,11 @@
 /* The verbs of mpi_calls.def, and the body of a wrapper. They reach the arguments through macros
- * that each language defines: INT, OUT, TYPE, COMM, MADE, REQUEST, MESSAGE, STATUS, TYPES,
- * IN_PLACE, IGNORED, ALL_IGNORED and FIRST_INDEX. */
+ * that each language defines, such as INT, OUT, TYPE and COMM. */
 #pragma once
 
 #include "agents/probe/mpi/collectives.h"
 #include "agents/probe/mpi/life.h"
 #include "agents/probe/mpi/parameters.h"
+#include "agents/probe/mpi/windows.h"
 
 #include <stdlib.h>
 
@@ -42,12 +42,13 @@ HOT void kept_release(struct kept *kept)
 }
 
 /* A receive that was cut short has still taken its message. */
-#define SUCCEEDED(result) ((result) == MPI_SUCCESS || (result) == MPI_ERR_TRUNCATE)
+#define SUCCEEDED(result) ((result) == MPI_SUCCESS || error_class(result) == MPI_ERR_TRUNCATE)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are statements
 #define MEASURE(quick, Name, kind, address, before, invoke, after)                                 \
     struct call call;                                                                              \
-    if (!call_enter(&call, quick, CALL_##Name, KIND_##kind, address))                              \
+    const void *caller = address;                                                                  \
+    if (!call_enter(&call, quick, CALL_##Name, KIND_##kind, caller))                               \
         return invoke;                                                                             \
     before;                                                                                        \
     int result = invoke;                                                                           \
@@ -132,9 +133,9 @@ HOT void kept_release(struct kept *kept)
 #define EACH(parts, number, datatype)                                                              \
     ((struct volume){.spread = SPREAD_##parts, .count = INT(number), .type = TYPE(datatype)})
 #define LIST(parts, numbers, datatype)                                                             \
-    ((struct volume){.spread = SPREAD_##parts, .counts = (numbers), .type = TYPE(datatype)})
+    ((struct volume){.spread = SPREAD_##parts, .COUNTS = (numbers), .type = TYPE(datatype)})
 #define MIXED(parts, numbers, datatypes)                                                           \
-    ((struct volume){.spread = SPREAD_##parts, .counts = (numbers), .TYPES = (datatypes)})
+    ((struct volume){.spread = SPREAD_##parts, .COUNTS = (numbers), .TYPES = (datatypes)})
 #define GATHERED(shape, root, sent, received, request)                                             \
     collective_called(&call, KEPT_COMM, held.handle, SHAPE_##shape, root, sent, received, request)
 
@@ -158,3 +159,57 @@ HOT void kept_release(struct kept *kept)
     rank_unlock();                                                                                 \
     call_admit_others()
 #define FREED_COMM comm_freed(kept_handle, kept_comm)
+
+/* A window or a file is a communicator of its own, which is known by that handle. */
+#define BYTES(count) bytes_of(INT(count), TYPE(type))
+#define MEETING(own, shape)                                                                        \
+    collective_called(&call, own, MPI_COMM_NULL, SHAPE_##shape, 0, NOTHING, NOTHING, NO_REQUEST)
+#define FREEING_OBJECT(handle) uint64_t kept_key = HANDLE_KEY(handle)
+#define FREED_TOGETHER                                                                             \
+    MEETING(comm_of_object(kept_key), AllToAll);                                                   \
+    comm_object_freed(kept_key)
+
+#define WINDOW comm_of_object(HANDLE_KEY(WIN(win)))
+#define ON_WINDOW &call, WINDOW
+#define MADE_WINDOW                                                                                \
+    MEETING(KEPT_COMM, AllToAll);                                                                  \
+    comm_object_made(KEPT_COMM, HANDLE_KEY(MADE_WIN(window)))
+#define FREEING_WINDOW FREEING_OBJECT(window ? MADE_WIN(window) : MPI_WIN_NULL)
+#define FENCED MEETING(WINDOW, Barrier)
+#define FLUSHED(target) window_flushed(ON_WINDOW, target)
+#define ACCESSED(sent, received)                                                                   \
+    if (INT(dest) != MPI_PROC_NULL)                                                                \
+    window_accessed(ON_WINDOW, INT(dest), sent, received)
+
+HOT void file_called(struct call *call, const struct comm *file, enum io_kind kind,
+                     const char *name, const void *address, uint64_t bytes)
+{
+    *(kind == IO_KIND_READ ? &call->received : &call->sent) = bytes;
+    sounder_wrappers.probe->io_count(kind, name, address, file ? file->label : 0, bytes,
+                                     call->leave - call->enter);
+}
+
+HOT void file_opened(struct comm *file, const char *path)
+{
+    if (file)
+        file->label = sounder_wrappers.probe->io_file(path);
+}
+
+#define OPEN_FILE comm_of_object(HANDLE_KEY(FILE_HANDLE(fh)))
+#define COUNT_ON(file, Name, KIND, bytes)                                                          \
+    file_called(&call, file, IO_KIND_##KIND, "MPI_" #Name, caller, bytes)
+#define ON_FILE(Name, KIND, bytes) COUNT_ON(OPEN_FILE, Name, KIND, bytes)
+#define TOGETHER MEETING(OPEN_FILE, AllToAll)
+#define OPENED(Name)                                                                               \
+    MEETING(KEPT_COMM, AllToAll);                                                                  \
+    struct comm *opened = comm_object_made(KEPT_COMM, HANDLE_KEY(MADE_FILE(file)));                \
+    file_opened(opened, TEXT(path));                                                               \
+    COUNT_ON(opened, Name, OPEN, 0)
+#define CLOSING FREEING_OBJECT(file ? MADE_FILE(file) : MPI_FILE_NULL)
+#define CLOSED(Name)                                                                               \
+    COUNT_ON(comm_of_object(kept_key), Name, METADATA, 0);                                         \
+    FREED_TOGETHER
+#define DELETED(Name)                                                                              \
+    sounder_wrappers.probe->io_count(IO_KIND_METADATA, "MPI_" #Name, caller,                       \
+                                     sounder_wrappers.probe->io_file(TEXT(path)), 0,               \
+                                     call.leave - call.enter)
