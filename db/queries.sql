@@ -108,9 +108,9 @@ UPDATE findings SET withdrawn = 1 WHERE run = ?1;
 -- name: put_finding
 REPLACE INTO findings (id, run, hypothesis, withdrawn, observation, severity, seconds, confidence,
                        ranks, advice, cause, cause_ranks, cause_seconds, cause_blocked,
-                       cause_indirect, gain, caller, caller_share, library, library_share)
+                       cause_indirect, library, library_share)
 VALUES ((SELECT id FROM findings WHERE run = ?1 AND hypothesis = ?2), ?1, ?2, 0, ?3, ?4, ?5, ?6, ?7,
-        ?8, nullif(?9, 0), ?10, ?11, ?12, ?13, ?14, nullif(?15, 0), ?16, ?17, ?18);
+        ?8, nullif(?9, 0), ?10, ?11, ?12, ?13, ?14, ?15);
 
 -- name: put_call_path
 INSERT INTO call_paths (run, hypothesis, position, place, share) VALUES (?1, ?2, ?3, ?4, ?5)
@@ -210,8 +210,7 @@ SELECT attribute, value FROM inputs WHERE run = ?1 AND hypothesis = ?2 ORDER BY 
 
 -- name: findings
 SELECT f.id, hypothesis, observation, f.severity, seconds, confidence, ranks, advice, cause,
-       cause_ranks, cause_seconds, cause_blocked, cause_indirect, gain, caller, caller_share,
-       library, library_share
+       cause_ranks, cause_seconds, cause_blocked, cause_indirect, library, library_share
 FROM findings f JOIN hypotheses h ON h.run = f.run AND h.id = f.hypothesis
 WHERE f.run = ?1 AND NOT withdrawn;
 

@@ -208,10 +208,8 @@ static void read_findings(struct db *db, struct db_snapshot *snapshot)
                                      .cause_seconds = db_real(row, 10),
                                      .cause_blocked = sqlite3_column_int(row, 11),
                                      .cause_indirect = sqlite3_column_int(row, 12),
-                                     .gain = db_real(row, 13),
-                                     .caller = {sqlite3_column_int(row, 14), db_real(row, 15)},
-                                     .library = db_text(row, 16, arena),
-                                     .library_share = db_real(row, 17)};
+                                     .library = db_text(row, 13, arena),
+                                     .library_share = db_real(row, 14)};
         read_paths(db, snapshot, &finding);
         VEC_PUSH(snapshot->findings, finding);
     }

@@ -116,11 +116,9 @@ struct db_finding {
     struct db_numbers cause_ranks;
     double cause_seconds; /* the part of `seconds` that it explains */
     bool cause_blocked, cause_indirect;
-    double gain;                 /* the share of the wall time that a fix can save at most */
     const struct db_path *paths; /* the heaviest first */
     size_t path_count;
-    struct db_path caller; /* that is worth naming, if one is; it need not be a direct one */
-    const char *library;   /* the system library in which much of the place's time is spent */
+    const char *library; /* the system library in which much of the place's time is spent */
     double library_share;
 };
 

@@ -134,8 +134,7 @@ static void put_finding(struct db *db, const struct db_finding *finding)
         REAL(finding->severity), REAL(finding->seconds), REAL(finding->confidence),
         NUMBERS(finding->ranks), TEXT(finding->advice), INTEGER(finding->cause),
         NUMBERS(finding->cause_ranks), REAL(finding->cause_seconds),
-        INTEGER(finding->cause_blocked), INTEGER(finding->cause_indirect), REAL(finding->gain),
-        INTEGER(finding->caller.place), REAL(finding->caller.share), TEXT(finding->library),
+        INTEGER(finding->cause_blocked), INTEGER(finding->cause_indirect), TEXT(finding->library),
         REAL(finding->library_share));
     for (size_t i = 0; i < finding->path_count; i++)
         PUT(db, "put_call_path", INTEGER(finding->hypothesis), INTEGER(i),

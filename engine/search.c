@@ -153,6 +153,8 @@ static int commit(struct search *search, bool final, struct error *error)
     store_experiment_end(search->store, search->standing, run->wall_seconds,
                          run->calls_examined - search->window_events);
     figure_list figures = {0};
+    if (!gaps.blind || search->model->evidence->ranks.entries.count)
+        figures_evaluate(&search->hypotheses, search->model, &figures);
     inquiries_figures(&search->desk, &figures);
     int status = store_commit(search->store, run, search->model, &gaps, &figures, error);
     VEC_FREE(figures);

@@ -1,6 +1,7 @@
 #include "engine/store.h"
 
 #include "base/hash.h"
+#include "engine/routes.h"
 #include "engine/wording.h"
 
 /* Seconds to wait for another user of the database: the search goes on, but its end must be
@@ -49,7 +50,8 @@ static int place_id(struct store *store, uint64_t key, struct db_place record,
                     const struct frame *frame)
 {
     struct stored_place *place = table_ensure(&store->places, key, sizeof *place);
-    if (place->record.id && place->record.line == frame->line)
+    if (place->record.id && place->record.line == frame->line &&
+        place->record.function == frame->function)
         return place->record.id;
     record.id = place->record.id ? place->record.id : (int)store->places.entries.count;
     record.function = frame->function;
@@ -66,9 +68,10 @@ static int id_of_place(struct store *store, const struct place *place)
 {
     if (!place)
         return 0;
-    return place_id(store, hash_add(place->key, (uint64_t)place->step->id),
-                    (struct db_place){.kind = place->class, .call = place->call},
-                    &place->whole->frame);
+    return place_id(
+        store, hash_add(place->key, (uint64_t)place->step->id),
+        (struct db_place){.kind = place->class, .call = place->call, .label = place->label},
+        &place->whole->frame);
 }
 
 static int id_of_path(struct store *store, struct frame_list path)
@@ -283,6 +286,19 @@ static void withdraw_hypotheses(struct store *store)
                     .severity = NAN});
 }
 
+static void add_ways(struct store *store, struct model *model, const struct place *place,
+                     struct db_finding *finding)
+{
+    struct ways ways = routes_to(place->whole);
+    struct db_path *paths = arena_alloc(&model->arena, ways.count * sizeof *paths);
+    for (size_t i = 0; i < ways.count; i++)
+        paths[i] = (struct db_path){id_of_path(store, ways.items[i].callers), ways.items[i].share};
+    finding->paths = paths;
+    finding->path_count = ways.count;
+    finding->library = ways.library;
+    finding->library_share = ways.library_share;
+}
+
 static struct db_finding finding_of(struct store *store, struct model *model,
                                     struct hypothesis *hypothesis)
 {
@@ -295,7 +311,10 @@ static struct db_finding finding_of(struct store *store, struct model *model,
         .confidence = hypothesis->confidence,
         .ranks = {hypothesis->ranks.items, hypothesis->ranks.count},
         .advice = hypothesis->advice,
-        .cause_seconds = NAN};
+        .cause_seconds = NAN,
+        .library_share = NAN};
+    if (hypothesis->shown)
+        add_ways(store, model, hypothesis->shown, &finding);
     const struct cause *cause = hypothesis->cause;
     if (!cause)
         return finding;
@@ -335,6 +354,25 @@ static void put_results(struct store *store, struct model *model, const struct g
     db_set_notes(store->db, gaps->notes.items, gaps->notes.count);
 }
 
+static void put_figures(struct store *store, const figure_list *figures)
+{
+    VEC(struct db_figure) records = {0};
+    VEC_EACH (figure, *figures)
+        VEC_PUSH(records, (struct db_figure){.section = figure->section,
+                                             .name = figure->name,
+                                             .step = figure->step ? figure->step->id : 0,
+                                             .place = id_of_place(store, figure->place),
+                                             .rank = figure->rank ? figure->rank->number : -1,
+                                             .value = figure->value,
+                                             .unit = figure->unit,
+                                             .note = figure->note,
+                                             .title = figure->title,
+                                             .group = figure->group,
+                                             .superseded = figure->superseded});
+    db_set_figures(store->db, records.items, records.count);
+    VEC_FREE(records);
+}
+
 static void mark_stored(struct store *store, bool stored)
 {
     TABLE_EACH (struct stored_place, place, store->places) {
@@ -352,7 +390,7 @@ static void mark_stored(struct store *store, bool stored)
 int store_commit(struct store *store, const struct db_run *facts, struct model *model,
                  const struct gaps *gaps, const figure_list *figures, struct error *error)
 {
-    (void)figures;
+
     struct db_run run = *facts;
     store->final = run.state != DB_RUNNING;
     if (db_begin(store->db, run.id, store->final ? FINAL_PATIENCE : PATIENCE, error) != 0)
@@ -372,6 +410,7 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
         if ((*place)->rank && !can_wait(store, model, *place))
             put_cells(store, model, *place);
     put_results(store, model, gaps);
+    put_figures(store, figures);
     mark_stored(store, true);
     if (db_commit(store->db, error) == 0) {
         store->clear = false;

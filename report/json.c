@@ -1,10 +1,12 @@
 #include "report/report.h"
 
+#include "report/figures.h"
 #include "report/names.h"
 #include "report/page.h"
 
 #include <jansson.h>
 #include <math.h>
+#include <string.h>
 #include <time.h>
 
 enum { JSON_FORMAT = 1, DIGITS = 9 };
@@ -138,6 +140,7 @@ static json_t *where_object(const struct db_place *place)
     json_t *object = json_object();
     set(object, "call", text(place->call));
     set(with_code(object, place), "path", text(place->path));
+    set(object, "label", text(place->label));
     return object;
 }
 
@@ -165,6 +168,21 @@ static json_t *cause_object(struct db_snapshot *snapshot, const struct db_findin
     return object;
 }
 
+static json_t *path_objects(struct db_snapshot *snapshot, const struct db_finding *finding)
+{
+    json_t *paths = json_array();
+    for (size_t i = 0; i < finding->path_count; i++) {
+        json_t *frames = json_array();
+        const struct db_place *place = db_find_place(snapshot, finding->paths[i].place);
+        for (int depth = 0; place && depth < DB_DEPTH;
+             depth++, place = db_find_place(snapshot, place->parent))
+            json_array_insert_new(frames, 0, with_code(json_object(), place));
+        append(paths,
+               json_pack("{soso}", "share", real(finding->paths[i].share), "callers", frames));
+    }
+    return paths;
+}
+
 static json_t *finding_object(struct db_snapshot *snapshot, const struct db_finding *finding)
 {
     const struct db_hypothesis *hypothesis = db_find_hypothesis(snapshot, finding->hypothesis);
@@ -180,8 +198,39 @@ static json_t *finding_object(struct db_snapshot *snapshot, const struct db_find
     set(object, "where", where_object(place_or_unknown(snapshot, hypothesis->place)));
     set(object, "ranks", numbers(finding->ranks));
     set(object, "cause", cause_object(snapshot, finding));
+    set(object, "call_paths", path_objects(snapshot, finding));
+    set(object, "library",
+        finding->library ? json_pack("{soso}", "object", text(finding->library), "share",
+                                     real(finding->library_share))
+                         : json_null());
     set(object, "advice", text(finding->advice));
     set(object, "experiments", numbers(hypothesis->experiments));
+    return object;
+}
+
+static json_t *figure_object(struct db_snapshot *snapshot, const struct db_figure *figure)
+{
+    json_t *object = json_object();
+    set(object, "section", text(figure->section));
+    set(object, "name", text(figure->name));
+    set(object, "step", nonzero(figure->step));
+    set(object, "rank", figure->rank < 0 ? json_null() : json_integer(figure->rank));
+    set(object, "where",
+        figure->place ? where_object(place_or_unknown(snapshot, figure->place)) : json_null());
+    bool count =
+        !*figure->unit && figure->value == trunc(figure->value) && fabs(figure->value) < 0x1p62;
+    set(object, "value", count ? json_integer((json_int_t)figure->value) : real(figure->value));
+    set(object, "unit", text(figure->unit));
+    set(object, "note", text(figure->note));
+    return object;
+}
+
+static json_t *section_object(struct db_snapshot *snapshot, const char *name)
+{
+    json_t *object = json_object();
+    VEC_EACH (figure, snapshot->figures)
+        if (!figure->step && strcmp(figure->section, name) == 0)
+            set(object, figure->name, real(figure->value));
     return object;
 }
 
@@ -215,10 +264,13 @@ void report_json(FILE *out, struct db_snapshot *snapshot)
 {
     json_t *document = new_document();
     set(document, "run", run_object(&snapshot->run));
+    set(document, SECTION_EFFICIENCY, section_object(snapshot, SECTION_EFFICIENCY));
+    set(document, SECTION_BREAKDOWN, section_object(snapshot, SECTION_BREAKDOWN));
     json_t *steps = section(document, "steps", json_array());
     json_t *experiments = section(document, "experiments", json_array());
     json_t *findings = section(document, "findings", json_array());
     json_t *totals = section(document, "totals", json_object());
+    json_t *figures = section(document, "figures", json_array());
     json_t *messages = section(document, "messages", json_array());
     json_t *unmeasured = section(document, "not_measured", json_array());
     json_t *notes = section(document, "notes", json_array());
@@ -235,6 +287,8 @@ void report_json(FILE *out, struct db_snapshot *snapshot)
             append(unmeasured, json_pack("{soso}", "property", text(total->property), "reason",
                                          text(total->not_measured)));
     }
+    VEC_EACH (figure, snapshot->figures)
+        append(figures, figure_object(snapshot, figure));
     VEC_EACH (traffic, snapshot->messages)
         append(messages, message_object(traffic));
     VEC_EACH (note, snapshot->notes)

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "report/figures.h"
 #include "report/problems.h"
 #include "report/words.h"
 
@@ -9,7 +10,7 @@
 
 /* What fits a screen. A problem other than the first must end within PROBLEM_LINES. */
 enum {
-    PROBLEM_LINES = 21,
+    PROBLEM_LINES = 25,
     MOST_PLACES = 3,
     MOST_PARTS = 3,
     MOST_REFINEMENTS = 2,
@@ -30,7 +31,7 @@ struct text {
     int column;             /* at which the rows' texts start */
     bool suggests_commands; /* that need the database */
     struct {
-        size_t problems, places, diagnoses, observations, notes, unmeasured;
+        size_t problems, places, diagnoses, observations, figures, notes, unmeasured;
     } left_out;
 };
 
@@ -107,6 +108,8 @@ static const char *minor_command(struct text *text, const struct db_finding *fin
 static const char *brief_cost(struct words *words, const struct part *part)
 {
     const char *share = words_percent(words, part->sum.severity);
+    if (isnan(part->sum.severity))
+        return part->property;
     if (isnan(part->sum.seconds))
         return words_format(words, "%s %s", part->property, share);
     return words_format(words, "%s %s (%s)", part->property, share,
@@ -186,8 +189,11 @@ static void write_problem(struct text *text, const struct problem *problem)
     ROW(text, lead->property, "%s   %s", words_cost(words, lead->sum.severity, lead->sum.seconds),
         merged ? words_format(words, "at %zu places", lead->findings.count)
                : words_where(words, &lead->sum));
+    const char *ways = merged ? NULL : words_ways(words, &lead->sum);
     if (merged)
         write_places(text, lead);
+    if (ways)
+        ROW(text, "  callers", "%s", ways);
     write_refinements(text, lead);
     size_t count = shown(text, problem->parts.count, MOST_PARTS, &text->left_out.diagnoses);
     for (const struct part *part = lead + 1; part < lead + count; part++) {
@@ -316,8 +322,9 @@ static void write_observations(struct text *text)
         const char *property = db_find_hypothesis(words->snapshot, finding->hypothesis)->property;
         const char *label = words_format(words, "  %-*s %4s", text->column - 3, property,
                                          words_percent(words, finding->severity));
-        page_row(&text->page, label, text->column + 6, "%s%s%s", words_where(words, finding),
-                 doubt(words, finding), minor_command(text, finding));
+        page_row(&text->page, label, text->column + 6, "%s%s%s%s", words_where(words, finding),
+                 words_library(words, finding), doubt(words, finding),
+                 minor_command(text, finding));
     }
 }
 
@@ -396,6 +403,7 @@ static void write_left_out(struct text *text)
         {text->left_out.places, "place"},
         {text->left_out.diagnoses, "related finding"},
         {text->left_out.observations, "observation"},
+        {text->left_out.figures, "table row"},
         {text->left_out.notes, "note"},
         {text->left_out.unmeasured, "measurement gap"},
     };
@@ -473,10 +481,13 @@ void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_op
     write_steps(&text);
     if (warns)
         write_warning(&text, measured);
+    if (measured)
+        text.left_out.figures = figures_write(&text.words, &text.page, text.column, true);
     write_problems(&text, &problems);
     if (write_scattered(&text) + problems.list.count == 0 && !warns)
         write_all_clear(&text);
     write_observations(&text);
+    text.left_out.figures += figures_write(&text.words, &text.page, text.column, false);
     write_footer(&text, !warns);
     arena_free(&text.words.arena);
     problems_free(&problems);

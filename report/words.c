@@ -34,6 +34,8 @@ const char *words_percent(struct words *words, double share)
 
 const char *words_cost(struct words *words, double severity, double seconds)
 {
+    if (isnan(severity))
+        return "costs no time";
     if (isnan(seconds))
         return words_format(words, "severity %s", words_percent(words, severity));
     return words_format(words, "%s of core time (%s)", words_percent(words, severity),
@@ -96,6 +98,8 @@ const char *words_place(struct words *words, const struct db_place *place)
 {
     if (!place)
         return "the whole program";
+    if (place->label)
+        return cut(words, place->label, PAGE_WIDTH / 2);
     char *text = place->call ? xprintf("%s in ", place->call) : NULL;
     xappend(&text, "%s", words_function(words, place));
     if (place->path && place->line)
@@ -116,6 +120,34 @@ const char *words_where(struct words *words, const struct db_finding *finding)
     if (snapshot->run.steps > 1 && hypothesis->step)
         xappend(&text, ", step" TIE "%d", hypothesis->step);
     return keep(words, text);
+}
+
+const char *words_ways(struct words *words, const struct db_finding *finding)
+{
+    char *text = NULL;
+    bool lacked = words->lacks_lines;
+    for (size_t i = 0; i < finding->path_count; i++) {
+        const struct db_place *place = db_find_place(words->snapshot, finding->paths[i].place);
+        if (!place || !place->function)
+            continue;
+        xappend(&text, "%s%s", text ? "; " : "", words_place(words, place));
+        if ((place = db_find_place(words->snapshot, place->parent)) && place->function &&
+            (finding->path_count == 1 || words->options->all))
+            xappend(&text, " from %s", words_place(words, place));
+        if (finding->path_count > 1)
+            xappend(&text, TIE "%s", words_percent(words, finding->paths[i].share));
+    }
+    words->lacks_lines = lacked;
+    return text ? keep(words, text) : NULL;
+}
+
+const char *words_library(struct words *words, const struct db_finding *finding)
+{
+    if (!finding->library)
+        return "";
+    return words_format(words, "; %s" TIE "in" TIE "%s",
+                        words_percent(words, finding->library_share),
+                        cut(words, finding->library, FILE_WIDTH));
 }
 
 static size_t count_distinct(struct words *words, struct db_numbers numbers)

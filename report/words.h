@@ -30,6 +30,13 @@ const char *words_function(struct words *words, const struct db_place *place);
 const char *words_place(struct words *words, const struct db_place *place);
 /* A finding's place and ranks: "MPI_Wait in halo (halo.c:42), rank 1". */
 const char *words_where(struct words *words, const struct db_finding *finding);
+/* The callers of a finding's place: "step (main.c:12) 70%; init (main.c:5) 30%"; NULL if it has
+ * none. */
+const char *words_ways(struct words *words, const struct db_finding *finding);
+
+/* "; 95% in libblas.so.3", or nothing. */
+const char *words_library(struct words *words, const struct db_finding *finding);
+
 /* "forces (forces.c:17) takes 2.0 s longer on rank 0"; NULL if nothing is known of the cause. */
 const char *words_cause(struct words *words, const struct db_finding *finding);
 /* The advice, with the cause's name shortened as elsewhere; NULL if there is none. */

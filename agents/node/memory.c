@@ -1,3 +1,232 @@
+/* Measures a process's size, and the time of the page faults that do not add to it. */
 #include "agents/node/instruments.h"
+#include "agents/node/ledger.h"
+#include "agents/node/memory_series.h"
+#include "agents/node/tap.h"
+#include "base/clock.h"
 
-const struct instrument instrument_memory = {0};
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+static const double ROUND = 0.06; /* seconds; the kernel counts its time in ticks of up to 10 ms */
+/* The most that a fault is taken to cost, with the release of its page. The rest of the time in the
+ * kernel has other reasons. */
+static const double SMALL_FAULT = 4e-6, HUGE_FAULT = 400e-6;
+static const double TAP_FROM = 0.004; /* the share of a round that faults may have cost */
+enum { TAP_HERTZ = 200, QUIET_ROUNDS = 30 };
+
+struct reading {
+    double time, faults, huge_faults, system_time, io_time;
+};
+
+struct fault_site {
+    uint64_t path;
+    double weight;
+};
+
+struct state {
+    struct reading last;
+    struct memory_series series;
+    double peak, peak_counted; /* bytes, now and at the last round */
+    struct tap *tap;
+    int quiet;
+    VEC(struct fault_site) sites; /* since the following were last shared out */
+    double repeated, seconds, grown;
+};
+
+static struct state *state_of(const struct process *process)
+{
+    return process->states[INSTRUMENT_memory];
+}
+
+static bool read_text(const char *path, char *text, size_t size)
+{
+    FILE *file = fopen(path, "re");
+    size_t length = file ? fread(text, 1, size - 1, file) : 0;
+    text[length] = '\0';
+    if (file)
+        fclose(file);
+    return length > 0;
+}
+
+/* The number after a key, which starts with its line's break. */
+static double number_after(const char *text, const char *key)
+{
+    const char *found = strstr(text, key);
+    return found ? strtod(found + strlen(key), NULL) : 0;
+}
+
+static bool read_size(const struct process *process, struct memory_size *size, double *peak)
+{
+    char path[64], text[4096];
+    snprintf(path, sizeof path, "/proc/%d/status", process->pid);
+    read_text(path, text, sizeof text);
+    *size = (struct memory_size){1024 * number_after(text, "\nRssAnon:"),
+                                 1024 * number_after(text, "\nVmData:")};
+    *peak = fmax(*peak, 1024 * number_after(text, "\nVmHWM:"));
+    return size->mapped > 0;
+}
+
+/* The kernel counts huge pages only for the whole node. */
+static double huge_faults(double now)
+{
+    static double count, when;
+    static char text[16384];
+    if (now > when + ROUND / 2 && read_text("/proc/vmstat", text, sizeof text)) {
+        count = number_after(text, "\nthp_fault_alloc ");
+        when = now;
+    }
+    return count;
+}
+
+static bool read_faults(struct process *process, struct reading *reading)
+{
+    enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, SYSTEM_TIME = 15 }; /* as proc(5) numbers them */
+    char path[64], text[1024];
+    snprintf(path, sizeof path, "/proc/%d/stat", process->pid);
+    const char *field = read_text(path, text, sizeof text) ? strrchr(text, ')') : NULL;
+    double values[SYSTEM_TIME + 1] = {0};
+    for (int number = 3; number <= SYSTEM_TIME && field && (field = strchr(field + 1, ' '));
+         number++)
+        values[number] = strtod(field, NULL);
+    reading->faults = values[MINOR_FAULTS] + values[MAJOR_FAULTS];
+    reading->system_time = values[SYSTEM_TIME] / (double)sysconf(_SC_CLK_TCK);
+    reading->huge_faults = huge_faults(reading->time);
+    reading->io_time = ledger_entry(process, 0, "io_time")->value;
+    return field;
+}
+
+static void note_fault(void *context, uint64_t path, double count)
+{
+    VEC_PUSH(((struct state *)context)->sites, (struct fault_site){path, count});
+}
+
+static void share_out(struct process *process)
+{
+    struct state *state = state_of(process);
+    double all = 0;
+    VEC_EACH (site, state->sites)
+        all += site->weight;
+    if (!(all > 0))
+        return;
+    VEC_EACH (site, state->sites) {
+        if (!site->path)
+            continue;
+        ledger_add(process, site->path, "repeated_faults", state->repeated * site->weight / all);
+        ledger_add(process, site->path, "fault_time", state->seconds * site->weight / all);
+        ledger_add(process, site->path, "memory_touched", state->grown * site->weight / all);
+    }
+    state->sites.count = 0;
+    state->repeated = state->seconds = state->grown = 0;
+}
+
+static void count_round(struct process *process, struct reading now)
+{
+    struct state *state = state_of(process);
+    double faults = now.faults - state->last.faults, grown = state->peak - state->peak_counted;
+    double most =
+        faults * SMALL_FAULT + fmin(faults, now.huge_faults - state->last.huge_faults) * HUGE_FAULT;
+    double in_kernel =
+        now.system_time - state->last.system_time - (now.io_time - state->last.io_time);
+    double again = faults > 0 ? fmax(1 - grown / (faults * (double)sysconf(_SC_PAGESIZE)), 0) : 0;
+    double seconds = again * fmax(fmin(in_kernel, most), 0);
+    state->quiet = most > TAP_FROM * (now.time - state->last.time) ? 0 : state->quiet + 1;
+    state->peak_counted = state->peak;
+    state->last = now;
+    if (process_is_paused(process))
+        return;
+    ledger_add(process, 0, "page_faults", faults);
+    ledger_add(process, 0, "repeated_faults", again * faults);
+    ledger_add(process, 0, "fault_time", seconds);
+    ledger_add(process, 0, "memory_touched", grown);
+    if (state->quiet)
+        return;
+    state->repeated += again * faults;
+    state->seconds += seconds;
+    state->grown += grown;
+    share_out(process);
+}
+
+/* Faults are sampled only while there are many. */
+static void follow_faults(struct agent *agent, struct process *process)
+{
+    struct state *state = state_of(process);
+    if (!state->tap && !state->quiet && !sampler_problem(process->sampler))
+        state->tap = tap_create((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                                         .config = PERF_COUNT_SW_PAGE_FAULTS},
+                                TAP_HERTZ);
+    if (state->tap)
+        tap_drain(state->tap, agent, process,
+                  &(struct tap_listener){.sample = note_fault, .context = state});
+    if (state->quiet > QUIET_ROUNDS || process->ended) {
+        tap_destroy(state->tap);
+        state->tap = NULL;
+    }
+}
+
+static void look(struct agent *agent, struct process *process)
+{
+    struct state *state = state_of(process);
+    struct reading now = {.time = clock_now()};
+    struct memory_size size;
+    bool due = now.time >= state->last.time + ROUND || process->ended;
+    follow_faults(agent, process);
+    if (!due && now.time < state->series.points[0].time + SERIES_POINTS * ROUND / 4) {
+        if (read_size(process, &size, &state->peak) && !process_is_paused(process))
+            series_add(&state->series, now.time, size);
+    } else if (due && read_faults(process, &now) && read_size(process, &size, &state->peak)) {
+        if (!process_is_paused(process))
+            series_add(&state->series, now.time, size);
+        count_round(process, now);
+        follow_faults(agent, process);
+    }
+}
+
+static void begin(struct agent *agent, struct process *process)
+{
+    static const char *const totals[] = {"page_faults", "repeated_faults", "fault_time",
+                                         "memory_touched"};
+    (void)agent;
+    struct state *state = process->states[INSTRUMENT_memory] = xcalloc(1, sizeof *state);
+    struct memory_size size;
+    state->quiet = 1;
+    state->last.time = clock_now();
+    read_faults(process, &state->last);
+    read_size(process, &size, &state->peak);
+    series_add(&state->series, state->last.time, size);
+    state->peak_counted = state->peak;
+    for (size_t i = 0; i < COUNT_OF(totals); i++)
+        ledger_set(process, 0, totals[i], 0);
+}
+
+static void sample(struct agent *agent, struct process *process, const struct sighting *sighting)
+{
+    (void)agent;
+    if (sighting->sample->faulting && state_of(process)->quiet <= 1)
+        note_fault(state_of(process), sighting->path, sighting->sample->weight);
+}
+
+static void report(struct agent *agent, struct process *process)
+{
+    (void)agent;
+    struct memory_trend trend = series_trend(&state_of(process)->series);
+    ledger_set(process, 0, "peak_memory", state_of(process)->peak);
+    ledger_set(process, 0, "memory_growth", trend.growth);
+    ledger_set(process, 0, "growth_time", trend.seconds);
+    ledger_set(process, 0, "growth_steadiness", trend.steadiness);
+}
+
+static void release(struct process *process)
+{
+    VEC_FREE(state_of(process)->sites);
+    free(state_of(process));
+}
+
+const struct instrument instrument_memory = {.begin = begin,
+                                             .look = look,
+                                             .sample = sample,
+                                             .end = look,
+                                             .report = report,
+                                             .release = release};

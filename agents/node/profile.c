@@ -99,6 +99,20 @@ static void take(void *context, const struct sample *sample)
         agent->attentive = clock_now() + ATTENTION;
 }
 
+uint64_t profile_path(struct agent *agent, struct process *process, const struct sample *sample)
+{
+    uint64_t ticks = timebase_ticks(&agent->timebase, sample->time);
+    if (pause_covers(process->shared, ticks) || in_call(process, sample->tid, ticks))
+        return 0;
+    struct frame frames[DEPTH];
+    size_t count = space_unwind(process->space, sample->registers, sample->stack,
+                                sample->stack_size, frames, DEPTH);
+    if (in_wrapper(frames, count))
+        return 0;
+    size_t first = fold_system(frames, count);
+    return place_of_path(agent, frames + first, count - first);
+}
+
 static void drain_timer(struct watch *watch)
 {
     struct process *process = watch->process;
@@ -110,6 +124,7 @@ static void drain_timer(struct watch *watch)
             &process->shared->timer_samples[process->timer_tail % TIMER_SAMPLES];
         take(watch,
              &(struct sample){.tid = process->pid,
+                              .faulting = sample->faulting,
                               .time = timebase_time(&watch->agent->timebase, sample->time),
                               .weight = 1e-9 * (double)sample->nanoseconds,
                               .registers = {sample->pc, sample->sp, sample->fp, sample->link},

@@ -36,9 +36,9 @@ struct thread {
 
 struct watch {
     struct thread_files files;
-    struct ring *ring; /* NULL without perf events */
-    double arrears;    /* what it ran before it was sampled, and its samples are yet to make up */
-    bool ended;        /* the next drain is its last */
+    struct sample_ring *ring; /* NULL without perf events */
+    double arrears; /* what it ran before it was sampled, and its samples are yet to make up */
+    bool ended;     /* the next drain is its last */
 };
 
 struct sampler {
@@ -69,7 +69,7 @@ static double period_for(double hertz)
 
 static int start_watch(struct sampler *sampler, int tid, double arrears)
 {
-    struct ring *ring = ring_create(tid, sampler->pace.period);
+    struct sample_ring *ring = ring_create(tid, sampler->pace.period);
     if (!ring && tid == sampler->pid && errno != ESRCH)
         ring_explain(errno, &sampler->problem);
     if (!ring && !sampler_problem(sampler))
@@ -407,7 +407,7 @@ struct usage sampler_usage(const struct sampler *sampler)
 
 int sampler_check(struct error *error)
 {
-    struct ring *ring = ring_create(getpid(), period_for(1));
+    struct sample_ring *ring = ring_create(getpid(), period_for(1));
     if (!ring)
         return ring_explain(errno, error);
     ring_destroy(ring);

@@ -14,7 +14,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LARGEST_RING = 256 << 10, SMALLEST_RING = 16 << 10 };
+enum { LARGEST_RING = 256 << 10, TAP_RING = 128 << 10, SMALLEST_RING = 16 << 10 };
 
 /* The kernel writes the registers in the order of their numbers. */
 #if defined(__x86_64__)
@@ -37,7 +37,7 @@ struct saved_registers {
 struct sample_record {
     struct perf_event_header header;
     uint32_t pid, tid;
-    uint64_t real_time, cpu_time;
+    uint64_t real_time, count, enabled, running;
     uint64_t abi;
     struct saved_registers registers;
     uint64_t stack_size;
@@ -48,14 +48,14 @@ struct lost_record {
     uint64_t id, count;
 };
 
-struct ring {
+struct sample_ring {
     int descriptor;
     struct perf_event_mmap_page *control;
     size_t size; /* of the data, a power of two */
     bool user_only;
-    double period;     /* in force at the last sample */
-    uint64_t cpu_time; /* at the last sample */
-    double earliest;   /* the time of a sample that is still to come */
+    double period;   /* in force at the last sample; 0 for a tap */
+    uint64_t count;  /* at the last sample */
+    double earliest; /* the time of a sample that is still to come */
 };
 
 static size_t page_size(void)
@@ -70,29 +70,23 @@ static uint64_t nanoseconds(double seconds)
 
 /* Weights come from the counter, since PERF_SAMPLE_PERIOD repeats a timer's first period for ever.
  * Times are real time, since perf's monotonic clock ignores time namespaces. */
-static int open_event(int tid, double period, bool user_only)
+static int open_event(int tid, struct perf_event_attr event, bool user_only)
 {
-    struct perf_event_attr attributes = {
-        .size = sizeof attributes,
-        .type = PERF_TYPE_SOFTWARE,
-        .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = nanoseconds(period),
-        .sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_READ |
-                       PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
-        .sample_regs_user = REGISTER_MASK,
-        .sample_stack_user = SAMPLE_STACK,
-        .exclude_kernel = user_only,
-        .exclude_hv = true,
-        .use_clockid = true,
-        .clockid = CLOCK_REALTIME,
-    };
-    return (int)syscall(SYS_perf_event_open, &attributes, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    event.size = sizeof event;
+    event.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_READ |
+                        PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
+    event.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
+    event.sample_regs_user = REGISTER_MASK;
+    event.sample_stack_user = SAMPLE_STACK;
+    event.exclude_kernel |= user_only;
+    event.exclude_hv = event.use_clockid = true;
+    event.clockid = CLOCK_REALTIME;
+    return (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int map_ring(struct ring *ring)
+static int map_ring(struct sample_ring *ring)
 {
-    for (ring->size = LARGEST_RING; ring->size >= SMALLEST_RING && ring->size >= page_size();
-         ring->size /= 2) {
+    for (; ring->size >= SMALLEST_RING && ring->size >= page_size(); ring->size /= 2) {
         ring->control = mmap(NULL, page_size() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED,
                              ring->descriptor, 0);
         if (ring->control != MAP_FAILED)
@@ -101,13 +95,13 @@ static int map_ring(struct ring *ring)
     return -1;
 }
 
-struct ring *ring_create(int tid, double period)
+static struct sample_ring *open_ring(struct sample_ring ring, int tid, struct perf_event_attr event)
 {
-    struct ring ring = {.period = period, .earliest = clock_now()};
-    ring.descriptor = open_event(tid, period, false);
+    ring.earliest = clock_now();
+    ring.descriptor = open_event(tid, event, false);
     if (ring.descriptor < 0 && (errno == EACCES || errno == EPERM)) {
         ring.user_only = true;
-        ring.descriptor = open_event(tid, period, true);
+        ring.descriptor = open_event(tid, event, true);
     }
     if (ring.descriptor < 0)
         return NULL;
@@ -119,7 +113,31 @@ struct ring *ring_create(int tid, double period)
     return memcpy(xcalloc(1, sizeof ring), &ring, sizeof ring);
 }
 
-void ring_destroy(struct ring *ring)
+struct sample_ring *ring_create(int tid, double period)
+{
+    return open_ring((struct sample_ring){.period = period, .size = LARGEST_RING}, tid,
+                     (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                              .config = PERF_COUNT_SW_CPU_CLOCK,
+                                              .sample_period = nanoseconds(period)});
+}
+
+struct sample_ring *ring_create_tap(int tid, struct perf_event_attr event, unsigned hertz)
+{
+    event.freq = hertz > 0;
+    event.sample_freq = hertz;
+    return open_ring((struct sample_ring){.size = hertz ? TAP_RING : SMALLEST_RING}, tid, event);
+}
+
+struct ring_reading ring_read_count(const struct sample_ring *ring)
+{
+    uint64_t values[3] = {0};
+    if (read(ring->descriptor, values, sizeof values) != sizeof values)
+        return (struct ring_reading){0};
+    return (struct ring_reading){(double)values[0], 1e-9 * (double)values[1],
+                                 1e-9 * (double)values[2]};
+}
+
+void ring_destroy(struct sample_ring *ring)
 {
     if (!ring)
         return;
@@ -128,13 +146,13 @@ void ring_destroy(struct ring *ring)
     free(ring);
 }
 
-void ring_set_period(struct ring *ring, double period)
+void ring_set_period(struct sample_ring *ring, double period)
 {
     uint64_t value = nanoseconds(period);
     ioctl(ring->descriptor, PERF_EVENT_IOC_PERIOD, &value);
 }
 
-bool ring_ended(const struct ring *ring)
+bool ring_ended(const struct sample_ring *ring)
 {
     struct pollfd state = {.fd = ring->descriptor};
     return poll(&state, 1, 0) > 0 && state.revents & POLLHUP;
@@ -152,10 +170,13 @@ static double monotonic_offset(void)
 
 /* The CPU time since the last sample, unless samples are missing in between: the time of those that
  * were lost, or that fell into a kernel that we may not sample, is not this line's. */
-static double weigh(struct ring *ring, struct pace pace, double time, uint64_t cpu_time)
+static double weigh(struct sample_ring *ring, struct pace pace, double time, uint64_t count)
 {
-    double elapsed = 1e-9 * (double)(cpu_time - ring->cpu_time), expected = ring->period;
-    ring->cpu_time = cpu_time;
+    double counted = (double)(count - ring->count), elapsed = 1e-9 * counted,
+           expected = ring->period;
+    ring->count = count;
+    if (!ring->period)
+        return counted;
     if (pace.period != ring->period && time >= pace.since) {
         expected += pace.period; /* a new period starts the timer afresh */
         ring->period = pace.period;
@@ -184,7 +205,7 @@ static bool decode(const struct sample_record *record, struct sample *sample)
 }
 
 /* The record at `position`: in place, or in `spare` if it wraps around the ring's end. */
-static const struct perf_event_header *record_at(const struct ring *ring, uint64_t position,
+static const struct perf_event_header *record_at(const struct sample_ring *ring, uint64_t position,
                                                  void *spare)
 {
     const char *data = (const char *)ring->control + page_size();
@@ -197,8 +218,8 @@ static const struct perf_event_header *record_at(const struct ring *ring, uint64
     return spare;
 }
 
-void ring_drain(struct ring *ring, struct pace pace, struct usage *usage, sample_handler *handler,
-                void *context)
+void ring_drain(struct sample_ring *ring, struct pace pace, struct usage *usage,
+                sample_handler *handler, void *context)
 {
     uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
     uint64_t tail = ring->control->data_tail;
@@ -216,7 +237,7 @@ void ring_drain(struct ring *ring, struct pace pace, struct usage *usage, sample
             /* The bounds hold the order when somebody sets the real-time clock. */
             double time = 1e-9 * (double)record->real_time + offset;
             sample.time = ring->earliest = fmax(ring->earliest, fmin(time, now));
-            sample.weight = weigh(ring, pace, sample.time, record->cpu_time);
+            sample.weight = weigh(ring, pace, sample.time, record->count);
             usage->samples++;
             handler(context, &sample);
         }

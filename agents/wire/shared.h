@@ -104,6 +104,7 @@ struct destination {
 struct timer_sample {
     uint64_t time, pc, sp, fp, link;
     uint64_t nanoseconds; /* of CPU time that it stands for */
+    uint64_t faulting;
     uint64_t stack_size;
     char stack[TIMER_STACK];
 };

@@ -172,3 +172,42 @@ PROPERTY WaitAtCollectiveIo(MpiSite s) FAMILY "I/O" {
     ADVICE:     remedy(s.collective_io_wait_cause,
                        "even out the work before the call, or use its non-blocking form");
 }
+
+/// Files are listed from this share of core time.
+CONST NUMBER notable_file = 0.1%;
+
+/// In all calls on the file.
+FIGURE file_time(File f) IN files {
+    CONDITION:  share_of_run(f.time) >= notable_file;
+    VALUE:      f.time;
+    TITLE:      "time";
+    GROUP:      "Files";
+    SUPERSEDED: share_of_run(f.time) < place_threshold;
+}
+
+/// Of any kind.
+FIGURE file_calls(File f) IN files {
+    CONDITION:  share_of_run(f.time) >= notable_file;
+    VALUE:      f.calls;
+    TITLE:      "calls";
+    GROUP:      "Files";
+    SUPERSEDED: share_of_run(f.time) < place_threshold;
+}
+
+/// From the kernel.
+FIGURE file_bytes_read(File f) IN files {
+    CONDITION:  share_of_run(f.time) >= notable_file;
+    VALUE:      f.bytes_read;
+    TITLE:      "read";
+    GROUP:      "Files";
+    SUPERSEDED: share_of_run(f.time) < place_threshold OR f.bytes_read == 0 B;
+}
+
+/// To the kernel.
+FIGURE file_bytes_written(File f) IN files {
+    CONDITION:  share_of_run(f.time) >= notable_file;
+    VALUE:      f.bytes_written;
+    TITLE:      "written";
+    GROUP:      "Files";
+    SUPERSEDED: share_of_run(f.time) < place_threshold OR f.bytes_written == 0 B;
+}

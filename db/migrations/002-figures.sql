@@ -2,15 +2,7 @@
 
 ALTER TABLE places ADD COLUMN label TEXT; -- names a place that has no line
 
--- The share of the wall time that fixing the finding can save at most.
-ALTER TABLE findings ADD COLUMN gain REAL;
-UPDATE findings SET gain = severity
-WHERE NOT observation AND run IN (SELECT id FROM runs WHERE threads <= 1);
-
--- The caller that is worth naming, which is a place, and the system library that has most of the
--- time; each with its share of the time at the finding's place.
-ALTER TABLE findings ADD COLUMN caller INTEGER;
-ALTER TABLE findings ADD COLUMN caller_share REAL;
+-- The system library that has much of the time at the finding's place, and its share of that.
 ALTER TABLE findings ADD COLUMN library TEXT;
 ALTER TABLE findings ADD COLUMN library_share REAL;
 

@@ -1,0 +1,93 @@
+#include "agents/node/tap.h"
+
+#include "agents/node/profile.h"
+
+#include <errno.h>
+
+struct tapped {
+    struct sample_ring *ring; /* NULL if the kernel has refused it */
+    struct ring_reading last;
+};
+
+struct tap {
+    struct perf_event_attr event;
+    unsigned hertz;
+    struct table threads;
+};
+
+struct draining {
+    struct agent *agent;
+    struct process *process;
+    const struct tap_listener *listener;
+};
+
+struct tap *tap_create(struct perf_event_attr event, unsigned hertz)
+{
+    struct tap *tap = xcalloc(1, sizeof *tap);
+    *tap = (struct tap){.event = event, .hertz = hertz};
+    return tap;
+}
+
+static void close_threads(struct table *threads)
+{
+    TABLE_EACH (struct tapped, thread, *threads)
+        ring_destroy(thread->ring);
+    table_free_values(threads);
+}
+
+void tap_destroy(struct tap *tap)
+{
+    if (tap)
+        close_threads(&tap->threads);
+    free(tap);
+}
+
+static void take(void *context, const struct sample *sample)
+{
+    const struct draining *draining = context;
+    draining->agent->sample_count++;
+    draining->listener->sample(draining->listener->context,
+                               profile_path(draining->agent, draining->process, sample),
+                               sample->weight);
+}
+
+static void drain_thread(struct draining *draining, int tid, struct tapped *thread)
+{
+    ring_drain(thread->ring, (struct pace){0}, &(struct usage){0}, take, draining);
+    const struct tap_listener *listener = draining->listener;
+    if (!listener->count)
+        return;
+    struct ring_reading now = ring_read_count(thread->ring), last = thread->last;
+    if (now.enabled <= last.enabled)
+        return;
+    thread->last = now;
+    listener->count(listener->context, tid,
+                    (struct ring_reading){now.count - last.count, now.enabled - last.enabled,
+                                          now.running - last.running});
+}
+
+int tap_drain(struct tap *tap, struct agent *agent, struct process *process,
+              const struct tap_listener *listener)
+{
+    struct draining draining = {agent, process, listener};
+    VEC_EACH (entry, tap->threads.entries)
+        if (((struct tapped *)entry->value)->ring)
+            drain_thread(&draining, (int)entry->key, entry->value);
+    struct table living = {0};
+    int refusal = 0;
+    for (int i = 0, tid; !process->ended && (tid = sampler_thread(process->sampler, (size_t)i));
+         i++) {
+        struct tapped *known = table_get(&tap->threads, (uint64_t)tid),
+                      *thread = table_ensure(&living, (uint64_t)tid, sizeof *thread);
+        if (known) {
+            *thread = *known;
+            known->ring = NULL;
+        } else if (!(thread->ring = ring_create_tap(tid, tap->event, tap->hertz)) &&
+                   errno != ESRCH) {
+            refusal = errno;
+        }
+    }
+    close_threads(&tap->threads);
+    tap->threads = living;
+    return refusal;
+}

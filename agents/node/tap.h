@@ -1,0 +1,22 @@
+/* Counts one perf event in each working thread of a process, and samples where it happens. */
+#pragma once
+
+#include "agents/node/agent.h"
+#include "agents/node/sampler_ring.h"
+
+struct tap_listener {
+    /* So many events were at that call path, or with 0 inside MPI. */
+    void (*sample)(void *context, uint64_t path, double count);
+    /* What a thread has counted since the last drain; may be NULL. */
+    void (*count)(void *context, int tid, struct ring_reading growth);
+    void *context;
+};
+
+/* With `hertz` 0 it takes no samples. */
+struct tap *tap_create(struct perf_event_attr event, unsigned hertz);
+void tap_destroy(struct tap *tap);
+
+/* Hands over what has come, and starts on threads that are new. Returns 0, or the errno with which
+ * the kernel has refused one. */
+int tap_drain(struct tap *tap, struct agent *agent, struct process *process,
+              const struct tap_listener *listener);
