@@ -105,8 +105,9 @@ CAUSES = [
 ]
 
 BUILDS = [
-    Case("O0", [built(RECEIVE, "-O0", "-g")], has_twin=False),
-    Case("O0-collective", [built(ALLREDUCE, "-O0", "-g")], has_twin=False),
+    Case("O0", [built(RECEIVE, "-O0", "-g")], has_twin=False, also=("UnoptimisedBuild",)),
+    Case("O0-collective", [built(ALLREDUCE, "-O0", "-g")], has_twin=False,
+         also=("UnoptimisedBuild",)),
     Case("O3-inlined", [built(WAITALL, "-O3", "-g")], has_twin=False),
     Case("O3-no-pie", [built(BARRIER, "-O3", "-g", "-fno-pie", "-no-pie")], has_twin=False),
     Case("no-debug-information", [built(RECEIVE, "-O2")], has_twin=False),

@@ -28,6 +28,7 @@ class Planted:
     """A finding that must be made."""
 
     name: str
+    #: A regular expression, as MPI is free to block in any call of an epoch.
     call: Optional[str]
     #: None for a finding that has no place.
     function: Optional[str]
@@ -51,7 +52,7 @@ class Job:
     flags: tuple[str, ...] = ("-O2", "-g")
     #: Without MPI it is started directly, and `ranks` is 1.
     mpi: bool = True
-    #: Such as "clang", for a program without MPI.
+    #: Such as "clang", in place of GCC.
     compiler: Optional[str] = None
     #: Words before the program, on each rank: ("env", "OMP_NUM_THREADS=2") or ("taskset", "1").
     prefix: tuple[str, ...] = ()

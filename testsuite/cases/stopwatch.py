@@ -22,7 +22,8 @@ SLOW_LATENCY = 250_000
 LOOK_AHEAD = 4
 
 COLLECTIVES = {"barrier": "WaitAtBarrier", "all": "WaitAtCollective", "scan": "EarlyScan",
-               "from-root": "LateRoot", "to-root": "EarlyReduce", "finalize": "WaitAtFinalize"}
+               "from-root": "LateRoot", "to-root": "EarlyReduce", "finalize": "WaitAtFinalize",
+               "fence": "WaitAtFence", "file": "WaitAtCollectiveIo"}
 
 
 class Label(NamedTuple):

@@ -83,7 +83,8 @@ class Trial:
     def findings_at(self, step: int, planted: Planted) -> list[Any]:
         places = [(planted.function, planted.marker), *filter(None, [planted.caller])]
         return [finding for finding in harness.findings(self.result, planted.name)
-                if finding["step"] == step and (finding["where"] or {}).get("call") == planted.call
+                if finding["step"] == step
+                and re.fullmatch(planted.call or "", finding["where"]["call"] or "")
                 and any(is_place(finding["where"], self.jobs[step - 1], *at) for at in places)]
 
     def judge_of(self, name: str) -> Judge:

@@ -152,13 +152,14 @@ static inline void put_sample_places(struct db *db)
 {
     const char *object = "/home/a/solver";
     const struct db_place places[] = {
-        {AT_WAIT, 0, "MpiSite", "MPI_Wait", "halo", "/src/halo.c", 42, object, "ab12", 0x1234},
-        {AT_MAIN, 0, "Frame", NULL, "main", "/src/main.c", 30, object, "ab12", 0x1000},
-        {AT_STEP, AT_MAIN, "Frame", NULL, "step", "/src/main.c", 12, object, "ab12", 0x1100},
+        {AT_WAIT, 0, "MpiSite", "MPI_Wait", "halo", "/src/halo.c", 42, object, "ab12", 0x1234,
+         NULL},
+        {AT_MAIN, 0, "Frame", NULL, "main", "/src/main.c", 30, object, "ab12", 0x1000, NULL},
+        {AT_STEP, AT_MAIN, "Frame", NULL, "step", "/src/main.c", 12, object, "ab12", 0x1100, NULL},
         {AT_FORCES, AT_STEP, "Function", NULL, "forces", "/src/forces.c", 17, object, "ab12",
-         0x2000},
-        {AT_REDUCE, 0, "MpiSite", "MPI_Allreduce", "norm", "/src/norm.c", 8, object, "ab12",
-         0x3000},
+         0x2000, NULL},
+        {AT_REDUCE, 0, "MpiSite", "MPI_Allreduce", "norm", "/src/norm.c", 8, object, "ab12", 0x3000,
+         NULL},
     };
     for (size_t i = 0; i < COUNT_OF(places); i++)
         db_put_place(db, &places[i]);

@@ -50,9 +50,9 @@ NOINLINE static void fill_window(void)
 
 NOINLINE static void close_epoch(MPI_Win window)
 {
-    double start = watch_now();
+    watch_enter();
     MPI_Win_fence(0, window); // @fence
-    watch_claim("WaitAtFence", "fence", watch_now() - start);
+    watch_leave("fence @fence", 0);
 }
 
 // Each rank flushes for half of the time that the problem is to cost.

@@ -4,7 +4,7 @@
 //   send, recv, probe          a message to or from the peer, which is a rank of MPI_COMM_WORLD
 //   barrier, all, scan,        a collective operation of all ranks; the peer is the root
 //   from-root, to-root,
-//   finalize
+//   finalize, fence, file
 //   start, done                it only starts, or only completes, that operation
 //   poll                       tests in a tight loop
 //   flood                      a loop of small collectives that are too many to record
