@@ -29,8 +29,8 @@ LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -I$(BUILD)/generated
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-# The C++ runtime is here for its demangler alone.
-LIBS = $(PACKAGE_LIBS) -lstdc++ -lm $(LDLIBS)
+# Zydis and libpfm have no files for pkg-config. The C++ runtime is here for its demangler alone.
+LIBS = $(PACKAGE_LIBS) -lZydis -lpfm -lstdc++ -lm $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1:=/*.c))))
 layers = $(1:%=$(BUILD)/obj/%.a)

@@ -143,6 +143,8 @@ struct model *model_create(struct evidence *evidence, struct frames *frames, dou
     model->calls = evidence_column(evidence, "calls");
     model->source = evidence_column(evidence, "source");
     model->callers = evidence_column(evidence, CALLERS);
+    model->entries = evidence_column(evidence, "entries");
+    model->is_focus = evidence_column(evidence, "is_focus");
     find_worlds(model);
     if (!model->steps.count)
         find_workers(model);

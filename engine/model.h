@@ -65,6 +65,7 @@ struct model {
     VEC(struct place *) places; /* all, of ranks too */
     double core_time, wall_time;
     size_t time, blocked_time, serial_time, samples, calls, source, callers; /* columns */
+    size_t entries, is_focus;
 };
 
 struct model *model_create(struct evidence *evidence, struct frames *frames, double wall_time);

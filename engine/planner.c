@@ -83,6 +83,15 @@ static const struct asl_reads *reads_of(const struct asl_property *property, siz
     return &clauses[clause]->reads;
 }
 
+bool property_reads(const struct asl_property *property, int attribute)
+{
+    for (size_t clause = 0; clause < CLAUSES; clause++)
+        for (size_t i = 0; i < reads_of(property, clause)->count; i++)
+            if (reads_of(property, clause)->items[i] == attribute)
+                return true;
+    return false;
+}
+
 bool planner_long_calls(struct planner *planner, struct experiment *experiment)
 {
     const struct asl_program *program = planner->hypotheses->program;

@@ -36,6 +36,9 @@ void experiment_free(struct experiment *experiment);
 bool planner_has_budget(const struct planner *planner, const struct model *model,
                         struct spending spending);
 
+/* Whether any clause of the property may read the attribute. */
+bool property_reads(const struct asl_property *property, int attribute);
+
 /* The experiment that runs from start to end. */
 struct experiment planner_census(struct planner *planner);
 

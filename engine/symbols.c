@@ -1,8 +1,9 @@
 #include "engine/symbols.h"
 
+#include "agents/wire/demangle.h"
+#include "agents/wire/instructions.h"
 #include "base/hash.h"
 #include "base/table.h"
-#include "engine/demangle.h"
 #include "engine/symbols_debug.h"
 #include "engine/symbols_file.h"
 #include "engine/symbols_system.h"
@@ -15,6 +16,7 @@ struct module {
     struct arena *texts;
     struct table frames; /* by address */
     struct table sites;  /* by address and callee */
+    struct table shapes; /* by start */
     struct table names;  /* of symbols, by their address */
 };
 
@@ -71,6 +73,7 @@ void symbols_destroy(struct symbols *symbols)
         table_free(&module->frames);
         table_free(&module->sites);
         table_free(&module->names);
+        table_free_values(&module->shapes);
     }
     table_free_values(&symbols->modules);
     arena_free(&symbols->results);
@@ -333,4 +336,52 @@ struct source_frame symbols_call_site(struct symbols *symbols, struct binary bin
         table_put(&module->sites, key, site);
     }
     return *site;
+}
+
+/* Shapes */
+
+/* GCC records its options, and clang does on request. Returns -1 if they are not there. */
+static int is_optimised_by(const char *producer)
+{
+    const char *level = NULL;
+    for (const char *at = producer; at && (at = strstr(at, " -O")); at++)
+        level = at + strlen(" -O");
+    if (level)
+        return *level != '0';
+    return producer && strncmp(producer, "GNU ", strlen("GNU ")) == 0 && strstr(producer, " -g")
+               ? 0
+               : -1;
+}
+
+static struct code_shape find_shape(struct module *module, uint64_t start)
+{
+    struct machine_function function = elf_file_function_at(module->file, start);
+    uint8_t *code = elf_file_code(module->file, function);
+    instruction_list list = {0};
+    if (code && !instructions_decode(code, function.size, function.start, &list))
+        list.count = 0;
+    struct scopes scopes = debug_scopes(module->debug, start);
+    int optimised =
+        scopes.list.count ? is_optimised_by(debug_producer(&scopes.list.items->die)) : -1;
+    /* A pragma can optimise single functions of a file that is not. */
+    bool framed = !list.count;
+    for (size_t i = 0; i < list.count && i < 8; i++)
+        framed |= list.items[i].saves_frame;
+    struct code_shape shape = {function.size, list.count, instructions_loop(&list),
+                               optimised < 0 ? instructions_look_unoptimised(&list)
+                                             : !optimised && framed};
+    VEC_FREE(scopes.list);
+    VEC_FREE(list);
+    free(code);
+    return shape;
+}
+
+struct code_shape symbols_shape(struct symbols *symbols, struct binary binary, uint64_t start)
+{
+    struct module *module = module_of(symbols, binary);
+    bool known = table_get(&module->shapes, start);
+    struct code_shape *shape = table_ensure(&module->shapes, start, sizeof *shape);
+    if (!known && is_readable(module))
+        *shape = find_shape(module, start);
+    return *shape;
 }

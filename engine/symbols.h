@@ -35,3 +35,11 @@ size_t symbols_frames(struct symbols *symbols, struct binary binary, uint64_t ad
  * last byte. It follows tail calls, and keeps functions that the user declared inline. */
 struct source_frame symbols_call_site(struct symbols *symbols, struct binary binary,
                                       uint64_t address, const char *callee);
+
+/* What the code of a machine function is like. All is 0 if it cannot be read. */
+struct code_shape {
+    uint64_t size, instructions;
+    bool loops, unoptimised;
+};
+
+struct code_shape symbols_shape(struct symbols *symbols, struct binary binary, uint64_t start);

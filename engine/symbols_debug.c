@@ -1,7 +1,7 @@
 #include "engine/symbols_debug.h"
 
+#include "agents/wire/demangle.h"
 #include "base/table.h"
-#include "engine/demangle.h"
 #include "engine/symbols_spans.h"
 
 #include <dwarf.h>
@@ -455,4 +455,13 @@ struct calls debug_calls(struct debug *debug, uint64_t address)
     if (function)
         add_calls(&calls, function, 0);
     return calls;
+}
+
+const char *debug_producer(Dwarf_Die *function)
+{
+    Dwarf_Die unit;
+    Dwarf_Attribute producer;
+    return dwarf_diecu(function, &unit, NULL, NULL)
+               ? dwarf_formstring(dwarf_attr(&unit, DW_AT_producer, &producer))
+               : NULL;
 }

@@ -41,6 +41,8 @@ const char *debug_name(struct debug *debug, Dwarf_Die *function);
 const char *debug_symbol(Dwarf_Die *function);
 struct source_line debug_declaration(struct debug *debug, Dwarf_Die *function);
 bool debug_is_accessor(Dwarf_Die *function);
+/* The compiler of its file, and perhaps the options; or NULL. */
+const char *debug_producer(Dwarf_Die *function);
 
 /* Whether its author asked for inlining: 1, 0, or -1 if the compiler does not tell. */
 int debug_declared_inline(Dwarf_Die *function);

@@ -213,7 +213,7 @@ static uint64_t unwind_index_address(const struct elf_file *file)
 
 /* The start of the function whose unwind entry covers the address, or 0; libdw gives only rows. The
  * index is sorted, and both it and the entries hold the 32-bit offsets that all linkers write. */
-static uint64_t unwind_entry_start(const struct elf_file *file, uint64_t address)
+static uint64_t unwind_entry_start(const struct elf_file *file, uint64_t address, uint64_t *size)
 {
     struct {
         uint8_t version, frame_encoding, count_encoding, table_encoding;
@@ -244,6 +244,7 @@ static uint64_t unwind_entry_start(const struct elf_file *file, uint64_t address
     uint64_t start = index + found.start, at = index + found.entry;
     bool covers = found.entry && read_at(file, at, &entry, sizeof entry) &&
                   at + 8 + entry.start == start && address - start < entry.size;
+    *size = covers ? entry.size : 0;
     return covers ? start : 0;
 }
 
@@ -251,10 +252,24 @@ struct machine_function elf_file_function_at(const struct elf_file *file, uint64
 {
     const struct span *span = spans_find(&file->symbols, address);
     if (span)
-        return (struct machine_function){span->start, span->value};
-    uint64_t start = unwind_entry_start(file, address);
+        return (struct machine_function){span->start, span->value, span->end - span->start};
+    uint64_t size = 0, start = unwind_entry_start(file, address, &size);
     span = start ? spans_find(&file->symbols, start) : NULL; /* assembly often gives no size */
-    return (struct machine_function){start, span && span->start == start ? span->value : NULL};
+    return (struct machine_function){start, span && span->start == start ? span->value : NULL,
+                                     size};
+}
+
+uint8_t *elf_file_code(const struct elf_file *file, struct machine_function function)
+{
+    GElf_Ehdr header;
+    if (!function.size || function.size > (uint64_t)file->main.status.st_size ||
+        !gelf_getehdr(file->main.elf, &header) || header.e_machine != EM_X86_64)
+        return NULL;
+    uint8_t *code = xcalloc(1, function.size);
+    if (read_at(file, function.start, code, function.size))
+        return code;
+    free(code);
+    return NULL;
 }
 
 bool elf_file_is_stub(const struct elf_file *file, uint64_t address)

@@ -9,6 +9,7 @@
 struct machine_function {
     uint64_t start;     /* 0 if no function is known there */
     const char *symbol; /* mangled; NULL if it has none */
+    uint64_t size;
 };
 
 /* NULL unless it is an ELF file with the binary's build id. */
@@ -34,3 +35,6 @@ uint64_t elf_file_find(struct elf_file *file, const char *symbol);
 
 /* The function of this binary that the direct call ending at `last_byte` leads to; else 0. */
 uint64_t elf_file_call_target(const struct elf_file *file, uint64_t last_byte);
+
+/* A copy of a function's code, which the caller frees; NULL unless it is for x86-64. */
+uint8_t *elf_file_code(const struct elf_file *file, struct machine_function function);

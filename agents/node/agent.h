@@ -54,7 +54,7 @@ struct process {
     struct usage usage;
     uint32_t unloads;
     uint64_t timer_tail, trace_tail;
-    double looked;
+    double looked, least_hertz;
     bool sampled;      /* at work, at least once */
     double locked_out; /* the seconds for which its threads have waited for locks */
     VEC(struct moment) history;

@@ -98,9 +98,9 @@ static bool read_faults(struct process *process, struct reading *reading)
     return field;
 }
 
-static void note_fault(void *context, uint64_t path, double count)
+static void note_fault(void *context, struct sighted where, double count)
 {
-    VEC_PUSH(((struct state *)context)->sites, (struct fault_site){path, count});
+    VEC_PUSH(((struct state *)context)->sites, (struct fault_site){where.path, count});
 }
 
 static void share_out(struct process *process)
@@ -205,7 +205,8 @@ static void sample(struct agent *agent, struct process *process, const struct si
 {
     (void)agent;
     if (sighting->sample->faulting && state_of(process)->quiet <= 1)
-        note_fault(state_of(process), sighting->path, sighting->sample->weight);
+        note_fault(state_of(process), (struct sighted){.path = sighting->path},
+                   sighting->sample->weight);
 }
 
 static void report(struct agent *agent, struct process *process)

@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <limits.h>
+#include <math.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -62,10 +63,17 @@ static struct shared *map_shared(int memory)
 
 static void set_rate(struct process *process, double hertz)
 {
-    hertz = process->shared->paused & PAUSE_BY_OPTION ? IDLE_HERTZ : hertz;
+    hertz =
+        process->shared->paused & PAUSE_BY_OPTION ? IDLE_HERTZ : fmax(hertz, process->least_hertz);
     sampler_set_rate(process->sampler, hertz);
     if (sampler_problem(process->sampler))
         process->shared->timer_period = (uint32_t)(0.97e9 / hertz); /* off round loop times */
+}
+
+void process_hasten(const struct agent *agent, struct process *process, double hertz)
+{
+    process->least_hertz = hertz;
+    set_rate(process, process->world ? agent->hertz : CENSUS_HERTZ);
 }
 
 void processes_set_rate(struct agent *agent, double hertz)

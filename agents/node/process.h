@@ -20,6 +20,8 @@ void processes_abandon(struct agent *agent);
 struct process *process_of_rank(const struct agent *agent, uint64_t world, int64_t rank);
 
 void processes_set_rate(struct agent *agent, double hertz);
+/* Samples one process at least so often, until this is called with 0. */
+void process_hasten(const struct agent *agent, struct process *process, double hertz);
 
 /* The path of the binary that a process runs now, or NULL; the caller frees it. */
 char *program_of(int pid);

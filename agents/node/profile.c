@@ -1,5 +1,6 @@
 #include "agents/node/profile.h"
 
+#include "agents/node/entries.h"
 #include "agents/node/instruments.h"
 #include "agents/node/ledger.h"
 #include "agents/node/meters.h"
@@ -63,19 +64,31 @@ static void remember(struct process *process, struct moment moment)
     *at = moment;
 }
 
+/* Returns 0 for a sample that is not of the program's own code: one in a pause, in MPI, or in code
+ * that counts. */
+static size_t unwind(struct process *process, const struct sample *sample, uint64_t ticks,
+                     struct frame frames[DEPTH])
+{
+    struct registers registers = sample->registers;
+    registers.pc = entries_origin(process, registers.pc);
+    if (pause_covers(process->shared, ticks) || in_call(process, sample->tid, ticks) ||
+        (!registers.pc && sample->registers.pc))
+        return 0;
+    size_t count =
+        space_unwind(process->space, registers, sample->stack, sample->stack_size, frames, DEPTH);
+    return in_wrapper(frames, count) ? 0 : count;
+}
+
 static void take(void *context, const struct sample *sample)
 {
     struct agent *agent = ((struct watch *)context)->agent;
     struct process *process = ((struct watch *)context)->process;
     uint64_t ticks = timebase_ticks(&agent->timebase, sample->time);
     agent->sample_count += !sample->blocked;
-    if (pause_covers(process->shared, ticks) || in_call(process, sample->tid, ticks))
-        return;
     struct frame frames[DEPTH];
-    size_t count = space_unwind(process->space, sample->registers, sample->stack,
-                                sample->stack_size, frames, DEPTH);
+    size_t count = unwind(process, sample, ticks, frames);
     struct sighting sighting = {.sample = sample, .ticks = ticks, .frames = frames, .count = count};
-    if (in_wrapper(frames, count) || instruments_excuse(agent, process, &sighting))
+    if (!count || instruments_excuse(agent, process, &sighting))
         return;
 
     struct frame folded[DEPTH];
@@ -99,18 +112,21 @@ static void take(void *context, const struct sample *sample)
         agent->attentive = clock_now() + ATTENTION;
 }
 
-uint64_t profile_path(struct agent *agent, struct process *process, const struct sample *sample)
+struct sighted profile_locate(struct agent *agent, struct process *process,
+                              const struct sample *sample)
 {
-    uint64_t ticks = timebase_ticks(&agent->timebase, sample->time);
-    if (pause_covers(process->shared, ticks) || in_call(process, sample->tid, ticks))
-        return 0;
     struct frame frames[DEPTH];
-    size_t count = space_unwind(process->space, sample->registers, sample->stack,
-                                sample->stack_size, frames, DEPTH);
-    if (in_wrapper(frames, count))
-        return 0;
+    struct sighted sighted = {0};
+    size_t count = unwind(process, sample, timebase_ticks(&agent->timebase, sample->time), frames);
+    if (!count)
+        return sighted;
+    for (size_t i = 0; i + 1 < count; i++)
+        if (frames[i].object && !frames[i].object->system && frames[i + 1].object &&
+            (frames[i + 1].object->role == ROLE_OPENMP || frames[i + 1].object->role == ROLE_PROBE))
+            sighted.outlined = frames[i];
     size_t first = fold_system(frames, count);
-    return place_of_path(agent, frames + first, count - first);
+    sighted.path = place_of_path(agent, frames + first, count - first);
+    return sighted;
 }
 
 static void drain_timer(struct watch *watch)

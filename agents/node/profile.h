@@ -9,8 +9,14 @@ void profile_drain(struct agent *agent, struct process *process);
 /* Samples the process if it is blocked. Returns false once it has ended. */
 bool profile_look(struct agent *agent, struct process *process);
 
-/* The call path of another event's sample; 0 if it is inside MPI or in a pause. */
-uint64_t profile_path(struct agent *agent, struct process *process, const struct sample *sample);
+/* Where another event's sample was. It is zeroed inside MPI and in a pause. */
+struct sighted {
+    uint64_t path;
+    struct frame outlined; /* the outermost of the user's that an OpenMP runtime has called */
+};
+
+struct sighted profile_locate(struct agent *agent, struct process *process,
+                              const struct sample *sample);
 
 /* The index of the first moment of the history at or after that time. */
 size_t profile_since(const struct process *process, uint64_t ticks);

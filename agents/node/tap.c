@@ -1,7 +1,5 @@
 #include "agents/node/tap.h"
 
-#include "agents/node/profile.h"
-
 #include <errno.h>
 
 struct tapped {
@@ -47,7 +45,7 @@ static void take(void *context, const struct sample *sample)
     const struct draining *draining = context;
     draining->agent->sample_count++;
     draining->listener->sample(draining->listener->context,
-                               profile_path(draining->agent, draining->process, sample),
+                               profile_locate(draining->agent, draining->process, sample),
                                sample->weight);
 }
 

@@ -1,12 +1,11 @@
 /* Counts one perf event in each working thread of a process, and samples where it happens. */
 #pragma once
 
-#include "agents/node/agent.h"
+#include "agents/node/profile.h"
 #include "agents/node/sampler_ring.h"
 
 struct tap_listener {
-    /* So many events were at that call path, or with 0 inside MPI. */
-    void (*sample)(void *context, uint64_t path, double count);
+    void (*sample)(void *context, struct sighted where, double count);
     /* What a thread has counted since the last drain; may be NULL. */
     void (*count)(void *context, int tid, struct ring_reading growth);
     void *context;

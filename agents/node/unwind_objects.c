@@ -158,3 +158,18 @@ const uint8_t *image_code(struct image *image, uint64_t address, size_t size)
     }
     return NULL;
 }
+
+bool image_is_stub(struct image *image, uint64_t address)
+{
+    size_t names = 0;
+    GElf_Shdr header;
+    elf_getshdrstrndx(image->elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));) {
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(image->elf, names, header.sh_name) : NULL;
+        if (name && address - header.sh_addr < header.sh_size &&
+            strncmp(name, ".plt", strlen(".plt")) == 0)
+            return true;
+    }
+    return false;
+}

@@ -29,3 +29,6 @@ uint64_t image_address_of(struct image *image, uint64_t offset, uint64_t size);
 
 /* The `size` bytes of code at an address; NULL unless all of them are there. */
 const uint8_t *image_code(struct image *image, uint64_t address, size_t size);
+
+/* Whether the address is in one of the linker's jumps to an exported function. */
+bool image_is_stub(struct image *image, uint64_t address);

@@ -11,7 +11,8 @@
 #include <sys/resource.h>
 
 struct shared *probe_memory;
-static int owner; /* the process that the memory describes, or that failed to attach */
+static int owner;   /* the process that the memory describes, or that failed to attach */
+static bool forked; /* so its code may have been changed already */
 static char contact[1024], own_path[PATH_MAX];
 
 bool probe_path(const char *name, char *path, size_t size)
@@ -37,7 +38,10 @@ static struct shared *attach(void)
         madvise(mapped, sizeof *mapped, MADV_DONTDUMP);
         mapped->version = SHARED_VERSION;
         mapped->started = ticks_now();
-        if (probe_greet(contact, memory)) {
+        enum greeting greeting = probe_greet(contact, memory, mapped);
+        if (greeting == GREETING_ANSWERED && !forked)
+            probe_apply_patches(&mapped->entries);
+        if (greeting != GREETING_FAILED) {
             mapped->started = ticks_now(); /* the wait for the agent is not the program's time */
         } else {
             munmap(mapped, sizeof *mapped);
@@ -113,6 +117,11 @@ const char *__asan_default_options(void)
 
 static void forget_memory(void)
 {
+    int saved = errno;
+    if (probe_memory)
+        probe_disown_counts(&probe_memory->entries);
+    errno = saved;
+    forked = true;
     probe_memory = NULL;
 }
 

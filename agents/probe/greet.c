@@ -3,19 +3,21 @@
 #include "agents/probe/probe.h"
 #include "agents/wire/contact.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <sched.h>
+#include <stdio.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-enum { PATIENCE_MS = 1000, STACK_SIZE = 16 * 1024 };
+enum { PATIENCE_MS = 1000, PLANNING_PATIENCE_MS = 20000, STACK_SIZE = 16 * 1024 };
 
 struct birth {
-    char path[PATH_MAX];
+    char path[PATH_MAX], preload[PATH_MAX];
     char **environment;
     int listener;
     _Alignas(16) char stacks[2][STACK_SIZE];
@@ -40,8 +42,19 @@ static int orphan_agent(void *argument)
     return 0;
 }
 
+/* A preloaded library that stands between programs and the kernel, as one that emulates perf events
+ * does, must do so for the agent too. */
+static bool keep_system_call_filter(char *variable, size_t size)
+{
+    Dl_info provider;
+    const char *preloaded = getenv("LD_PRELOAD");
+    return preloaded && dladdr((const void *)syscall, &provider) && *provider.dli_fname &&
+           strstr(preloaded, basename(provider.dli_fname)) &&
+           (size_t)snprintf(variable, size, "LD_PRELOAD=%s", provider.dli_fname) < size;
+}
+
 /* The agent is the child of a process that ends at once and signals nobody, so the program sees
- * neither a child nor a SIGCHLD. It gets no preloaded library: the user's are not meant for it. */
+ * neither a child nor a SIGCHLD. The user's other preloaded libraries are not meant for it. */
 static void start_agent(int listener)
 {
     size_t count = 0;
@@ -53,6 +66,8 @@ static void start_agent(int listener)
         for (size_t i = 0, kept = 0; i < count; i++)
             if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
                 environment[kept++] = environ[i];
+            else if (keep_system_call_filter(birth->preload, sizeof birth->preload))
+                environment[kept++] = birth->preload;
         birth->environment = environment;
         birth->listener = listener;
         sigset_t all, before;
@@ -105,19 +120,28 @@ static bool send_descriptor(int link, int descriptor)
     return sendmsg(link, &message, MSG_NOSIGNAL) == 1;
 }
 
-bool probe_greet(const char *contact, int memory)
+/* An agent that is slow to answer still finds the memory in its socket later. */
+static enum greeting await_answer(int link, const struct shared *shared)
+{
+    struct pollfd answer = {.fd = link, .events = POLLIN};
+    if (poll(&answer, 1, PATIENCE_MS) != 1 &&
+        !(shared->entries.planning && poll(&answer, 1, PLANNING_PATIENCE_MS) == 1))
+        return GREETING_UNANSWERED;
+    int32_t agent = 0;
+    if (recv(link, &agent, sizeof agent, 0) != sizeof agent)
+        return GREETING_FAILED;
+    prctl(PR_SET_PTRACER, agent); /* so that it may read the stack of a blocked thread under Yama */
+    return GREETING_ANSWERED;
+}
+
+enum greeting probe_greet(const char *contact, int memory, const struct shared *shared)
 {
     int link = connect_to_agent(contact);
     if (link < 0)
-        return false;
-    bool greeted = contact_peer(link) >= 0 && send_descriptor(link, memory);
-    /* An agent that is slow to answer still finds the memory in its socket later. */
-    if (greeted && poll(&(struct pollfd){.fd = link, .events = POLLIN}, 1, PATIENCE_MS) == 1) {
-        int32_t agent = 0;
-        greeted = recv(link, &agent, sizeof agent, 0) == sizeof agent;
-        if (greeted) /* so that it may read the stack of a blocked thread under Yama */
-            prctl(PR_SET_PTRACER, agent);
-    }
+        return GREETING_FAILED;
+    enum greeting greeting = contact_peer(link) >= 0 && send_descriptor(link, memory)
+                                 ? await_answer(link, shared)
+                                 : GREETING_FAILED;
     close(link);
-    return greeted;
+    return greeting;
 }

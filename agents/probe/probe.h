@@ -77,9 +77,17 @@ struct shared *probe_shared(void);
 /* The path of a file beside the probe's own. */
 bool probe_path(const char *name, char *path, size_t size);
 
-/* Hands `memory` to the node's agent, starting it if there is none, and waits a little for its
- * answer. */
-bool probe_greet(const char *contact, int memory);
+enum greeting { GREETING_FAILED, GREETING_UNANSWERED, GREETING_ANSWERED };
+
+/* Hands `memory`, which is mapped at `shared`, to the node's agent, starting it if there is none,
+ * and waits a little for its answer. */
+enum greeting probe_greet(const char *contact, int memory, const struct shared *shared);
+
+/* Only while no other thread runs the program's code. */
+void probe_apply_patches(struct shared_entries *entries);
+
+/* In a forked child, whose code still counts. */
+void probe_disown_counts(struct shared_entries *entries);
 
 /* Samples the calling thread, which is the main one, by its own CPU timer. */
 void probe_start_timer(struct shared *memory);

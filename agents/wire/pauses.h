@@ -24,6 +24,9 @@ static inline void pause_set(struct shared *shared, enum pause_reason reason, bo
     if (before != (on ? 0 : reason))
         return;
     uint64_t now = ticks_now() & ~(uint64_t)1, count = shared->switch_count;
+    for (uint32_t i = 0; i < shared->entries.counter_count && i < ENTRY_COUNTERS; i++)
+        shared->entries.left_out[i] +=
+            on ? -entries_sum(&shared->entries, i) : entries_sum(&shared->entries, i);
     shared->counted_from = on ? UINT64_MAX : now;
     shared->paused_ticks += pause_so_far(shared, now);
     shared->switches[count % SWITCHES] = now | on;

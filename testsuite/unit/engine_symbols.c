@@ -1,7 +1,7 @@
 #include "agents/wire/system.h"
 #include "engine/symbols.h"
 
-#include "engine/demangle.h"
+#include "agents/wire/demangle.h"
 #include "testsuite/unit/fixtures/workshop.h"
 
 #define C_SOURCES "calls.c calls_main.c"

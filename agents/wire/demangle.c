@@ -1,4 +1,4 @@
-#include "engine/demangle.h"
+#include "agents/wire/demangle.h"
 
 #include "base/alloc.h"
 

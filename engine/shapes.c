@@ -1,0 +1,120 @@
+#include "engine/shapes.h"
+
+#include <string.h>
+
+static const double ENOUGH_COUNTED = 4e-3; /* seconds of samples, for counts to be scaled by them */
+
+/* The frame of the machine function that a route ends in; NULL if that is not the user's. */
+static const struct frame *machine_frame(struct model *model, const struct route *route)
+{
+    if (route->address->system || !route->address->object)
+        return NULL;
+    const struct frame *frame = frames_of(model->frames, route->address).items;
+    while (frame->inlined)
+        frame++;
+    return frame;
+}
+
+static struct code_shape shape_of(struct model *model, const struct frame *frame)
+{
+    return symbols_shape(frames_symbols(model->frames), frame->binary, frame->start);
+}
+
+/* Routes are kept for all ranks together. */
+static double share_of_whole(const struct model *model, const struct place *place)
+{
+    return place->rank ? place_time(model, place) / fmax(place_time(model, place->whole), 1e-9) : 1;
+}
+
+struct asl_value unoptimised_time(struct model *model, const void *object)
+{
+    const struct place *place = object;
+    double seconds = 0;
+    VEC_EACH (route, place->whole->routes) {
+        const struct frame *frame = machine_frame(model, route);
+        seconds += frame && shape_of(model, frame).unoptimised ? route->seconds : 0;
+    }
+    return asl_number(fmin(seconds, place_time(model, place->whole)) *
+                      share_of_whole(model, place));
+}
+
+struct callee shapes_callee(struct model *model, const struct place *function)
+{
+    struct callee callee = {0};
+    double most = 0;
+    VEC_EACH (route, function->whole->routes) {
+        const struct frame *frame = machine_frame(model, route);
+        if (frame && frame->key == function->key &&
+            frame->binary.path == route->address->binary.path && route->seconds > most) {
+            most = route->seconds;
+            callee = (struct callee){.address = route->address,
+                                     .start = frame->start,
+                                     .size = shape_of(model, frame).size};
+        }
+    }
+    VEC_EACH (route, function->whole->routes) {
+        const struct address *call = route->address->caller;
+        bool fresh = callee.address && route->address->object == callee.address->object &&
+                     route->address->offset - callee.start < callee.size && call && call->object;
+        VEC_EACH (known, callee.calls)
+            fresh = fresh && ((*known)->object != call->object || (*known)->offset != call->offset);
+        if (fresh)
+            VEC_PUSH(callee.calls, call);
+    }
+    return callee;
+}
+
+struct asl_value straight_length(struct model *model, const void *object)
+{
+    struct callee callee = shapes_callee(model, object);
+    VEC_FREE(callee.calls);
+    struct code_shape shape = callee.address ? symbols_shape(frames_symbols(model->frames),
+                                                             callee.address->binary, callee.start)
+                                             : (struct code_shape){0};
+    return asl_number(shape.loops ? 0 : (double)shape.instructions);
+}
+
+/* The whole run's counterpart of the time that the agents see during a window. */
+static double time_around(const struct step *step, const struct callee *callee)
+{
+    double seconds = 0;
+    TABLE_EACH (const struct place, function, step->functions) {
+        VEC_EACH (route, function->routes) {
+            const struct address *at = route->address;
+            bool belongs =
+                at->object == callee->address->object && at->offset - callee->start < callee->size;
+            VEC_EACH (call, callee->calls)
+                belongs |= at->object == (*call)->object &&
+                           at->offset + CALL_SURROUNDINGS - (*call)->offset <=
+                               (uint64_t)2 * CALL_SURROUNDINGS;
+            seconds += belongs ? route->seconds : 0;
+        }
+    }
+    return seconds;
+}
+
+static const struct place *counted_for(const struct place *function)
+{
+    TABLE_EACH (const struct place, place, function->step->places)
+        if (!place->call && place->frame.key == function->key &&
+            strcmp(place->class, "Counted") == 0)
+            return place;
+    return NULL;
+}
+
+struct asl_value function_calls(struct model *model, const void *object)
+{
+    const struct place *function = object, *counted = counted_for(function);
+    if (!counted)
+        return ASL_UNKNOWN;
+    double calls =
+        cell_of(&counted->cells, model->entries)->value * share_of_whole(model, function);
+    if (cell_of(&counted->cells, model->is_focus)->value)
+        return asl_number(calls);
+    struct callee callee = shapes_callee(model, function);
+    double seen = place_time(model, counted),
+           all = callee.address ? time_around(function->step, &callee) : 0;
+    VEC_FREE(callee.calls);
+    return seen >= ENOUGH_COUNTED && calls > 0 ? asl_number(round(calls * fmax(all / seen, 1)))
+                                               : ASL_UNKNOWN;
+}
