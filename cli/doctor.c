@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "agents/node/events_papi.h"
 #include "agents/node/sampler.h"
 #include "engine/launch.h"
 #include "report/page.h"
@@ -77,21 +78,63 @@ static enum verdict check_mpi(const struct options *options, struct error *say)
     (void)options;
     char version[LINE_SIZE], *path = find_on_path("mpirun");
     if (!path) {
-        error_set(say, "there is no mpirun on PATH. Install Open MPI or load its module; programs "
+        error_set(say, "there is no mpirun on PATH. Install an MPI or load its module; programs "
                        "without MPI need neither.");
         return LIMITED;
     }
     ask_version(path, version);
-    bool known = strstr(version, "Open MPI") || strstr(version, "OpenRTE");
-    if (known)
-        error_set(say, "%s is %s", path, version);
+    const char *family = strstr(version, "Open MPI") || strstr(version, "OpenRTE")     ? "openmpi"
+                         : strstr(version, "HYDRA") || strstr(version, "Intel(R) MPI") ? "mpich"
+                                                                                       : NULL;
+    char *folder = launch_folder(NULL),
+         *wrappers = xprintf("%s/libsounder-%s.so", folder ? folder : "", family ? family : "");
+    bool wrapped = access(wrappers, R_OK) == 0;
+    if (wrapped)
+        error_set(say, "%s is %s", path, strstr(version, "HYDRA") ? "MPICH's" : version);
+    else if (family)
+        error_set(say,
+                  "Sounder was built without wrappers for the MPI of %s. Build it again with MPICC "
+                  "set to that MPI's mpicc.",
+                  path);
     else
         error_set(say,
-                  "%s does not say that it is Open MPI (%s). Only Open MPI's calls are measured; "
-                  "build and start the program with it.",
+                  "%s does not say that it is Open MPI or MPICH (%s). Only the calls of those, and "
+                  "of libraries with MPICH's ABI, are measured.",
                   path, *version ? version : "it gives no version");
+    free(wrappers);
+    free(folder);
     free(path);
-    return known ? FINE : LIMITED;
+    return wrapped ? FINE : LIMITED;
+}
+
+static enum verdict check_counters(const struct options *options, struct error *say)
+{
+    (void)options;
+    if (events_check_hardware(say) < 0) {
+        error_set(say, "%s. Until then, the Counters properties are not measured.", say->text);
+        return LIMITED;
+    }
+    if (papi_obstacle())
+        error_set(say,
+                  "%s, so the kernel's generic events stand in. For the CPU's other events, "
+                  "install a newer PAPI and libpfm.",
+                  papi_obstacle());
+    else
+        error_set(say, "PAPI knows this CPU; `papi_native_avail` lists further events");
+    return papi_obstacle() ? LIMITED : FINE;
+}
+
+static void list_events(struct page *page)
+{
+    event_names names = events_list();
+    char *usable = NULL;
+    struct formula_of_events formula;
+    VEC_EACH (name, names)
+        if (events_resolve(*name, &formula, NULL) == 0)
+            xappend(&usable, "%s%s", usable ? ", " : "", *name);
+    page_row(page, "Events", COLUMN, "%s", usable ? usable : "none can be counted");
+    free(usable);
+    VEC_FREE(names);
 }
 
 static enum verdict check_sampling(const struct options *options, struct error *say)
@@ -137,11 +180,9 @@ static int run(const struct options *options)
     static const struct {
         const char *name;
         enum verdict (*check)(const struct options *options, struct error *say);
-    } checks[] = {{"Probe", check_probe},
-                  {"MPI", check_mpi},
-                  {"Sampling", check_sampling},
-                  {"Clock", check_clock},
-                  {"Database", check_database}};
+    } checks[] = {{"Probe", check_probe},       {"MPI", check_mpi},
+                  {"Sampling", check_sampling}, {"Counters", check_counters},
+                  {"Clock", check_clock},       {"Database", check_database}};
     struct page page = {.out = stdout};
     int status = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
@@ -152,6 +193,7 @@ static int run(const struct options *options)
         free(label);
         status = verdict == BROKEN ? EXIT_NEGATIVE : status;
     }
+    list_events(&page);
     return status;
 }
 
@@ -159,9 +201,9 @@ const struct command command_doctor = {
     .name = "doctor",
     .usage = "",
     .summary = "say what can be measured here, and how to get the rest",
-    .details =
-        "Checks the installation, MPI, sampling, the clock and the database on this machine, "
-        "and gives the remedy for what is limited or broken. It leaves no file behind. The "
-        "exit status is 1 if a search could not start.",
+    .details = "Checks the installation, MPI, sampling, counters, the clock and the database on "
+               "this machine, "
+               "and gives the remedy for what is limited or broken. It leaves no file behind. The "
+               "exit status is 1 if a search could not start.",
     .run = run,
 };

@@ -1,6 +1,8 @@
 #include "cli/cli.h"
 
+#include "agents/node/events.h"
 #include "cli/output.h"
+#include "cli/suggest.h"
 #include "engine/launch.h"
 #include "engine/search.h"
 
@@ -53,7 +55,7 @@ static void write_reports(const struct options *options, const char *json, struc
     db_snapshot_destroy(snapshot);
 }
 
-static int search(const struct options *options, const char *json,
+static int search(const struct options *options, const char *json, const name_list *events,
                   const struct asl_program *program)
 {
     struct db *db = cli_open_db(options, DB_WRITE);
@@ -64,8 +66,8 @@ static int search(const struct options *options, const char *json,
                                      .strategy = options->strategy,
                                      .threshold = options->threshold,
                                      .overhead = options->overhead,
-                                     .events = options->events.items,
-                                     .event_count = options->events.count,
+                                     .events = events->items,
+                                     .event_count = events->count,
                                      .focus = options->focus.items,
                                      .focus_count = options->focus.count,
                                      .start_after = options->start_after,
@@ -99,6 +101,32 @@ static int check(const struct options *options, const char *json, struct error *
     return status;
 }
 
+static int read_events(const struct options *options, name_list *events, struct arena *arena,
+                       struct error *error)
+{
+    VEC_EACH (list, options->events) {
+        for (char *rest = arena_strdup(arena, *list), *name; (name = strsep(&rest, ","));) {
+            name += strspn(name, " ");
+            for (char *end = name + strlen(name); end > name && end[-1] == ' ';)
+                *--end = '\0';
+            if (*name && !events_may_exist(name)) {
+                event_names known = events_list();
+                suggest_unknown(error, "event", name, known.items, known.count);
+                if (!strstr(error->text, "did you mean"))
+                    error_set(
+                        error,
+                        "unknown event '%s'; `sounder doctor` lists those that can be counted",
+                        name);
+                VEC_FREE(known);
+                return EXIT_OURS;
+            }
+            if (*name)
+                VEC_PUSH(*events, name);
+        }
+    }
+    return 0;
+}
+
 static int run(const struct options *options)
 {
     int rank = launch_own_rank();
@@ -109,16 +137,19 @@ static int run(const struct options *options)
     struct asl_program *program = NULL;
     const char *json =
         options->json ? output_name(&arena, options->json, output_job(&arena)) : NULL;
+    name_list events = {0};
     int status = check(options, json, &error);
+    status = status ? status : read_events(options, &events, &arena, &error);
     if (status) {
         cli_fail(status, "%s", error.text);
     } else {
         program =
             cli_load_properties(options->properties.items, options->properties.count, &status);
-        status = program ? search(options, json, program) : EXIT_OURS;
+        status = program ? search(options, json, &events, program) : EXIT_OURS;
     }
     if (program)
         asl_program_destroy(program);
+    VEC_FREE(events);
     arena_free(&arena);
     return status;
 }

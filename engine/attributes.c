@@ -1,6 +1,7 @@
 #include "engine/attributes.h"
 
 #include "base/hash.h"
+#include <string.h>
 
 double cell_coverage(const struct model *model, const struct place *place, const struct cell *cell)
 {
@@ -92,6 +93,24 @@ static struct asl_value read_column(const struct reader_state *state, struct rea
                : value;
 }
 
+static struct asl_value read_count(const struct reader_state *state, struct reading *reading)
+{
+    const struct asl_program *program = state->binding->program;
+    const char *class = program->classes[program->attributes[reading->attribute].owner].name;
+    const struct place *place = reading->object;
+    const cell_list *cells, *around;
+    if (strcmp(class, "Step") == 0) {
+        cells = around = &((const struct step *)reading->object)->cells;
+    } else if (strcmp(class, "Process") == 0) {
+        cells = around = &((const struct rank *)reading->object)->cells;
+    } else {
+        cells = &place->cells;
+        around = place->rank ? &place->rank->cells : &place->step->cells;
+    }
+    read_cell(state, reading, cells);
+    return asl_number(counts_at(cells, around, state->binding->counts[reading->attribute]).value);
+}
+
 static const struct rank *only_rank(const struct place *place)
 {
     return place->rank ? place->rank : place->ranks.count == 1 ? place->ranks.items[0]->rank : NULL;
@@ -131,6 +150,8 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
         return asl_text(place->label);
     case FIELD_COMPUTED:
         return state->binding->computations[attribute](model, object);
+    case FIELD_COUNT:
+        return read_count(state, reading);
     case FIELD_RANKS:
         return place->rank ? SET_OF_ARRAY(&place, 1)
                            : SET_OF_ARRAY(place->ranks.items, place->ranks.count);

@@ -14,7 +14,7 @@ static const struct offer {
 #define CAUSE(class, name) {#class, #name, "causes", FIELD_CAUSE, NULL},
 #define CALL(class) {#class, "call", "census", FIELD_CALL, NULL},
 #define LABEL(class, name) {#class, #name, "census", FIELD_LABEL, NULL},
-#define MEASUREMENT(name) {NULL, NULL, #name, FIELD_COLUMN, NULL},
+#define EVENTS(measurement) {NULL, NULL, #measurement, FIELD_COUNT, NULL},
 #define FIELD(class, name, measurement) {#class, #name, #measurement, class##_##name, NULL},
 #define COMPUTED(class, name, measurement, function)                                               \
     {#class, #name, #measurement, FIELD_COMPUTED, function},
@@ -30,9 +30,11 @@ static const struct offer *offer_for(const struct asl_program *program,
                                      const struct asl_attribute *attribute)
 {
     const char *class = program->classes[attribute->owner].name;
-    bool countable = attribute->type.kind == ASL_NUMBER && !attribute->type.set &&
-                     (is_a(program, attribute->owner, "Code") || strcmp(class, "Process") == 0 ||
-                      strcmp(class, "Step") == 0);
+    bool countable =
+        attribute->type.kind == ASL_NUMBER && !attribute->type.set && attribute->argument &&
+        (is_a(program, attribute->owner, "Code") || is_a(program, attribute->owner, "Thread") ||
+         is_a(program, attribute->owner, "ThreadSite") || strcmp(class, "Process") == 0 ||
+         strcmp(class, "Step") == 0);
     for (const struct offer *offer = offers; offer < offers + COUNT_OF(offers); offer++)
         if (strcmp(offer->measurement, attribute->measurement) == 0 &&
             (offer->class ? strcmp(offer->class, class) == 0 &&
@@ -68,6 +70,11 @@ static int bind_attribute(struct binding *binding, int index, struct error *erro
     } else if (places && attribute->type.index == attribute->owner &&
                strcmp(attribute->name, "ranks") == 0) {
         *field = FIELD_RANKS;
+    } else if (strcmp(attribute->measurement, "counters") == 0) {
+        return error_set(error,
+                         "%s: error: a counter is a NUMBER of Code, Thread, ThreadSite, Process or "
+                         "Step, and names its event: NUMBER %s BY counters \"PAPI_L2_DCM\";",
+                         attribute->origin, attribute->name);
     } else {
         return error_set(error,
                          "%s: error: no measurement yields %s.%s; a PATTERN can add an attribute",
@@ -81,9 +88,12 @@ struct binding *binding_create(const struct asl_program *program, struct evidenc
 {
     size_t count = program->attribute_count;
     struct binding *binding = xcalloc(1, sizeof *binding);
-    *binding = (struct binding){
-        program, xcalloc(count, sizeof *binding->fields), xcalloc(count, sizeof *binding->columns),
-        xcalloc(count, sizeof *binding->computations), asl_find_class(program, "Run")};
+    *binding = (struct binding){program,
+                                xcalloc(count, sizeof *binding->fields),
+                                xcalloc(count, sizeof *binding->columns),
+                                xcalloc(count, sizeof *binding->computations),
+                                xcalloc(count, sizeof *binding->counts),
+                                asl_find_class(program, "Run")};
     for (int i = 0; i < (int)count; i++) {
         if (bind_attribute(binding, i, error) != 0) {
             binding_destroy(binding);
@@ -92,6 +102,10 @@ struct binding *binding_create(const struct asl_program *program, struct evidenc
         enum field field = binding->fields[i];
         if ((field >= FIELD_COLUMN && field <= FIELD_CAUSE) || field == FIELD_PATTERN)
             binding->columns[i] = evidence_column(evidence, program->attributes[i].name);
+        if (field == FIELD_COUNT) {
+            binding->counts[i] = counts_columns(evidence, program->attributes[i].argument);
+            binding->columns[i] = binding->counts[i].count;
+        }
     }
     return binding;
 }
@@ -103,6 +117,7 @@ void binding_destroy(struct binding *binding)
     free(binding->fields);
     free(binding->columns);
     free(binding->computations);
+    free(binding->counts);
     free(binding);
 }
 

@@ -1,7 +1,7 @@
 /* Which part of the model each attribute of a program is. */
 #pragma once
 
-#include "engine/model.h"
+#include "engine/counts.h"
 
 /* Works out an attribute of a place, a rank or a step, whichever its class is. */
 typedef struct asl_value computation(struct model *model, const void *object);
@@ -15,6 +15,7 @@ enum field {
     FIELD_CALL,
     FIELD_LABEL,
     FIELD_COMPUTED,
+    FIELD_COUNT,
     FIELD_RANKS,
     FIELD_RANK_PLACES,
     FIELD_STEP_PLACES,
@@ -33,6 +34,7 @@ struct binding {
     enum field *fields;
     size_t *columns;
     computation **computations;
+    struct count_columns *counts;
     int run_class;
 };
 

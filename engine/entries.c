@@ -105,6 +105,7 @@ static void open_window(struct desk *desk, struct state *state)
     struct model *model = desk->model;
     struct experiment experiment = {.purpose = "entries"};
     struct bytes suspects = {0}, body = {0};
+    VEC(struct hypothesis *) asking = {0};
     VEC_EACH (entry, desk->hypotheses->current) {
         const struct place *function = (*entry)->place;
         if (!lacks_calls(state, *entry) || experiment.places.count == MOST_SUSPECTS)
@@ -116,6 +117,7 @@ static void open_window(struct desk *desk, struct state *state)
             !put_suspect(&suspects, model, function))
             continue;
         ++*looks;
+        VEC_PUSH(asking, *entry);
         VEC_PUSH(experiment.places, function);
         if (!experiment.reason)
             experiment.reason =
@@ -133,6 +135,9 @@ static void open_window(struct desk *desk, struct state *state)
         desk_send(desk, &inquiry_entries, ALL_NODES, false, &body);
     }
     experiment_free(&experiment);
+    VEC_EACH (hypothesis, asking)
+        VEC_INCLUDE((*hypothesis)->experiments, state->window);
+    VEC_FREE(asking);
     bytes_free(&suspects);
     bytes_free(&body);
 }

@@ -55,12 +55,14 @@ static size_t resolve_path(struct frames *frames, const struct address *address,
     bool clock = address->object && strcmp(address->binary.path, "[vdso]") == 0;
     const struct address *outermost = address;
     size_t count = 0;
+    bool through_system = false;
     for (; address && count < DEPTH; address = address->caller) {
         outermost = address->object ? address : outermost;
         if (address->source.function) {
             out[count++] = frame_at(address, address->source);
             continue;
         }
+        through_system |= address->system;
         if (!address->object || address->system)
             continue;
         const struct source_frame *sources;
@@ -74,7 +76,13 @@ static size_t resolve_path(struct frames *frames, const struct address *address,
                 continue;
             out[count] = frame_at(address, sources[i]);
             out[count].inlined = i + 1 < found;
-            count++;
+            /* A parallel region has the name of the function that starts it, and is one frame with
+             * that. */
+            if (through_system && count && out[count - 1].key == out[count].key)
+                out[count - 1].inlined = out[count].inlined;
+            else
+                count++;
+            through_system = false;
             if (is_main) /* what lies above is the C runtime's */
                 return count;
         }

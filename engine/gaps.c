@@ -130,7 +130,8 @@ static void note_others(struct survey *survey)
     if (foreign)
         NOTE(survey,
              "%s uses an MPI library that Sounder has no wrappers for, so its MPI calls were "
-             "not measured. Sounder knows Open MPI, linked dynamically.",
+             "not measured. Sounder knows Open MPI and MPICH, linked dynamically, if it was built "
+             "with their headers.",
              name_of(foreign));
     else if (survey->gaps.blind || !end || survey->has_mpi)
         ;
@@ -176,13 +177,16 @@ static const char *find_lack(const struct survey *survey, const struct asl_prope
         for (size_t k = 0; k < clauses[i]->count; k++) {
             int index = clauses[i]->items[k];
             const struct asl_attribute *attribute = &binding->program->attributes[index];
-            const char *reason = evidence_lack(survey->model->evidence, attribute->name);
-            reason =
-                reason ? reason : evidence_lack(survey->model->evidence, attribute->measurement);
+            const struct evidence *evidence = survey->model->evidence;
+            const char *reason =
+                evidence_lack(evidence, binding->fields[index] == FIELD_COUNT
+                                            ? evidence->columns.items[binding->columns[index]]
+                                            : attribute->name);
+            reason = reason ? reason : evidence_lack(evidence, attribute->measurement);
             if (!reason || (found && *wholly))
                 continue;
             found = reason;
-            *wholly = true;
+            *wholly = binding->fields[index] != FIELD_COMPUTED;
             VEC_EACH (step, survey->model->steps)
                 *wholly &= !cell_of(&(*step)->cells, binding->columns[index])->present;
         }

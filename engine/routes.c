@@ -1,5 +1,6 @@
 #include "engine/routes.h"
 
+#include "agents/wire/system.h"
 #include "base/hash.h"
 
 #include <string.h>
@@ -36,7 +37,11 @@ static const struct address *library_of(const struct place *place, const struct 
 {
     const struct address *address =
         place->addresses.count ? place->addresses.items[0] : route->address;
-    return address->system ? address : NULL;
+    return address->system &&
+                   (place->addresses.count || address->binary.path != place->frame.binary.path) &&
+                   *address->binary.path != '[' && binary_role(address->binary.path) < ROLE_PROBE
+               ? address
+               : NULL;
 }
 
 struct ways routes_to(const struct place *place)

@@ -93,6 +93,16 @@ static double time_around(const struct step *step, const struct callee *callee)
     return seconds;
 }
 
+struct asl_value time_with_calls(struct model *model, const void *object)
+{
+    const struct place *function = object;
+    struct callee callee = shapes_callee(model, function);
+    double seconds =
+        callee.address ? time_around(function->step, &callee) : place_time(model, function->whole);
+    VEC_FREE(callee.calls);
+    return asl_number(seconds * share_of_whole(model, function));
+}
+
 static const struct place *counted_for(const struct place *function)
 {
     TABLE_EACH (const struct place, place, function->step->places)
@@ -107,14 +117,11 @@ struct asl_value function_calls(struct model *model, const void *object)
     const struct place *function = object, *counted = counted_for(function);
     if (!counted)
         return ASL_UNKNOWN;
-    double calls =
-        cell_of(&counted->cells, model->entries)->value * share_of_whole(model, function);
+    double calls = cell_of(&counted->cells, model->entries)->value,
+           seen = place_time(model, counted);
     if (cell_of(&counted->cells, model->is_focus)->value)
-        return asl_number(calls);
-    struct callee callee = shapes_callee(model, function);
-    double seen = place_time(model, counted),
-           all = callee.address ? time_around(function->step, &callee) : 0;
-    VEC_FREE(callee.calls);
-    return seen >= ENOUGH_COUNTED && calls > 0 ? asl_number(round(calls * fmax(all / seen, 1)))
-                                               : ASL_UNKNOWN;
+        return asl_number(calls * share_of_whole(model, function));
+    return seen >= ENOUGH_COUNTED && calls > 0
+               ? asl_number(round(calls * time_with_calls(model, function).number / seen))
+               : ASL_UNKNOWN;
 }

@@ -90,6 +90,8 @@ const char *words_function(struct words *words, const struct db_place *place)
                                    : names_shorten(&words->arena, place->function);
     if (!place->object)
         return "unknown code";
+    if (!place->offset)
+        return cut(words, names_last_part(place->object), FILE_WIDTH);
     return words_format(words, "%s+0x%" PRIx64,
                         cut(words, names_last_part(place->object), FILE_WIDTH), place->offset);
 }

@@ -1,6 +1,8 @@
 """Fixtures, markers and the closing line of the end-to-end tests."""
 
 import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
@@ -20,6 +22,16 @@ def cluster():
         yield nodes
     finally:
         nodes.destroy()
+
+
+@pytest.fixture
+def public_folder():
+    """One that anybody may use, with a copy of Sounder."""
+    with tempfile.TemporaryDirectory(prefix="sounder-public-") as name:
+        for part in ("bin", "lib"):
+            shutil.copytree(harness.BUILD / part, Path(name) / part)
+        Path(name).chmod(0o777)
+        yield Path(name)
 
 
 def pytest_runtest_setup(item):

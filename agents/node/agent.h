@@ -44,7 +44,7 @@ struct process {
     int rank;
     uint64_t ended;          /* in ticks; 0 while it runs */
     bool exited;             /* through exit(), rather than by a signal or an exec */
-    bool replaced;           /* another program was last seen in its place */
+    char *successor;         /* the note on another program that was seen in its place */
     bool announced, retired; /* the engine has heard of it; has heard of its end */
     VEC(struct site) sites;
     VEC(uint64_t) sent_counts; /* as last reported, for each destination */

@@ -65,8 +65,10 @@ size_t fold_system(struct frame *frames, size_t count)
         end++;
     if (!end)
         return 0;
-    bool clock = strcmp(frames[0].object->path, "[vdso]") == 0;
-    frames[end - 1] = (struct frame){.object = frames[clock ? 0 : end - 1].object};
+    size_t named = strcmp(frames[0].object->path, "[vdso]") == 0 ? 0 : end - 1;
+    while (named > 0 && frames[named].object->role == ROLE_PROBE)
+        named--;
+    frames[end - 1] = (struct frame){.object = frames[named].object};
     return end - 1;
 }
 

@@ -5,6 +5,7 @@
 #include "agents/node/ledger.h"
 #include "agents/node/places.h"
 #include "agents/node/profile.h"
+#include "agents/node/strays.h"
 #include "agents/wire/contact.h"
 #include "agents/wire/pauses.h"
 #include "base/clock.h"
@@ -182,6 +183,7 @@ void processes_watch(struct agent *agent, bool look)
         process->looked = now;
         if (!profile_look(agent, process)) {
             end_process(agent, process);
+            strays_confirm(agent, process);
             continue;
         }
         process->usage = sampler_usage(process->sampler);
@@ -206,6 +208,7 @@ static void destroy(struct agent *agent, struct process *process)
     ring_release(&process->ring);
     munmap(process->shared, sizeof *process->shared);
     free(process->program);
+    free(process->successor);
     free(process);
 }
 

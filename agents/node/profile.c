@@ -87,6 +87,8 @@ static void take(void *context, const struct sample *sample)
     agent->sample_count += !sample->blocked;
     struct frame frames[DEPTH];
     size_t count = unwind(process, sample, ticks, frames);
+    if (!count && sample->registers.pc && !entries_origin(process, sample->registers.pc))
+        agent->instrument_cost += sample->weight;
     struct sighting sighting = {.sample = sample, .ticks = ticks, .frames = frames, .count = count};
     if (!count || instruments_excuse(agent, process, &sighting))
         return;
@@ -112,6 +114,17 @@ static void take(void *context, const struct sample *sample)
         agent->attentive = clock_now() + ATTENTION;
 }
 
+struct frame profile_outlined(const struct frame *frames, size_t count)
+{
+    for (size_t i = count; i-- > 1;) {
+        const struct object *caller = frames[i].object, *callee = frames[i - 1].object;
+        if (callee && !callee->system && caller &&
+            (caller->role == ROLE_OPENMP || caller->role == ROLE_PROBE))
+            return frames[i - 1];
+    }
+    return (struct frame){0};
+}
+
 struct sighted profile_locate(struct agent *agent, struct process *process,
                               const struct sample *sample)
 {
@@ -120,10 +133,7 @@ struct sighted profile_locate(struct agent *agent, struct process *process,
     size_t count = unwind(process, sample, timebase_ticks(&agent->timebase, sample->time), frames);
     if (!count)
         return sighted;
-    for (size_t i = 0; i + 1 < count; i++)
-        if (frames[i].object && !frames[i].object->system && frames[i + 1].object &&
-            (frames[i + 1].object->role == ROLE_OPENMP || frames[i + 1].object->role == ROLE_PROBE))
-            sighted.outlined = frames[i];
+    sighted.outlined = profile_outlined(frames, count);
     size_t first = fold_system(frames, count);
     sighted.path = place_of_path(agent, frames + first, count - first);
     return sighted;

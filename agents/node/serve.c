@@ -19,7 +19,7 @@
 /* Seconds between looks at the ranks: at rest, in a window, and while one of them blocks. */
 static const double CALM_TICK = 0.04, WINDOW_TICK = 0.012, ATTENTIVE_TICK = 0.006;
 static const double SETTLING = 0.05; /* how long a report waits for its window's last partners */
-static const double STRAY_TICK = 0.1;
+static const double STRAY_TICK = 0.06;
 /* What a sample costs the program, and a wrapper in readings of the clock; docs/performance.md. */
 static const double SAMPLE_COST = 14e-6, CALL_COST = 3, POLL_COST = 0.7;
 

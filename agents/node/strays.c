@@ -32,9 +32,8 @@ static bool is_working(int pid)
     return clock_getcpuclockid(pid, &clock) == 0 && clock_seconds(clock) >= WORKING;
 }
 
-static void tell(struct agent *agent, int pid, const char *program, const struct process *parent)
+static char *note_on(int pid, const char *program, bool forked)
 {
-    bool forked = program && parent->program && strcmp(program, parent->program) == 0;
     const char *why =
         forked
             ? "it was forked, and a forked process is measured only once it calls exec or MPI_Init"
@@ -46,10 +45,21 @@ static void tell(struct agent *agent, int pid, const char *program, const struct
               "dynamically"
             : "it was started without the probe; let LD_PRELOAD and " CONTACT_VARIABLE
               " through to it";
-    char *text =
-        xprintf("%s was not measured: %s.", program ? basename(program) : "A process", why);
+    return xprintf("%s was not measured: %s.", program ? basename(program) : "A process", why);
+}
+
+static void tell(struct agent *agent, int pid, const char *program, const struct process *parent)
+{
+    bool forked = program && parent->program && strcmp(program, parent->program) == 0;
+    char *text = note_on(pid, program, forked);
     tell_once(agent, forked ? NOTE_FORKED : NOTE_UNPROBED, text);
     free(text);
+}
+
+void strays_confirm(struct agent *agent, const struct process *process)
+{
+    if (process->successor && process->usage.cpu_seconds >= WORKING)
+        tell_once(agent, NOTE_UNPROBED, process->successor);
 }
 
 static void search_children(struct agent *agent, const struct table *known,
@@ -87,9 +97,10 @@ void strays_search(struct agent *agent)
         /* It has called exec. If the new program has the probe, it greets within moments. */
         bool replaced = program && process->program &&
                         strncmp(program, process->program, strlen(process->program)) != 0;
-        if (replaced && process->replaced && is_working(process->pid))
-            tell(agent, process->pid, program, process);
-        process->replaced = replaced;
+        if (replaced)
+            strays_confirm(agent, process);
+        if (replaced && !process->successor)
+            process->successor = note_on(process->pid, program, false);
         free(program);
     }
     table_free(&known);

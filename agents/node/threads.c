@@ -12,7 +12,8 @@
 
 static const double CALL_COST =
     3; /* readings of the clock that the probe adds to a region or a lock */
-static const double NOTABLE = 0.05; /* seconds in a runtime of which no region was seen */
+static const double READING_COST = 1.5; /* with the bookkeeping around it */
+static const double NOTABLE = 0.05;     /* seconds in a runtime of which no region was seen */
 
 struct state {
     uint64_t wait_tail;
@@ -36,7 +37,7 @@ static double overhead_of(const struct agent *agent, struct process *process,
                         ? tick * (double)(int64_t)(counts[REGION_TEAM] - counts[REGION_UNSEEN] -
                                                    counts[THREAD_WORK] - counts[THREAD_WAIT])
                         : tick * (double)counts[THREAD_OVERHEAD] -
-                              agent->timebase.read * (double)counts[THREAD_READINGS];
+                              READING_COST * agent->timebase.read * (double)counts[THREAD_READINGS];
     double *sum =
         table_ensure(&state_of(process)->remainders, (uint64_t)growth->meter, sizeof *sum);
     double before = fmax(*sum, 0);

@@ -12,10 +12,13 @@ CLASS Counted EXTENDS Place {
 }
 
 EXTEND Function {
-    /// Exact with --focus, and else scaled from windows in which its direct calls were counted.
+    /// Exact with --focus. Else it is scaled from windows in which its direct calls were counted,
+    /// and is too low for calls of a few nanoseconds, which counting slows down.
     NUMBER calls BY entries;
     /// Its machine instructions; 0 if it has a loop, or was inlined.
     NUMBER straight_length BY code;
+    /// Its own time, and that of the instructions next to its calls.
+    TIME time_with_calls BY code;
 }
 
 EXTEND Code {
@@ -42,8 +45,10 @@ FIGURE focus_time(Counted c) IN focus {
 /// A function is tiny up to so many instructions, and so much time for each call.
 CONST NUMBER tiny_function_length = 60;
 CONST TIME tiny_function_time = 10 ns;
-/// What a call costs, with the registers that it spoils and the vectorisation that it prevents.
-CONST TIME call_overhead = 1.5 ns;
+/// What a call costs, with the registers that it spoils and the vectorisation that it prevents: as
+/// much as so many instructions, and at most so long.
+CONST NUMBER call_length = 12;
+CONST TIME longest_call_overhead = 5 ns;
 
 /// A function that does next to nothing is called very often.
 PROPERTY TinyFunctionCalls(Function f) FAMILY Node {
@@ -51,9 +56,11 @@ PROPERTY TinyFunctionCalls(Function f) FAMILY Node {
                 AND f.straight_length > 0 AND f.straight_length <= tiny_function_length
                 AND f.time / f.calls < tiny_function_time;
     CONFIDENCE: 0.8;
-    SEVERITY:   share_of_run(MIN(f.calls * call_overhead, 3 * f.time, 90% * f.step.core_time));
-    ADVICE:     "{f.calls} calls of {f.time / f.calls} each: let the compiler inline it, as in a "
-                "header or with -flto, or give it a whole array in each call";
+    SEVERITY:   share_of_run(MIN(f.time_with_calls * call_length / (call_length + f.straight_length),
+                                 f.calls * longest_call_overhead));
+    ADVICE:     "at least {f.calls} calls of a function of {f.straight_length} instructions: let "
+                "the compiler inline it, as in a header or with -flto, or give it a whole array "
+                "in each call";
 }
 
 /// What optimisation is taken to save. It is often more.

@@ -34,6 +34,9 @@ FUNCTION BOOL crowds(Process p, TIME delay) =
 FUNCTION TIME unworked(Process p) =
     MAX(span_of(p) - idle_outside_mpi(p) - SUM(f.time + f.blocked_time WHERE f IN p.functions), 0 s);
 
+FUNCTION TIME teardown_of(Process p) =
+    p.threads * SUM(s.time WHERE s IN p.sites AND s.kind == Teardown);
+
 /// A rank that waits for another loses nothing by having no CPU meanwhile, so `waits` do not count.
 FUNCTION TIME held_up_besides(Process p, TIME waits) =
     MAX(MIN(p.queued_time, unworked(p) - waits - idle_in_mpi(p) - p.thread_wait_time), 0 s);
@@ -53,7 +56,8 @@ FUNCTION BOOL is_crowded(Process p) = crowds(p, held_up(p));
 
 /// A thread that is held up can keep all others waiting for as long.
 FUNCTION TIME crowding_loss(Step t, TIME delay) =
-    MIN(delay * SUM(p.threads WHERE p IN t.processes), SUM(unworked(p) WHERE p IN t.processes));
+    MIN(delay * SUM(p.threads WHERE p IN t.processes),
+        MAX(delay, SUM(unworked(p) - teardown_of(p) WHERE p IN t.processes)));
 
 /// There would be room on the node, but not where the threads are bound.
 FUNCTION BOOL is_pinned_badly(Process p) =

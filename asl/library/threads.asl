@@ -79,6 +79,8 @@ PROPERTY ThreadImbalance(ThreadSite s) FAMILY Threads {
                 THEN "{s.wait_cause.name} sleeps or blocks while other threads wait: shorten that, "
                      "or give them work meanwhile"
                 ELSE balance_advice(s, "the work of {s.wait_cause.name}");
+    SUPERSEDED: s.calls >= many_pieces AND s.imbalance_time < s.overhead_time / 2
+                AND s.imbalance_time / s.calls < jitter;
 }
 
 /// Threads wait for a critical section, a lock or a mutex that another one holds.
@@ -144,9 +146,11 @@ PROPERTY TinyParallelRegions(ThreadSite s) FAMILY Threads {
 
 /// Handing out a loop's iterations takes a good part of its time.
 PROPERTY TinyChunks(ThreadSite s) FAMILY Threads {
+    LET in_regions = SUM(r.process.team_time - r.process.thread_wait_time WHERE r IN s.ranks); IN
     CONDITION:  s.construct == ThreadLoop AND s.calls >= many_pieces AND s.overhead_time > 0 s;
     CONFIDENCE: 0.9;
-    SEVERITY:   share_of_run(s.overhead_time);
+    SEVERITY:   share_of_run(IF in_regions > s.overhead_time / 2
+                             THEN MIN(s.overhead_time, 95% * in_regions) ELSE s.overhead_time);
     ADVICE:     "about {s.calls} chunks are handed out one by one: give the schedule a larger "
                 "chunk size, or use schedule(guided) or schedule(static)";
 }

@@ -1,5 +1,7 @@
 """The planted cases of the I/O family."""
 
+from dataclasses import replace
+
 from planting import Case, Cause, Judge, Planted, alone, job
 
 
@@ -19,7 +21,8 @@ CASES = [
         "FrequentSync", "fsync", "write_journal", "sync", [0]))]),
     Case("serial", [job("shared_files.c", "serial", Planted(
         "SerialIo", "pwrite", "write_snapshot", "write", [0]))]),
-    Case("collective", [job("shared_files.c", "collective", Planted(
+    # For two ranks, Open MPI would let each write by itself.
+    Case("collective", [replace(job("shared_files.c", "collective", Planted(
         "WaitAtCollectiveIo", "MPI_File_write_at_all", "write_together", "together", [1],
-        Cause("compress", [0])))]),
+        Cause("compress", [0]))), prefix=("env", "OMPI_MCA_fcoll=vulcan"))]),
 ]

@@ -53,6 +53,10 @@ def report_of(result: Result) -> Any:
     return result.json
 
 
+def figures(result: Result, name: str) -> list[Any]:
+    return [figure for figure in report_of(result)["figures"] if figure["name"] == name]
+
+
 def tally(output: str) -> dict[tuple[int, int], tuple[int, int]]:
     """A program's own count and bytes for each sender and receiver, summed over its steps."""
     sums: dict[tuple[int, int], tuple[int, int]] = {}

@@ -104,13 +104,17 @@ def test_a_minute_of_lammps():
     assert after - before <= MEMORY_LIMIT_KIB / 1024
 
 
-@pytest.mark.applications("gmx", "gmx_mpi")
-def test_gromacs(tmp_path):
+def prepare_water(tmp_path):
     shutil.copytree(EXAMPLES / "gromacs", tmp_path, dirs_exist_ok=True)
     harness.must_run("gmx solvate -cs spc216.gro -box 4 4 4 -o conf.gro -p water.top".split(),
                      tmp_path)
     harness.must_run("gmx grompp -f water.mdp -c conf.gro -p water.top -o water.tpr".split(),
                      tmp_path)
+
+
+@pytest.mark.applications("gmx", "gmx_mpi")
+def test_gromacs(tmp_path):
+    prepare_water(tmp_path)
 
     def mdrun(name):
         return harness.mpirun(2, *"gmx_mpi mdrun -s water.tpr -ntomp 1 -nsteps 400 -reprod".split(),
@@ -119,6 +123,21 @@ def test_gromacs(tmp_path):
     harness.must_run(mdrun("plain"), tmp_path)
     assert_sensible(harness.search(mdrun("searched"), cwd=tmp_path))
     assert (tmp_path / "searched.gro").read_text() == (tmp_path / "plain.gro").read_text()
+
+
+@pytest.mark.applications("gmx")
+def test_gromacs_with_two_threads(tmp_path):
+    prepare_water(tmp_path)
+    mdrun = "gmx mdrun -s water.tpr -ntmpi 1 -ntomp 2 -nsteps 400 -reprod -deffnm".split()
+    harness.must_run([*mdrun, "plain"], tmp_path)
+    result = harness.search([*mdrun, "searched"], cwd=tmp_path)
+    assert (tmp_path / "searched.gro").read_text() == (tmp_path / "plain.gro").read_text()
+    run, parts = result.json["run"], result.json["breakdown"]
+    assert (run["complete"], run["ranks"], run["threads"]) == (True, 1, 2)
+    assert sum(parts.values()) == pytest.approx(1) and parts["computation"] > 0.5
+    assert harness.findings(result, "HotSpot")[0]["where"]["object"].startswith("libgromacs")
+    assert {found["property"] for found in harness.findings(result, kind="problem")} <= \
+        {"ThreadImbalance", "SerialSection"}, result.stderr
 
 
 @pytest.mark.applications("hpcc")

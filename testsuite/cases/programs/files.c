@@ -53,12 +53,12 @@ NOINLINE static void log_lines(FILE *log)
 
 NOINLINE static void look_for_input(void)
 {
+    static const char path[] = "./././././././././././././././././././././././././././././data";
     struct stat status;
     double start = watch_now();
     for (double end = start + EXTRA; planted && watch_now() < end;)
         for (int i = 0; i < 20; i++)
-            must(stat("./././././././././././././././././././././././././././././data", &status) ==
-                 0); // @stat
+            must(stat(path, &status) == 0); // @stat
     watch_claim("MetadataStorm", "stat", watch_now() - start);
 }
 

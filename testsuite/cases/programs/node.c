@@ -2,6 +2,7 @@
 #include "alone.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <sys/mman.h>
 
 enum { PAGE = 4096, SCRATCH = 4 << 20, CELLS = 2048, LEAK = 3 << 20 };
@@ -51,6 +52,7 @@ NOINLINE static void keep_history(void)
         return;
     escaped = malloc(planted ? LEAK : (size_t)STEPS * LEAK);
     memset(escaped, 1, planted ? LEAK : (size_t)STEPS * LEAK); // @leak
+    result = 1;
 }
 
 NOINLINE static void diffuse(void)

@@ -5,6 +5,11 @@
 #include <omp.h>
 
 enum { CELLS = 64 };
+#ifdef __clang__ // its runtime takes several times as long for a chunk
+enum { POINTS = 30000 };
+#else
+enum { POINTS = 150000 };
+#endif
 
 static double ends[2];
 
@@ -132,25 +137,31 @@ static double smoothed(double x)
 NOINLINE static void smooth(void)
 {
     static _Alignas(64) double cells[CELLS];
-    int sweeps = (int)(16000 * strength), regions = planted ? sweeps : 1;
+    int sweeps = (int)(8000 * strength), regions = planted ? sweeps : 1;
     double start = watch_now();
     for (int region = 0; region < regions; region++) {
 #pragma omp parallel num_threads(2) // @regions
-        for (int sweep = 0; sweep < sweeps / regions; sweep++)
-            for (int i = omp_get_thread_num() * CELLS / 2, end = i + CELLS / 2; i < end; i++)
-                cells[i] = smoothed(cells[i]);
+        {
+            for (int sweep = 0; sweep < sweeps / regions; sweep++)
+                for (int i = omp_get_thread_num() * CELLS / 2, end = i + CELLS / 2; i < end; i++)
+                    cells[i] = smoothed(cells[i]);
+            if (!planted)
+                arrive();
+        }
     }
+    if (!planted)
+        claim_imbalance("regions");
     watch_claim("TinyParallelRegions", "regions", 2 * (watch_now() - start));
     work_evenly(USUAL);
 }
 
 NOINLINE static void integrate(void)
 {
-    int points = (int)(500000 * strength), chunk = planted ? 1 : 5000;
+    int points = (int)(POINTS * strength), chunk = planted ? 1 : 1000;
     double start = watch_now(), sum = 0;
 #pragma omp parallel for schedule(dynamic, chunk) reduction(+ : sum) num_threads(2) // @chunks
-    for (int i = 0; i < points; i++)
-        sum += smoothed(i); // @chunks
+    for (int i = 0; i < points; i++)                                                // @chunks
+        sum += smoothed(i);                                                         // @chunks
     result = sum;
     watch_claim("TinyChunks", "chunks", 2 * (watch_now() - start));
     work_evenly(USUAL);
@@ -158,10 +169,11 @@ NOINLINE static void integrate(void)
 
 NOINLINE static void spawn(void)
 {
-    int items = (int)(40000 * strength), batch = planted ? 1 : 500;
+    int items = (int)(20000 * strength), batch = planted ? 1 : 500;
     double start = watch_now();
 #pragma omp parallel num_threads(2)
-    for (int first = 0; first < items / 2; first += batch) {
+#pragma omp single
+    for (int first = 0; first < items; first += batch) {
 #pragma omp task firstprivate(first) // @tasks
         for (int i = first; i < first + batch; i++)
             result = smoothed(result);

@@ -141,7 +141,7 @@ contains
     double precision, save :: cells(64, 0:1) = 0
     double precision :: start
     integer :: sweeps, regions, region, turn
-    sweeps = int(16000 * strength)
+    sweeps = int(8000 * strength)
     regions = merge(sweeps, 1, planted)
     start = watch_now()
     do region = 1, regions
@@ -151,19 +151,21 @@ contains
           own = smoothed(own)
         end associate
       end do
+      if (.not. planted) call arrive()
       !$omp end parallel
     end do
+    if (.not. planted) call claim("ThreadImbalance", "regions", abs(ends(0) - ends(1)))
     call claim("TinyParallelRegions", "regions", 2 * (watch_now() - start))
   end subroutine
 
   subroutine integrate()
     double precision :: start, total
     integer :: i, chunk
-    chunk = merge(1, 5000, planted)
+    chunk = merge(1, 1000, planted)
     total = 0
     start = watch_now()
     !$omp parallel do schedule(dynamic, chunk) reduction(+:total) num_threads(2) ! @chunks
-    do i = 1, int(500000 * strength)
+    do i = 1, int(150000 * strength)
       total = total + smoothed(dble(i)) ! @chunks
     end do
     kept = total
@@ -176,6 +178,7 @@ contains
     batch = merge(1, 500, planted)
     start = watch_now()
     !$omp parallel num_threads(2)
+    !$omp single
     do first = 1, int(20000 * strength), batch
       !$omp task ! @tasks
       do i = 1, batch
@@ -183,6 +186,7 @@ contains
       end do
       !$omp end task
     end do
+    !$omp end single
     !$omp end parallel
     call claim("TinyTasks", "tasks", 2 * (watch_now() - start))
   end subroutine

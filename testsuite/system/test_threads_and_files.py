@@ -1,0 +1,127 @@
+"""OpenMP and I/O leave the program as it is; where the time goes is told in full."""
+
+import json
+import os
+import shutil
+import sys
+
+import pytest
+
+import harness
+from checks import PROGRAMS, figures, program, run_both, without_perf
+
+PLANTED = harness.ROOT / "testsuite" / "cases" / "programs"
+
+
+def openmp(compiler, *flags):
+    return harness.compile_program(PROGRAMS / "openmp.c", ("-O2", "-g", "-fopenmp", *flags), False,
+                                   compiler)
+
+
+def planted(name):
+    return harness.compile_program([PLANTED / "stopwatch.c", PLANTED / name],
+                                   ("-O2", "-g", "-fopenmp"), mpi=False)
+
+
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+@pytest.mark.parametrize("scenario", ["tasks", "worksharing", "nested"])
+def test_openmp_results_are_unchanged(compiler, scenario):
+    _, result = run_both([openmp(compiler), scenario])
+    unmeasured = {gap["property"] for gap in result.json["not_measured"]}
+    assert ("ThreadImbalance" in unmeasured) == (scenario == "nested")
+
+
+def test_two_runtimes_in_local_scopes():
+    libraries = [openmp(compiler, "-shared", "-fPIC") for compiler in ("gcc", "clang")]
+    script = "import ctypes, sys\nfor path in sys.argv[1:]: ctypes.CDLL(path).run_in_library()"
+    plain, _ = run_both([sys.executable, "-c", script, *libraries, *libraries])
+    assert len(set(plain.stdout.splitlines())) == 2
+
+
+@pytest.mark.parametrize("flags", [(), ("-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64")])
+def test_calls_on_files_are_unchanged_and_counted(flags):
+    _, result = run_both([program("file_calls.c", *flags, mpi=False)])
+    counts = {name: {figure["where"]["label"]: figure["value"] for figure in figures(result, name)}
+              for name in ("file_bytes_written", "file_bytes_read", "file_calls")}
+    assert [count["blocks.dat"] for count in counts.values()] == [2000 * 8192, 1000 * 8192, 3003]
+
+
+@pytest.fixture(scope="module")
+def through_library():
+    return harness.search(harness.mpirun(2, program("through_library.c")))
+
+
+def marked(marker):
+    return harness.marked_lines(PROGRAMS / "through_library.c", marker)[0]
+
+
+def test_time_in_a_library_is_the_calling_line(through_library):
+    spot = harness.findings(through_library, "HotSpot")[0]
+    assert (spot["where"]["function"], spot["where"]["line"]) == ("evaluate", marked("mathematics"))
+    assert spot["library"]["object"].startswith("libm.") and spot["library"]["share"] > 0.7
+
+
+def test_a_wait_in_a_wrapper_has_its_callers(through_library):
+    wait = harness.findings(through_library, "WaitAtBarrier")[0]
+    shares = {path["callers"][-1]["line"]: path["share"] for path in wait["call_paths"]}
+    assert shares == {marked("often"): pytest.approx(0.75, abs=0.2),
+                      marked("seldom"): pytest.approx(0.25, abs=0.2)}
+    assert f"main (through_library.c:{marked('often')})" in through_library.stderr
+
+
+def test_the_report_opens_with_efficiencies_and_a_whole_breakdown(through_library):
+    efficiency, parts = (through_library.json[name] for name in ("efficiency", "breakdown"))
+    assert efficiency["load_balance"] == pytest.approx((24 + 4) / 2 / 24, abs=0.06)
+    assert efficiency["parallel_efficiency"] == pytest.approx(
+        efficiency["load_balance"] * efficiency["communication_efficiency"]
+        * efficiency["thread_efficiency"])
+    assert sum(parts.values()) == pytest.approx(1) and min(parts.values()) >= 0
+    opening = through_library.stderr.split("\n\n")[1].split("Core time")
+    assert opening[0].startswith("Efficiency")
+    assert sum(int(word.rstrip("%,")) for word in opening[1].split() if "%" in word) == 100
+
+
+def test_thread_efficiencies():
+    result = harness.search([planted("threads.c"), "planted", "loop"])
+    efficiency = result.json["efficiency"]
+    assert efficiency["thread_load_balance"] == pytest.approx((17.3 + 3) / 2 / 17.3, abs=0.06)
+    assert efficiency["thread_communication_efficiency"] > 0.93
+    assert sum(result.json["breakdown"].values()) == pytest.approx(1)
+
+
+@pytest.mark.parametrize("strategy, found", [("threads", True), ("io", False), ("node", False)])
+def test_a_strategy_keeps_to_its_family(strategy, found):
+    result = harness.search([planted("threads.c"), "planted", "critical"], "--strategy", strategy)
+    assert ("LockContention" in result.json["totals"]) == found
+    assert ("SmallIo" in result.json["totals"]) == (strategy == "io")
+    assert ("PageFaults" in result.json["totals"]) == (strategy == "node")
+
+
+FOUND_ANYWHERE = [("threads.c", "loop", "ThreadImbalance", "sweep"),
+                  ("files.c", "write", "SmallIo", "write_records"),
+                  ("node.c", "faults", "PageFaults", "fill_scratch"),
+                  ("node.c", "calls", "TinyFunctionCalls", "blend")]
+
+
+def assert_top(result, name, function):
+    top = harness.findings(result, kind="problem")[0]
+    assert (top["property"], top["where"]["function"]) == (name, function), result.stderr
+
+
+@pytest.mark.parametrize("source, style, name, function", FOUND_ANYWHERE)
+def test_where_perf_is_denied(source, style, name, function):
+    assert_top(harness.search([planted(source), "planted", style], prefix=without_perf()),
+               name, function)
+
+
+@pytest.mark.parametrize("source, style, name, function", FOUND_ANYWHERE)
+def test_as_an_ordinary_user(source, style, name, function, public_folder):
+    if os.geteuid() != 0:
+        pytest.skip("all tests are an ordinary user's already")
+    binary = shutil.copy(planted(source), public_folder)
+    result = harness.run(["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups",
+                          public_folder / "bin" / "sounder", "search", "--json", "run.json", "--",
+                          binary, "planted", style], public_folder,
+                         {"XDG_CONFIG_HOME": str(public_folder)})
+    result.json = json.loads((public_folder / "run.json").read_text())
+    assert_top(result, name, function)
