@@ -46,13 +46,13 @@ static bool is_one_shell_word(const char *text)
 }
 
 /* The command that starts Open MPI's daemon, without what a Sounder around us has put before it. */
-static const char *users_launch_agent(void)
+static const char *users_launch_agent(const char *variable, const char *daemon)
 {
-    const char *agent = getenv("OMPI_MCA_orte_launch_agent");
+    const char *agent = getenv(variable);
     const char *probe = agent ? strstr(agent, PROBE_FILE) : NULL;
     if (probe && (agent = strchr(probe, ' ')))
         agent++;
-    return agent && *agent ? agent : "orted";
+    return agent && *agent ? agent : daemon;
 }
 
 /* The assignments for env(1) on another node, or NULL if they might not survive the way there: ssh
@@ -73,12 +73,17 @@ static char *remote_assignments(const char *folder, const char *preload)
  * takes. */
 static void forward_through_open_mpi(const char *folder, const char *preload)
 {
-    if (getenv("SLURM_JOB_ID") && !has_value("OMPI_MCA_plm", "rsh"))
-        return;
+    static const struct {
+        const char *launcher, *agent, *daemon;
+    } versions[] = {{"OMPI_MCA_plm", "OMPI_MCA_orte_launch_agent", "orted"},
+                    {"PRTE_MCA_plm", "PRTE_MCA_prte_launch_agent", "prted"}};
     char *assignments = remote_assignments(folder, preload);
-    if (assignments)
-        set_and_free("OMPI_MCA_orte_launch_agent",
-                     xprintf("env %s %s", assignments, users_launch_agent()));
+    for (size_t i = 0; assignments && i < COUNT_OF(versions); i++)
+        if (!getenv("SLURM_JOB_ID") || has_value(versions[i].launcher, "rsh") ||
+            has_value(versions[i].launcher, "ssh"))
+            set_and_free(versions[i].agent,
+                         xprintf("env %s %s", assignments,
+                                 users_launch_agent(versions[i].agent, versions[i].daemon)));
     free(assignments);
 }
 

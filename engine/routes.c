@@ -38,7 +38,7 @@ static const struct address *library_of(const struct place *place, const struct 
     const struct address *address =
         place->addresses.count ? place->addresses.items[0] : route->address;
     return address->system &&
-                   (place->addresses.count || address->binary.path != place->frame.binary.path) &&
+                   (place->frame.function || address->binary.path != place->frame.binary.path) &&
                    *address->binary.path != '[' && binary_role(address->binary.path) < ROLE_PROBE
                ? address
                : NULL;

@@ -306,14 +306,23 @@ class Cluster:
         """The command, to be run on the head, that deals the ranks out to the nodes in turn."""
         network = f"{self.SUBNET}.0/24"
         hosts = ",".join(f"{node}:{ranks}" for node in self.nodes)
-        return [*_launcher(DEFAULT_MPI, ranks, limit, wdir, env),
-                "--host", hosts, "--map-by", "node", *SHARING_CORES,
-                *mca(plm_rsh_agent=self.REMOTE_SHELL, plm_rsh_no_tree_spawn=1,
-                     if_base_do_not_resolve=1, btl="self,vader,tcp", btl_tcp_if_include=network,
-                     oob_tcp_if_include=network),
-                *words(rest)]
+        spread = ["--host", hosts, "--map-by", "node", *SHARING_CORES]
+        options = {
+            "openmpi": [*spread, *mca(
+                plm_rsh_agent=self.REMOTE_SHELL, plm_rsh_no_tree_spawn=1, if_base_do_not_resolve=1,
+                btl="self,vader,tcp", btl_tcp_if_include=network, oob_tcp_if_include=network)],
+            "openmpi5": [*spread, *mca(btl="self,sm,tcp", btl_tcp_if_include=network),
+                         "--prtemca", "plm_ssh_agent", self.REMOTE_SHELL,
+                         "--prtemca", "plm_ssh_no_tree_spawn", 1,
+                         "--prtemca", "prte_do_not_resolve", 1,
+                         "--prtemca", "prte_if_include", network],
+            "mpich": ["-launcher", "rsh", "-launcher-exec", self.REMOTE_SHELL,
+                      "-hosts", ",".join(self.nodes), "-localhost", f"{self.SUBNET}.254",
+                      "-genv", "UCX_TLS", "self,tcp"],
+        }[DEFAULT_MPI]
+        return [*_launcher(DEFAULT_MPI, ranks, limit, wdir, env), *words([*options, *rest])]
 
-    def search(self, command: Sequence[Word], *options: Word, **keywords: Any) -> Result:
+def search(self, command: Sequence[Word], *options: Word, **keywords: Any) -> Result:
         """Like `search`, with Sounder on the head."""
         return search(command, *options, prefix=self.prefix, **keywords)
 

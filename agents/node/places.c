@@ -66,7 +66,8 @@ size_t fold_system(struct frame *frames, size_t count)
     if (!end)
         return 0;
     size_t named = strcmp(frames[0].object->path, "[vdso]") == 0 ? 0 : end - 1;
-    while (named > 0 && frames[named].object->role == ROLE_PROBE)
+    while (named > 0 && (frames[named].object->role == ROLE_PROBE ||
+                         (end == count && frames[named].object->role != ROLE_OTHER)))
         named--;
     frames[end - 1] = (struct frame){.object = frames[named].object};
     return end - 1;

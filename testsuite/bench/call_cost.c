@@ -3,6 +3,7 @@
  * Blocks of MPI_ calls, which the tool sees, alternate with blocks of PMPI_ calls, which it does
  * not. The median difference between neighbouring blocks cancels the machine's noise. Each
  * operation runs for SECONDS or MOST_PAIRS pairs of blocks, and prints its name and nanoseconds. */
+#include "testsuite/bench/median.h"
 #include "testsuite/system/programs/common.h"
 
 #include <mpi.h>
@@ -54,12 +55,6 @@ static double nanoseconds_each(operation *operate, const struct interface *mpi)
     return (seconds_on(CLOCK_MONOTONIC) - start) * 1e9 / BLOCK;
 }
 
-static int ascending(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static void measure(const char *name, operation *operate, double seconds, size_t most_pairs)
 {
     double *differences = calloc(most_pairs, sizeof *differences);
@@ -74,9 +69,9 @@ static void measure(const char *name, operation *operate, double seconds, size_t
         more = seconds_on(CLOCK_MONOTONIC) < deadline;
         PMPI_Bcast(&more, 1, MPI_INT, 0, MPI_COMM_WORLD);
     }
-    qsort(differences, pairs, sizeof *differences, ascending);
+
     if (rank == 0)
-        printf("%s %.1f\n", name, differences[pairs / 2]);
+        printf("%s %.1f\n", name, median_of(differences, pairs));
     free(differences);
 }
 

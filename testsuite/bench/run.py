@@ -72,6 +72,19 @@ def print_call_costs(rounds: int, seconds: float) -> None:
         print("EZTrace is not installed (package eztrace).")
 
 
+def print_hook_costs(rounds: int, seconds: float) -> None:
+    program = harness.compile_program(Path(__file__).parent / "hook_cost.c",
+                                      ("-O2", "-g", "-fopenmp"), mpi=False)
+    print(f"Nanoseconds added, two threads under GCC's runtime, 8 bytes; median of {rounds} runs")
+    print(f"{'':16}{'Region':>12}{'write':>12}")
+    for tool in [NO_TOOL, *SOUNDER]:
+        output = "".join(harness.must_run([*tool.before_launcher, program, seconds])
+                         for _ in range(rounds))
+        costs = [statistics.median(map(float, re.findall(rf"(?m)^{name} (\S+)$", output)))
+                 for name in ("region", "write")]
+        print(f"{tool.name:16}", *(f"{round(cost):11}" for cost in costs))
+
+
 def time_lammps(tool: Tool) -> tuple[float, float]:
     """The seconds of LAMMPS's own loop, and of the whole command."""
     start = time.monotonic()
@@ -113,6 +126,8 @@ def main() -> None:
         parser.error("it takes at least one round and two pairs")
     print(hardware(), end="\n\n", flush=True)
     print_call_costs(options.rounds, options.seconds)
+    print(flush=True)
+    print_hook_costs(options.rounds, options.seconds)
     print(flush=True)
     print_slowdown(options.pairs)
 

@@ -14,8 +14,8 @@ PLANTED = harness.ROOT / "testsuite" / "cases" / "programs"
 
 
 def openmp(compiler, *flags):
-    return harness.compile_program(PROGRAMS / "openmp.c", ("-O2", "-g", "-fopenmp", *flags), False,
-                                   compiler)
+    return harness.compile_program(PROGRAMS / "openmp.c",
+                                   ("-O2", "-g", "-fopenmp", "-latomic", *flags), False, compiler)
 
 
 def planted(name):

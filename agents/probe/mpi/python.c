@@ -4,6 +4,7 @@
 
 #include "agents/probe/mpi/call.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 
 #define PYTHON_FUNCTIONS(X)                                                                        \
@@ -29,11 +30,18 @@ PYTHON_FUNCTIONS(DECLARE_FUNCTION)
 
 enum { MOST_CODES = 4096 };
 
+/* The interpreter may be the program itself, or a library in a local scope. */
+static void *find(const char *name)
+{
+    void *found = dlsym(RTLD_DEFAULT, name);
+    return found ? found : sounder_wrappers.probe->find_hidden(name);
+}
+
 bool python_is_binding(const char *path)
 {
     bool found = strstr(path, "/mpi4py/MPI.");
 #define FIND_FUNCTION(type, name, parameters)                                                      \
-    found = found && ((name) = (__typeof__(name))sounder_wrappers.probe->find_hidden(#name));
+    found = found && ((name) = (__typeof__(name))find(#name));
     PYTHON_FUNCTIONS(FIND_FUNCTION)
     return found;
 }
