@@ -322,7 +322,7 @@ class Cluster:
         }[DEFAULT_MPI]
         return [*_launcher(DEFAULT_MPI, ranks, limit, wdir, env), *words([*options, *rest])]
 
-def search(self, command: Sequence[Word], *options: Word, **keywords: Any) -> Result:
+    def search(self, command: Sequence[Word], *options: Word, **keywords: Any) -> Result:
         """Like `search`, with Sounder on the head."""
         return search(command, *options, prefix=self.prefix, **keywords)
 

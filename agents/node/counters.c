@@ -3,8 +3,8 @@
 #include "agents/node/events.h"
 #include "agents/node/instruments.h"
 #include "agents/node/ledger.h"
-#include "agents/node/meters.h"
 #include "agents/node/places.h"
+#include "agents/node/regions.h"
 #include "agents/node/tap.h"
 
 #include <string.h>
@@ -124,10 +124,7 @@ static void take_sample(void *context, struct sighted where, double count)
 {
     const struct listening *listening = context;
     const struct counter *counter = listening->counter;
-    uint64_t region = where.outlined.object
-                          ? meters_region_at(listening->agent, listening->process, where.outlined)
-                          : 0;
-    const uint64_t places[] = {where.path, region};
+    const uint64_t places[] = {where.path, where.region};
     for (size_t i = 0; i < COUNT_OF(places); i++)
         if (places[i])
             add_count(listening->agent, listening->process, places[i], counter->event->column,
@@ -226,9 +223,8 @@ static void sample(struct agent *agent, struct process *process, const struct si
     const struct node_state *node = node_of(agent);
     if (!state_of(process)->counters.count || sighting->sample->blocked)
         return;
-    struct frame outlined = profile_outlined(sighting->frames, sighting->count);
-    const uint64_t places[] = {sighting->path,
-                               outlined.object ? meters_region_at(agent, process, outlined) : 0,
+
+    const uint64_t places[] = {sighting->path, regions_place(agent, process, sighting->ticks),
                                thread_place(agent, process, sighting->sample->tid)};
     ledger_add(process, places[2], "time", sighting->sample->weight);
     for (size_t i = 0; i < 2 && places[i] && node->groups > 1; i++) {

@@ -4,7 +4,6 @@
 
 struct meter_state {
     uint64_t place, ticks;
-    const struct object *object;
     uint64_t counts[METER_COUNTS];
 };
 
@@ -28,12 +27,12 @@ static struct meter_state *state_of(struct agent *agent, struct process *process
     const struct meter *meter = &shared->meters[index];
     struct meter_state *state = table_ensure(&process->meters, index, sizeof *state);
     if (!state->place)
-        state->place = place_tell(
-            agent, state->object = object_of(agent, process, shared_text(shared, meter->object)),
-            (struct wire_place){.address = meter->address,
-                                .class = shared_text(shared, meter->class),
-                                .call = shared_text(shared, meter->call),
-                                .label = shared_text(shared, meter->label)});
+        state->place =
+            place_tell(agent, object_of(agent, process, shared_text(shared, meter->object)),
+                       (struct wire_place){.address = meter->address,
+                                           .class = shared_text(shared, meter->class),
+                                           .call = shared_text(shared, meter->call),
+                                           .label = shared_text(shared, meter->label)});
     return state;
 }
 
@@ -73,24 +72,4 @@ void meters_read(struct agent *agent, struct process *process, const char *class
         tell_once(agent, NOTE_LIMIT,
                   "A rank had more than 32768 combinations of thread, site and file; the rest are "
                   "not counted.");
-}
-
-/* A region's address is the start of its function, so it is the nearest one before the frame. */
-uint64_t meters_region_at(struct agent *agent, struct process *process, struct frame frame)
-{
-    const struct shared *shared = process->shared;
-    uint64_t nearest = UINT64_MAX, place = 0;
-    for (uint32_t i = 0; i < shared->meter_count && i < METERS; i++) {
-        const struct meter *meter = &shared->meters[i];
-        const char *call =
-            meter->kind == CONSTRUCT_REGION && meter->class ? shared_text(shared, meter->call)
-                                                            : NULL;
-        if (call && meter->address <= frame.address && frame.address - meter->address < nearest &&
-            strcmp(call, "omp parallel") == 0 &&
-            state_of(agent, process, i)->object == frame.object) {
-            nearest = frame.address - meter->address;
-            place = state_of(agent, process, i)->place;
-        }
-    }
-    return place;
 }

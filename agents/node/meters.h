@@ -21,7 +21,3 @@ void meters_read(struct agent *agent, struct process *process, const char *class
 
 /* The place of the meter with that index; 0 if there is none. */
 uint64_t meters_place(struct agent *agent, struct process *process, uint32_t index);
-
-/* The place of the parallel region whose outlined function the frame is in; 0 if it is not known.
- */
-uint64_t meters_region_at(struct agent *agent, struct process *process, struct frame frame);

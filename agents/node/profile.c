@@ -5,6 +5,7 @@
 #include "agents/node/ledger.h"
 #include "agents/node/meters.h"
 #include "agents/node/places.h"
+#include "agents/node/regions.h"
 #include "agents/wire/pauses.h"
 #include "base/clock.h"
 
@@ -114,26 +115,16 @@ static void take(void *context, const struct sample *sample)
         agent->attentive = clock_now() + ATTENTION;
 }
 
-struct frame profile_outlined(const struct frame *frames, size_t count)
-{
-    for (size_t i = count; i-- > 1;) {
-        const struct object *caller = frames[i].object, *callee = frames[i - 1].object;
-        if (callee && !callee->system && caller &&
-            (caller->role == ROLE_OPENMP || caller->role == ROLE_PROBE))
-            return frames[i - 1];
-    }
-    return (struct frame){0};
-}
-
 struct sighted profile_locate(struct agent *agent, struct process *process,
                               const struct sample *sample)
 {
     struct frame frames[DEPTH];
     struct sighted sighted = {0};
-    size_t count = unwind(process, sample, timebase_ticks(&agent->timebase, sample->time), frames);
+    uint64_t ticks = timebase_ticks(&agent->timebase, sample->time);
+    size_t count = unwind(process, sample, ticks, frames);
     if (!count)
         return sighted;
-    sighted.outlined = profile_outlined(frames, count);
+    sighted.region = regions_place(agent, process, ticks);
     size_t first = fold_system(frames, count);
     sighted.path = place_of_path(agent, frames + first, count - first);
     return sighted;

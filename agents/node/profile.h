@@ -9,13 +9,9 @@ void profile_drain(struct agent *agent, struct process *process);
 /* Samples the process if it is blocked. Returns false once it has ended. */
 bool profile_look(struct agent *agent, struct process *process);
 
-/* The outermost of the user's frames that an OpenMP runtime has called; zeroed if there is none. */
-struct frame profile_outlined(const struct frame *frames, size_t count);
-
 /* Where another event's sample was. It is zeroed inside MPI and in a pause. */
 struct sighted {
-    uint64_t path;
-    struct frame outlined;
+    uint64_t path, region;
 };
 
 struct sighted profile_locate(struct agent *agent, struct process *process,

@@ -4,6 +4,7 @@
 #include "agents/node/ledger.h"
 #include "agents/node/meters.h"
 #include "agents/node/places.h"
+#include "agents/node/regions.h"
 #include "agents/node/threads_causes.h"
 #include "agents/wire/pauses.h"
 #include "agents/wire/system.h"
@@ -99,22 +100,6 @@ static void account_regions(const struct agent *agent, struct process *process)
     state->serial = serial;
 }
 
-static bool is_serial(const struct shared_threads *threads, uint64_t ticks)
-{
-    if (ticks >= threads->serial_since)
-        return true;
-    uint64_t high = threads->gap_head, low = high > SERIAL_GAPS ? high - SERIAL_GAPS : 0,
-             head = high;
-    while (low < high) {
-        uint64_t middle = low + (high - low) / 2;
-        if (threads->gaps[middle % SERIAL_GAPS].to < ticks)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low < head && threads->gaps[low % SERIAL_GAPS].from <= ticks;
-}
-
 /* Waiting in the runtime, by spinning or in the C library, is counted by the probe. */
 static bool excuse(struct agent *agent, struct process *process, const struct sighting *sighting)
 {
@@ -134,7 +119,7 @@ static void sample(struct agent *agent, struct process *process, const struct si
     (void)agent;
     const struct shared_threads *threads = &process->shared->threads;
     const struct sample *taken = sighting->sample;
-    if (!is_serial(threads, sighting->ticks))
+    if (!regions_is_serial(process, sighting->ticks))
         return;
     if (taken->tid == (threads->master ? threads->master : process->pid)) {
         ledger_add(process, sighting->path, "serial_time", taken->weight);

@@ -19,6 +19,8 @@ static struct {
     _Alignas(64) struct meter *meter;
     const void *address;
     uint64_t begin, count;
+    uint64_t
+        finder; /* the thread that has looked for that meter, and the state of the process then */
     struct meter stand_in; /* in a pause */
 } region;
 
@@ -242,19 +244,19 @@ void team_note_other(void)
 
 #define PUBLISH(field, value) atomic_store_explicit(&(field), value, memory_order_release)
 
-static void close_gap(struct shared *shared, uint64_t now)
+static void close_gap(struct shared *shared, uint64_t now, bool other_region)
 {
     struct shared_threads *threads = &shared->threads;
     uint64_t since = threads->serial_since ? threads->serial_since : shared->started,
              ticks = ticks_between(since, now);
-    if (ticks >= LEAST_GAP) {
-        threads->gaps[threads->gap_head % SERIAL_GAPS].from = since;
-        threads->gaps[threads->gap_head % SERIAL_GAPS].to = now;
+    if (ticks >= LEAST_GAP || other_region) {
+        threads->gaps[threads->gap_head % SERIAL_GAPS] = (struct gap){
+            since, now,
+            region.meter == &region.stand_in ? METERS : (uint32_t)(region.meter - shared->meters)};
         PUBLISH(threads->gap_head, threads->gap_head + 1);
     }
     PUBLISH(threads->serial_since, UINT64_MAX);
     PUBLISH(threads->serial_ticks, threads->serial_ticks + ticks);
-    PUBLISH(threads->master, probe_tid());
 }
 
 static struct meter *region_meter(void)
@@ -270,9 +272,15 @@ enum following team_begin(const void *address)
     if (!shared || atomic_load_explicit(&shared->teams, memory_order_relaxed) ||
         !atomic_compare_exchange_strong(&shared->teams, &none, 1))
         return FOLLOW_NOT;
-    region.address = address;
-    region.meter = region_meter();
-    close_gap(shared, region.begin = ticks_now());
+    uint64_t finder = (uint64_t)probe_tid() << 32 | shared->unloads << 2 | shared->paused;
+    bool other = address != region.address || finder != region.finder;
+    if (other) {
+        region.address = address;
+        region.finder = finder;
+        region.meter = region_meter();
+        PUBLISH(shared->threads.master, probe_tid());
+    }
+    close_gap(shared, region.begin = ticks_now(), other);
     uint64_t *counts = region.meter->counts;
     if (counts[REGION_TO_SKIP]) {
         counts[REGION_TO_SKIP]--;
@@ -286,7 +294,7 @@ enum following team_begin(const void *address)
 }
 
 /* What is neither work nor waiting here, the agent takes to be overhead. */
-static void join(struct meter *meter, uint64_t begin, bool is_short)
+__attribute__((noinline)) static void join(struct meter *meter, uint64_t begin, bool is_short)
 {
     uint32_t size = team.size;
     const struct member *late = members;
@@ -331,6 +339,7 @@ void team_end(void)
     if (RARELY(shared->counted_from > begin)) {
         begin = least(shared->counted_from, now);
         region.meter = region_meter();
+        region.finder = 0;
     }
     uint64_t ticks = ticks_between(begin, now), *counts = region.meter->counts;
     bool is_short = ticks < CALM_TICKS, counted = region.meter != &region.stand_in;

@@ -52,8 +52,10 @@ struct shared_threads {
     _Atomic int32_t master;     /* the thread that started the last one */
     _Atomic uint32_t irregular; /* a further team ran beside that thread's, or within it */
     _Alignas(64) _Atomic uint64_t wait_head;
-    struct {
+    /* Those that are long, or that another region follows than the one before. */
+    struct gap {
         uint64_t from, to;
+        uint32_t meter; /* of the region that follows; METERS for none */
     } gaps[SERIAL_GAPS];
     struct thread_wait waits[THREAD_WAITS];
 };

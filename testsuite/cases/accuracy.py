@@ -1,5 +1,5 @@
-"""Searches all planted cases at three strengths, their twins, and the mixed programs, and prints how
-often and how well each property is found. Arguments choose cases by a part of their id."""
+"""Searches all planted cases at three strengths, their twins and the mixed programs, and prints
+how often and how well each property is found. Arguments choose cases by a part of their id."""
 
 import statistics
 import sys
@@ -39,8 +39,8 @@ class Board:
         self.alarmed_runs += bool(alarms)
         for name in alarms:
             self.scores[name].false_alarms += 1
-            print(f"{label}: false alarm of {name}, {trial.result.json['totals'][name]} s where the "
-                  f"stopwatch saw {trial.lost(name):.3f} s", flush=True)
+            print(f"{label}: false alarm of {name}, {trial.result.json['totals'].get(name)} s "
+                  f"where the stopwatch saw {trial.lost(name):.3f} s", flush=True)
 
     def add_findings(self, label: str, trial: Trial) -> None:
         for step, job, planted in trial.each_planted():

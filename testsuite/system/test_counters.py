@@ -41,7 +41,7 @@ def test_page_faults_have_a_total_and_a_hot_line():
     result = harness.search(counted("faults"), "--events", "Page-Faults, context-switches")
     faults = int(result.stdout.split()[1])
     assert faults <= total(result, "Page-Faults")["value"] <= faults + 1000
-    lines = [figure for figure in figures(result, "Page-Faults") if (figure["where"] or {}).get("line")]
+    lines = [one for one in figures(result, "Page-Faults") if (one["where"] or {}).get("line")]
     hottest = max(lines, key=lambda figure: figure["value"])
     assert [hottest["where"]["line"]] == harness.marked_lines(PROGRAMS / "counted.c", "touch")
     assert hottest["value"] > 0.9 * faults
