@@ -281,7 +281,7 @@ void report_json(FILE *out, struct db_snapshot *snapshot)
     VEC_EACH (finding, snapshot->findings)
         append(findings, finding_object(snapshot, finding));
     VEC_EACH (total, snapshot->totals) {
-        if (isfinite(total->seconds))
+        if (isfinite(total->seconds) || !total->not_measured)
             set(totals, total->property, real(total->seconds));
         if (total->not_measured)
             append(unmeasured, json_pack("{soso}", "property", text(total->property), "reason",

@@ -83,17 +83,18 @@ void io_end(struct io_start start, const char *name, const void *address, enum i
 }
 
 /* The kernel has found the path to be a bad address if it says so. */
-static const char *readable(const char *path)
+static const char *readable(const char *path, bool failed)
 {
-    return errno == EFAULT ? NULL : path;
+    return failed && errno == EFAULT ? NULL : path;
 }
 
-void io_end_by_name(struct io_start start, const char *name, const void *address, const char *path)
+void io_end_by_name(struct io_start start, const char *name, const void *address, const char *path,
+                    bool failed)
 {
     if (!start.enter)
         return;
-    uint64_t ticks = ticks_now() - start.enter;
-    io_count(IO_KIND_METADATA, name, address, io_file(readable(path)), 0, ticks);
+    uint32_t file = io_file(readable(path, failed));
+    io_count(IO_KIND_METADATA, name, address, file, 0, ticks_now() - start.enter);
 }
 
 void io_end_open(struct io_start start, const char *name, const void *address, const char *path,
@@ -103,9 +104,8 @@ void io_end_open(struct io_start start, const char *name, const void *address, c
         io_forget(descriptor);
     if (!start.enter)
         return;
-    uint64_t ticks = ticks_now() - start.enter;
     uint32_t file =
-        descriptor >= 0 ? io_learn(descriptor, path) : FILE_COUNTED | io_file(readable(path));
+        descriptor >= 0 ? io_learn(descriptor, path) : FILE_COUNTED | io_file(readable(path, true));
     if (file & FILE_COUNTED)
-        io_count(IO_KIND_OPEN, name, address, file & FILE_LABEL, 0, ticks);
+        io_count(IO_KIND_OPEN, name, address, file & FILE_LABEL, 0, ticks_now() - start.enter);
 }

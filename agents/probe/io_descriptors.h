@@ -56,6 +56,7 @@ HOT struct io_start io_begin(int descriptor)
 /* Each ends a call, unless that is not counted. `bytes` is negative after a failure. */
 void io_end(struct io_start start, const char *name, const void *address, enum io_kind kind,
             ssize_t bytes);
-void io_end_by_name(struct io_start start, const char *name, const void *address, const char *path);
+void io_end_by_name(struct io_start start, const char *name, const void *address, const char *path,
+                    bool failed);
 void io_end_open(struct io_start start, const char *name, const void *address, const char *path,
                  int descriptor);

@@ -21,7 +21,7 @@
     {                                                                                              \
         struct io_start start = io_begin_by_name();                                                \
         int result = HIDDEN(name) arguments;                                                       \
-        io_end_by_name(start, #plain, CALLER, path);                                               \
+        io_end_by_name(start, #plain, CALLER, path, result < 0);                                   \
         return result;                                                                             \
     }
 

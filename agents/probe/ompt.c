@@ -79,6 +79,21 @@ static void on_implicit_task(int scope, ompt_data *region, ompt_data *task, unsi
         team_note_other();
 }
 
+static const struct link_map *runtime_library;
+
+/* After a tail call the runtime gives an address of its own, or of ours; then the region's stands
+ * in. */
+static const void *site_of_caller(const void *caller)
+{
+    static _Thread_local const void *good;
+    if (caller == good && caller)
+        return caller;
+    const struct link_map *library = probe_library_at(caller);
+    if (!library || library == runtime_library || library == probe_library_at(&runtime_library))
+        return team.address;
+    return good = caller;
+}
+
 /* The end of a region's last barrier has no region, and a worker hears of it only at the next. */
 static void on_sync_wait(int kind, int scope, ompt_data *region, ompt_data *task,
                          const void *caller)
@@ -95,7 +110,7 @@ static void on_sync_wait(int kind, int scope, ompt_data *region, ompt_data *task
                       barrier                 ? "omp barrier"
                       : kind == SYNC_TASKWAIT ? "omp taskwait"
                                               : "omp taskgroup",
-                      caller);
+                      site_of_caller(caller));
 }
 
 static void on_task_create(ompt_data *parent, const void *frame, ompt_data *task, int flags,
@@ -127,7 +142,7 @@ static void on_mutex_acquire(int kind, unsigned hint, unsigned manner, uint64_t 
                                         [MUTEX_ORDERED] = "omp ordered"};
     (void)hint, (void)manner, (void)lock;
     attempt = kind > 0 && kind <= MUTEX_ORDERED && calls[kind]
-                  ? lock_wanted(calls[kind], caller ? caller : team.address)
+                  ? lock_wanted(calls[kind], site_of_caller(caller))
                   : (struct attempt){0};
 }
 
@@ -144,6 +159,7 @@ static int initialise(function *(*look_up)(const char *name), int device, ompt_d
     int (*set)(int, function *) = (int (*)(int, function *))look_up("ompt_set_callback");
     if (!set)
         return 0;
+    runtime_library = probe_library_at((const void *)look_up);
     set(ON_PARALLEL_BEGIN, (function *)on_parallel_begin);
     set(ON_PARALLEL_END, (function *)on_parallel_end);
     set(ON_IMPLICIT_TASK, (function *)on_implicit_task);

@@ -123,5 +123,5 @@ bool instructions_look_unoptimised(const instruction_list *function)
         reloads |=
             at->slot < 0 && at->stores && is_read_back(at, function->items + function->count);
     }
-    return framed && reloads && !high && 5 * slots >= function->count;
+    return framed && reloads && !high && 10 * slots >= function->count;
 }

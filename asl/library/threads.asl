@@ -68,6 +68,15 @@ FUNCTION TEXT balance_advice(ThreadSite s, TEXT what) =
     THEN "share {what} evenly among the threads, as with schedule(dynamic) or schedule(guided)"
     ELSE "cut {what} into more tasks, or start the long ones first";
 
+/// TinyParallelRegions and TinyTasks report what is behind these two kinds of wait.
+FUNCTION BOOL mere_jitter(ThreadSite s) =
+    s.calls >= many_pieces AND s.imbalance_time < s.overhead_time / 2
+    AND s.imbalance_time / s.calls < jitter;
+
+FUNCTION BOOL starved_of_tasks(ThreadSite s) =
+    EXISTS(t IN s.step.thread_sites : t.construct == ThreadTask AND t.function == s.function
+           AND t.calls >= many_pieces AND t.overhead_time > 2 * s.imbalance_time);
+
 /// Threads wait at the end of a region or at a barrier for one that has more to do.
 PROPERTY ThreadImbalance(ThreadSite s) FAMILY Threads {
     CONDITION:  s.imbalance_time > 0 s;
@@ -79,8 +88,7 @@ PROPERTY ThreadImbalance(ThreadSite s) FAMILY Threads {
                 THEN "{s.wait_cause.name} sleeps or blocks while other threads wait: shorten that, "
                      "or give them work meanwhile"
                 ELSE balance_advice(s, "the work of {s.wait_cause.name}");
-    SUPERSEDED: s.calls >= many_pieces AND s.imbalance_time < s.overhead_time / 2
-                AND s.imbalance_time / s.calls < jitter;
+    SUPERSEDED: mere_jitter(s) OR starved_of_tasks(s);
 }
 
 /// Threads wait for a critical section, a lock or a mutex that another one holds.

@@ -152,7 +152,7 @@ NOINLINE static void smooth(void)
     if (!planted)
         claim_imbalance("regions");
     watch_claim("TinyParallelRegions", "regions", 2 * (watch_now() - start));
-    work_evenly(USUAL);
+    work_evenly(planted ? USUAL : 0.01);
 }
 
 NOINLINE static void integrate(void)
@@ -164,7 +164,7 @@ NOINLINE static void integrate(void)
         sum += smoothed(i);                                                         // @chunks
     result = sum;
     watch_claim("TinyChunks", "chunks", 2 * (watch_now() - start));
-    work_evenly(USUAL);
+    work_evenly(planted ? USUAL : 0.01);
 }
 
 NOINLINE static void spawn(void)
@@ -179,7 +179,7 @@ NOINLINE static void spawn(void)
             result = smoothed(result);
     }
     watch_claim("TinyTasks", "tasks", 2 * (watch_now() - start));
-    work_evenly(USUAL);
+    work_evenly(planted ? USUAL : 0.01);
 }
 
 int main(int argc, char **argv)

@@ -221,7 +221,7 @@ program threads
       if (style == "regions") call smooth()
       if (style == "chunks") call integrate()
       if (style == "tasks") call spawn()
-      call work_evenly(usual)
+      call work_evenly(merge(usual, 0.01d0, planted))
     end select
   end do
   print "(a)", "done"
