@@ -211,7 +211,7 @@ SHARING_CORES = _sharing_cores(DEFAULT_MPI)
 
 ON_ONE_NODE = {
     "openmpi": mca(btl="self,vader", oob_tcp_if_include="lo"),
-    "openmpi5": [*mca(btl="self,sm"), "--prtemca", "prte_if_include", "lo"],
+    "openmpi5": [*mca(btl="self,sm"), "--prtemca", "prte_if_include", "127.0.0.0/8"],
     "mpich": ["-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1",
               "-genv", "UCX_TLS", "self,sm"],
 }

@@ -7,7 +7,7 @@ MPIRUN ?= mpirun
 REPEAT ?= 1
 PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
-.PHONY: setup demo test test-long test-cases accuracy sanitize bench
+.PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench
 
 setup:
 	testsuite/install-packages testsuite/packages.txt
@@ -31,6 +31,15 @@ test-long: all
 test-cases: all
 	@for round in $$(seq $(REPEAT)); do \
 	    echo "Round $$round of $(REPEAT)"; $(PYTEST) testsuite/cases || exit; \
+	done
+
+openmpi5:
+	testsuite/install-openmpi5 $(abspath $(BUILD))/openmpi5
+
+test-mpis: all openmpi5
+	@for mpi in mpich openmpi5; do \
+	    SOUNDER_TEST_MPI=$$mpi $(PYTEST) testsuite/cases \
+	        -k 'mpi- or windows- or io-serial or io-collective or hybrid or mixed-ranks' || exit; \
 	done
 
 accuracy: all

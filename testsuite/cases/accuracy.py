@@ -110,7 +110,7 @@ def main(parts: list[str]) -> int:
             label = f"{topic}-{case.name}"
             if parts and not any(part in label for part in parts):
                 continue
-            if case.two_nodes and (obstacle := harness.Cluster.obstacle()):
+            if obstacle := case.obstacle():
                 print(f"{label} is left out: {obstacle}")
                 continue
             cluster = harness.Cluster(2) if case.two_nodes else None

@@ -2,9 +2,12 @@
 
 import enum
 import importlib
+import shutil
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Optional
+
+import harness
 
 
 class Judge(enum.Enum):
@@ -52,6 +55,8 @@ class Job:
     flags: tuple[str, ...] = ("-O2", "-g")
     #: Without MPI it is started directly, and `ranks` is 1.
     mpi: bool = True
+    #: One of harness.MPIS.
+    library: str = harness.DEFAULT_MPI
     #: Such as "clang", in place of GCC.
     compiler: Optional[str] = None
     #: Words before the program, on each rank: ("env", "OMP_NUM_THREADS=2") or ("taskset", "1").
@@ -75,6 +80,20 @@ class Case:
     also: tuple[str, ...] = ()
     #: Left out of `make test`, as it only varies a case that is in.
     long: bool = False
+
+    def obstacle(self) -> Optional[str]:
+        """Why it cannot be run here, or None."""
+        reasons = [harness.mpi_obstacle(job.library) for job in self.jobs if job.mpi]
+        reasons += [f"needs {job.compiler}" for job in self.jobs
+                    if job.compiler and not shutil.which(job.compiler)]
+        reasons += [harness.Cluster.obstacle()] if self.two_nodes else []
+        return next(filter(None, reasons), None)
+
+    def untimed_problems(self) -> tuple[str, ...]:
+        """Waiting ranks of MPICH do not yield, so they hold others up where cores are short."""
+        spinning = any(job.library == "mpich" and job.ranks > harness.cores() for job in self.jobs)
+        planted = {planted.name for job in self.jobs for planted in job.planted}
+        return (*self.also, *({"Oversubscription"} - planted if spinning else ()))
 
 
 def job(source: str, style: str, *planted: Planted, ranks: int = 2) -> Job:

@@ -22,6 +22,8 @@ def cases(wanted):
 
 
 def try_case(case, mode, request):
+    if obstacle := case.obstacle():
+        pytest.skip(obstacle)
     trial = search(case, mode, request.getfixturevalue("cluster") if case.two_nodes else None)
     print(trial.result.stderr)
     return trial
@@ -78,7 +80,7 @@ def check_top_problem(trial, planted):
     property that it refines, one that refines it, or noise."""
     top = harness.findings(trial.result, kind="problem")[0]["property"]
     least = min(trial.lost(name) for name in planted)
-    assert (top in planted or top in trial.case.also
+    assert (top in planted or top in trial.case.untimed_problems()
             or trial.lost(top) >= least * (1 - TOLERANCE)), f"{top} is on top"
 
 

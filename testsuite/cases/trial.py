@@ -22,7 +22,7 @@ NOISE_MARGIN = 0.01
 def build(job: Job) -> Path:
     module = [PROGRAMS / "stopwatch.f90"] if job.source.endswith("90") else []
     return harness.compile_program([PROGRAMS / "stopwatch.c", *module, PROGRAMS / job.source],
-                                   job.flags, mpi=job.mpi, compiler=job.compiler)
+                                   job.flags, job.mpi and job.library, job.compiler)
 
 
 def start(job: Job, mode: str, folder: Path, cluster: Optional[harness.Cluster]) -> list[str]:
@@ -30,7 +30,7 @@ def start(job: Job, mode: str, folder: Path, cluster: Optional[harness.Cluster])
     if not job.mpi:
         return ["env", "-C", str(folder), *program]
     if not cluster:
-        return harness.mpirun(job.ranks, *job.launch, *program, wdir=folder)
+        return harness.mpirun(job.ranks, *job.launch, *program, wdir=folder, mpi=job.library)
     # The nodes' monotonic clocks differ, so the stopwatch is right only if this variable arrives.
     return cluster.mpirun(job.ranks, *job.launch, *program, wdir=folder,
                           env={"STOPWATCH_REALTIME": "1"})
@@ -112,7 +112,7 @@ class Trial:
         alarms = []
         for name in {found["property"] for found in harness.findings(self.result, kind="problem")}:
             total = self.result.json["totals"].get(name)
-            if name in self.case.also:
+            if name in self.case.untimed_problems():
                 continue
             if total is None:
                 true = planted and self.judge_of(name) is Judge.UNTIMED
