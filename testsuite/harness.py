@@ -135,11 +135,18 @@ def must_run(argv: Sequence[Word], cwd: Optional[Path] = None, env: Variables = 
 
 def mpi_obstacle(mpi: str) -> Optional[str]:
     """Why programs cannot be run with that MPI here, or None."""
-    if shutil.which(MPIS[mpi].format("mpicc")):
-        return None
-    if mpi == "openmpi5":
-        return "needs Open MPI 5 (testsuite/install-openmpi5)"
-    return f"needs {mpi} (make setup)"
+    if not shutil.which(MPIS[mpi].format("mpicc")):
+        return f"needs {mpi} (make {'openmpi5' if mpi == 'openmpi5' else 'setup'})"
+    if run([*confinement(mpi), "true"]).status != 0:
+        return f"{mpi} needs the privilege to make a network namespace"
+    return None
+
+
+def confinement(mpi: str) -> list[str]:
+    """Goes before a search on one node. Open MPI 5 uses loopback only if there is nothing else."""
+    if mpi != "openmpi5":
+        return []
+    return ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 def compile_program(source: Union[Path, Sequence[Path]], flags: Sequence[Word] = ("-O2", "-g"),
@@ -211,7 +218,7 @@ SHARING_CORES = _sharing_cores(DEFAULT_MPI)
 
 ON_ONE_NODE = {
     "openmpi": mca(btl="self,vader", oob_tcp_if_include="lo"),
-    "openmpi5": [*mca(btl="self,sm"), "--prtemca", "prte_if_include", "127.0.0.0/8"],
+    "openmpi5": mca(btl="self,sm"),
     "mpich": ["-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1",
               "-genv", "UCX_TLS", "self,sm"],
 }

@@ -26,6 +26,21 @@ static bool has_variable(int pid, const char *name, const char *part)
     return found;
 }
 
+/* Loading a large program can take long. */
+static bool will_greet(int pid)
+{
+    char path[64], *line = NULL;
+    snprintf(path, sizeof path, "/proc/%d/maps", pid);
+    FILE *file = has_variable(pid, CONTACT_VARIABLE, "") ? fopen(path, "re") : NULL;
+    bool loaded = false;
+    for (size_t size = 0; file && !loaded && getline(&line, &size, file) > 0;)
+        loaded = strstr(line, "libsounder-probe");
+    free(line);
+    if (file)
+        fclose(file);
+    return loaded;
+}
+
 static bool is_working(int pid)
 {
     clockid_t clock;
@@ -51,6 +66,8 @@ static char *note_on(int pid, const char *program, bool forked)
 static void tell(struct agent *agent, int pid, const char *program, const struct process *parent)
 {
     bool forked = program && parent->program && strcmp(program, parent->program) == 0;
+    if (!forked && will_greet(pid))
+        return;
     char *text = note_on(pid, program, forked);
     tell_once(agent, forked ? NOTE_FORKED : NOTE_UNPROBED, text);
     free(text);
@@ -97,6 +114,11 @@ void strays_search(struct agent *agent)
         /* It has called exec. If the new program has the probe, it greets within moments. */
         bool replaced = program && process->program &&
                         strncmp(program, process->program, strlen(process->program)) != 0;
+        replaced = replaced && !will_greet(process->pid);
+        if (program && !replaced) {
+            free(process->successor);
+            process->successor = NULL;
+        }
         if (replaced)
             strays_confirm(agent, process);
         if (replaced && !process->successor)

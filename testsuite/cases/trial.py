@@ -134,9 +134,9 @@ def search(case: Case, mode: str, cluster: Optional[harness.Cluster] = None,
     folder = harness.fresh_folder()
     jobs = [job.twin or job if mode == "twin" else job for job in case.jobs]
     options = ["--overhead", "0"] if case.census_only else []
-    search_with = cluster.search if cluster else harness.search
-    result = search_with(command_of(jobs, mode, folder, cluster), *options, cwd=folder,
-                         env={"PLANTED_STRENGTH": str(strength)})
+    prefix = cluster.prefix if cluster else harness.confinement(jobs[0].library)
+    result = harness.search(command_of(jobs, mode, folder, cluster), *options, cwd=folder,
+                            env={"PLANTED_STRENGTH": str(strength)}, prefix=prefix)
     assert (result.status, result.stdout) == (0, "done\n" * len(jobs)), result.stderr
     run = result.json["run"]
     assert (run["complete"], run["steps"]) == (True, len(jobs)), result.stderr

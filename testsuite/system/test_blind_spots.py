@@ -80,3 +80,10 @@ def test_started_inside_the_launcher():
     said = [line for line in inside.stderr.splitlines() if not line.startswith("peak ")]
     assert len(said) == 1 and "sounder search" in said[0], inside.stderr
     assert not says_all_is_well(inside.stderr)
+
+
+@pytest.mark.parametrize("script", ['"$0"; exit', 'exec "$0"'])
+def test_a_slow_start_is_no_blind_spot(script):
+    slow = program("serial.c", "-Wl,--no-as-needed", library("slow_start.c"), mpi=False)
+    _, result = run_both(["sh", "-c", script, slow])
+    assert (result.json["run"]["blind"], result.json["notes"]) == (False, [])
