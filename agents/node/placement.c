@@ -10,8 +10,9 @@
 #include <math.h>
 
 static const double SHORTEST_ROUND = 0.03, LONGEST_ROUND = 2,
-                    ROUND_SHARE = 0.02;   /* of the youngest's age */
-static const double WORKING_SHARE = 0.25; /* of a round, on a CPU or waiting for one */
+                    ROUND_SHARE = 0.02; /* of the youngest's age */
+/* Of a round, on a CPU or waiting for one. An OpenMP thread counts with less. */
+static const double WORKING_SHARE = 0.25, MEMBER_SHARE = 0.03;
 
 struct node_state {
     hwloc_topology_t topology;
@@ -49,8 +50,8 @@ static void read_threads(struct process *process, double now)
         struct thread_times before = known ? *known : (struct thread_times){0};
         *(struct thread_times *)table_ensure(&living, (uint64_t)tid, sizeof times) = times;
         queued += fmax(times.queued - before.queued, 0);
-        if (counts &&
-            times.ran + times.queued - before.ran - before.queued >= WORKING_SHARE * interval)
+        if (counts && times.ran + times.queued - before.ran - before.queued >=
+                          (process->shared->team > 1 ? MEMBER_SHARE : WORKING_SHARE) * interval)
             VEC_PUSH(state->workers, tid);
     }
     table_free_values(&state->threads);

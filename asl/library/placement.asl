@@ -24,11 +24,19 @@ EXTEND Process {
 /// A rank is crowded when the lack of a CPU holds it up for this much of its time, and this long.
 CONST NUMBER crowded_share = 20%;
 CONST TIME crowded_time = 50 ms;
+/// Less will do where the binding is plainly at fault.
+CONST NUMBER pinned_share = 3%;
 /// What a thread is taken to lose by sharing its core with another.
 CONST NUMBER shared_core_loss = 25%;
 
+/// There would be room on the node, but not where the threads are bound.
+FUNCTION BOOL is_pinned_badly(Process p) =
+    KNOWN(p.node_threads) AND p.binding_threads > p.binding_cpus AND p.binding_cpus < p.cpu_quota
+    AND p.binding_threads / p.binding_cpus > p.node_threads / p.cpu_quota;
+
 FUNCTION BOOL crowds(Process p, TIME delay) =
-    delay >= crowded_time AND delay >= crowded_share * span_of(p);
+    delay >= crowded_time
+    AND delay >= (IF is_pinned_badly(p) THEN pinned_share ELSE crowded_share) * span_of(p);
 
 /// The time in which the rank had work, or was in MPI, but did not run its own code.
 FUNCTION TIME unworked(Process p) =
@@ -58,11 +66,6 @@ FUNCTION BOOL is_crowded(Process p) = crowds(p, held_up(p));
 FUNCTION TIME crowding_loss(Step t, TIME delay) =
     MIN(delay * SUM(p.threads WHERE p IN t.processes),
         MAX(delay, SUM(unworked(p) - teardown_of(p) WHERE p IN t.processes)));
-
-/// There would be room on the node, but not where the threads are bound.
-FUNCTION BOOL is_pinned_badly(Process p) =
-    KNOWN(p.node_threads) AND p.binding_threads > p.binding_cpus AND p.binding_cpus < p.cpu_quota
-    AND p.binding_threads / p.binding_cpus > p.node_threads / p.cpu_quota;
 
 FUNCTION BOOL shares_a_core(Process p) =
     KNOWN(p.node_threads) AND p.binding_threads > p.binding_cores

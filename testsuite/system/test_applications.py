@@ -136,8 +136,9 @@ def test_gromacs_with_two_threads(tmp_path):
     assert (run["complete"], run["ranks"], run["threads"]) == (True, 1, 2)
     assert sum(parts.values()) == pytest.approx(1) and parts["computation"] > 0.5
     assert harness.findings(result, "HotSpot")[0]["where"]["object"].startswith("libgromacs")
+    # Its threads make their FFTW plans one after the other, in an ordered block.
     assert {found["property"] for found in harness.findings(result, kind="problem")} <= \
-        {"ThreadImbalance", "SerialSection"}, result.stderr
+        {"ThreadImbalance", "SerialSection", "LockContention"}, result.stderr
 
 
 @pytest.mark.applications("hpcc")
