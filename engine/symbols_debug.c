@@ -339,7 +339,10 @@ static const char *outline_parent(struct debug *debug, Dwarf_Die *outline, int d
     TABLE_EACH (const struct owner, owner, debug->functions) {
         Dwarf_Die die = owner->die;
         const char *name = die.cu == outline->cu ? text_of(&die, DW_AT_name) : NULL;
-        if (!name || is_clangs_outline(name) || dwarf_hasattr(&die, DW_AT_declaration))
+        const char *symbol = name ? debug_symbol(&die) : NULL;
+        /* A function within another, as a lambda is, may have ended before the region. */
+        if (!name || is_clangs_outline(name) || dwarf_hasattr(&die, DW_AT_declaration) ||
+            (symbol && strncmp(symbol, "_ZZ", strlen("_ZZ")) == 0))
             continue;
         struct source_line begins = debug_declaration(debug, &die);
         if (begins.path == at.path && begins.line <= at.line && begins.line > best_line) {

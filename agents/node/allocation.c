@@ -61,13 +61,16 @@ static void begin(struct agent *agent, struct process *process)
     ledger_set(process, 0, "allocator_visits", 0);
 }
 
-/* One long call, as the release of a large array, stays at one address. */
+/* One long call, as the release of a large array, stays at one address. The first touch of a page
+ * is no cost of the allocator's. */
 static void sample(struct agent *agent, struct process *process, const struct sighting *sighting)
 {
     uint64_t *previous = process->states[INSTRUMENT_allocation],
              pc = sighting->sample->registers.pc;
     bool inside = false, moved = pc != *previous;
     *previous = pc;
+    if (sighting->sample->faulting)
+        return;
     for (size_t i = 0; !inside && i < sighting->count && sighting->frames[i].object &&
                        sighting->frames[i].object->system;
          i++)

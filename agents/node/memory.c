@@ -204,7 +204,7 @@ static void begin(struct agent *agent, struct process *process)
 static void sample(struct agent *agent, struct process *process, const struct sighting *sighting)
 {
     (void)agent;
-    if (sighting->sample->faulting && state_of(process)->quiet <= 1)
+    if (sighting->sample->faulting && !state_of(process)->tap && state_of(process)->quiet <= 1)
         note_fault(state_of(process), (struct sighted){.path = sighting->path},
                    sighting->sample->weight);
 }

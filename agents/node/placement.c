@@ -162,14 +162,16 @@ static void look(struct agent *agent, struct process *process)
         survey(agent, node, now);
 }
 
-/* Where the probe has called the C library, it times the call itself. */
+/* Where the probe has called the C library, it times the call itself. A thread that waits while
+ * others work, as in a join, is not one of the working ones. */
 static void sample(struct agent *agent, struct process *process, const struct sighting *sighting)
 {
     (void)agent;
     const struct frame *frame = sighting->frames, *last = frame + sighting->count - 1;
     while (frame < last && frame->object && frame->object->role == ROLE_C_LIBRARY)
         frame++;
-    if (sighting->sample->blocked && !(frame->object && frame->object->role == ROLE_PROBE))
+    bool idle = sighting->sample->waiting && sampler_thread(process->sampler, 1);
+    if (sighting->sample->blocked && !idle && !(frame->object && frame->object->role == ROLE_PROBE))
         ledger_add(process, 0, "sleep_time", sighting->sample->weight);
 }
 

@@ -12,7 +12,7 @@ struct sample {
     int tid;
     bool blocked;  /* asleep or in a blocking system call, rather than on a CPU */
     bool waiting;  /* blocked until others act: on a futex, in poll(), or for a child */
-    bool faulting; /* in a page fault; only the probe's timer tells */
+    bool faulting; /* in a page fault, as far as is known */
     double time;   /* on the caller's CLOCK_MONOTONIC, also within a time namespace */
     double weight; /* the seconds that it stands for */
     struct registers registers;

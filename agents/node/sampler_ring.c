@@ -1,5 +1,6 @@
 #include "agents/node/sampler_ring.h"
 
+#include "agents/wire/shared.h"
 #include "base/alloc.h"
 #include "base/clock.h"
 
@@ -18,9 +19,11 @@ enum { LARGEST_RING = 256 << 10, TAP_RING = 128 << 10, SMALLEST_RING = 16 << 10 
 
 /* The kernel writes the registers in the order of their numbers. */
 #if defined(__x86_64__)
-#define REGISTER_MASK (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP | 1ULL << PERF_REG_X86_IP)
+#define REGISTER_MASK                                                                              \
+    (1ULL << PERF_REG_X86_BP | 1ULL << PERF_REG_X86_SP | 1ULL << PERF_REG_X86_IP |                 \
+     1ULL << PERF_REG_X86_FLAGS)
 struct saved_registers {
-    uint64_t fp, sp, pc;
+    uint64_t fp, sp, pc, flags;
 };
 #elif defined(__aarch64__)
 #define REGISTER_MASK                                                                              \
@@ -198,6 +201,10 @@ static bool decode(const struct sample_record *record, struct sample *sample)
     };
 #ifdef __aarch64__
     sample->registers.link = saved->link;
+#else
+    bool in_kernel =
+        (record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+    sample->faulting = in_kernel && saved->flags & RESUME_FLAG;
 #endif
     if (record->stack_size)
         sample->stack_size = ((const uint64_t *)sample->stack)[record->stack_size / 8];

@@ -28,7 +28,7 @@ static void read_registers(const mcontext_t *machine, struct timer_sample *sampl
     sample->pc = (uint64_t)machine->gregs[REG_RIP];
     sample->sp = (uint64_t)machine->gregs[REG_RSP];
     sample->fp = (uint64_t)machine->gregs[REG_RBP];
-    sample->faulting = machine->gregs[REG_EFL] >> 16 & 1; /* a fault sets the resume flag */
+    sample->faulting = machine->gregs[REG_EFL] & RESUME_FLAG;
 #else
     sample->pc = machine->pc;
     sample->sp = machine->sp;

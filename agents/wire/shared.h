@@ -29,6 +29,7 @@ enum {
     TRACE_STACK = 8192,
     /* The default action of this signal is none, so a stray one harms nobody. */
     QUIET_SIGNAL = SIGURG,
+    RESUME_FLAG = 1 << 16, /* of x86-64, which a page fault sets */
 };
 
 /* The census sorts a site's calls by duration, each stratum four times as long as the one before.

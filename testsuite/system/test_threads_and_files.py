@@ -31,6 +31,14 @@ def test_openmp_results_are_unchanged(compiler, scenario):
     assert ("ThreadImbalance" in unmeasured) == (scenario == "nested")
 
 
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_region_is_named_after_its_function(compiler):
+    source = PROGRAMS / "region_after_lambda.cpp"
+    binary = harness.compile_program(source, ("-O2", "-g", "-fopenmp"), False, compiler)
+    where = harness.findings(harness.search([binary]), "ThreadImbalance")[0]["where"]
+    assert (where["function"], [where["line"]]) == ("main", harness.marked_lines(source, "region"))
+
+
 def test_two_runtimes_in_local_scopes():
     libraries = [openmp(compiler, "-shared", "-fPIC") for compiler in ("gcc", "clang")]
     script = "import ctypes, sys\nfor path in sys.argv[1:]: ctypes.CDLL(path).run_in_library()"
