@@ -9,7 +9,7 @@
 #include "agents/wire/pauses.h"
 #include "base/clock.h"
 
-enum { DEPTH = 24, HISTORY = 1 << 15 };
+enum { DEPTH = 64, PATH_DEPTH = 24, HISTORY = 1 << 15 }; /* a path starts at the user's code */
 
 static const double ATTENTION = 0.5; /* seconds for which a blocked rank is looked at more often */
 
@@ -48,6 +48,11 @@ static bool in_wrapper(const struct frame *frames, size_t count)
         if (frames[i].object && frames[i].object->role == ROLE_WRAPPERS)
             return true;
     return false;
+}
+
+static uint64_t path_from(struct agent *agent, const struct frame *frames, size_t count)
+{
+    return place_of_path(agent, frames, count < PATH_DEPTH ? count : PATH_DEPTH);
 }
 
 static void remember(struct process *process, struct moment moment)
@@ -97,8 +102,11 @@ static void take(void *context, const struct sample *sample)
     struct frame folded[DEPTH];
     memcpy(folded, frames, count * sizeof *frames);
     size_t first = fold_system(folded, count);
+    if (first + 1 == count && folded[first].object && folded[first].object->system &&
+        !sample->blocked)
+        sampler_deepen(process->sampler, sample);
     size_t caller = first + 1 + (folded[first].object && folded[first].object->system);
-    uint64_t key = sighting.path = place_of_path(agent, folded + first, count - first);
+    uint64_t key = sighting.path = path_from(agent, folded + first, count - first);
     ledger_add(process, key, sample->blocked ? "blocked_time" : "time", sample->weight);
     if (!sample->blocked)
         ledger_add(process, key, "samples", 1);
@@ -126,7 +134,7 @@ struct sighted profile_locate(struct agent *agent, struct process *process,
         return sighted;
     sighted.region = regions_place(agent, process, ticks);
     size_t first = fold_system(frames, count);
-    sighted.path = place_of_path(agent, frames + first, count - first);
+    sighted.path = path_from(agent, frames + first, count - first);
     return sighted;
 }
 
@@ -167,7 +175,7 @@ static void take_trace(struct agent *agent, struct process *process, const struc
     ledger_share(process,
                  (struct wire_share){.site = site,
                                      .attribute = CALLERS,
-                                     .path = place_of_path(agent, frames + first, count - first),
+                                     .path = path_from(agent, frames + first, count - first),
                                      .seconds = (double)trace->ticks * agent->timebase.tick});
 }
 

@@ -39,6 +39,8 @@ struct watch {
     struct sample_ring *ring; /* NULL without perf events */
     double arrears; /* what it ran before it was sampled, and its samples are yet to make up */
     bool ended;     /* the next drain is its last */
+    size_t stack;
+    int cut_stacks, gapped_stacks; /* that ended at that size, and before it */
 };
 
 struct sampler {
@@ -69,13 +71,14 @@ static double period_for(double hertz)
 
 static int start_watch(struct sampler *sampler, int tid, double arrears)
 {
-    struct sample_ring *ring = ring_create(tid, sampler->pace.period);
+    struct sample_ring *ring = ring_create(tid, sampler->pace.period, SAMPLE_STACK);
     if (!ring && tid == sampler->pid && errno != ESRCH)
         ring_explain(errno, &sampler->problem);
     if (!ring && !sampler_problem(sampler))
         return -1;
     VEC_PUSH(sampler->watches, (struct watch){.files = thread_files(sampler->pid, tid),
                                               .ring = ring,
+                                              .stack = SAMPLE_STACK,
                                               .arrears = fmin(arrears, SCAN_INTERVAL)});
     return 0;
 }
@@ -274,6 +277,32 @@ static void deliver(void *context, const struct sample *sample)
     delivery->handler(delivery->context, &weighted);
 }
 
+/* The kernel stops copying at a page that the thread has never touched. Reading it fills the gap.
+ */
+void sampler_deepen(struct sampler *sampler, const struct sample *sample)
+{
+    VEC_EACH (watch, sampler->watches) {
+        if (watch->files.tid != sample->tid || !watch->ring)
+            continue;
+        if (sample->stack_size >= watch->stack)
+            watch->cut_stacks++;
+        else if (watch->gapped_stacks++ < 8 || watch->gapped_stacks % 64 == 0)
+            thread_touch_stack(sample->tid, sample->registers.sp);
+    }
+}
+
+static void deepen_ring(const struct sampler *sampler, struct watch *watch)
+{
+    size_t stack = watch->stack == SAMPLE_STACK ? (size_t)3 * SAMPLE_STACK : DEEP_STACK;
+    struct sample_ring *deep = ring_create(watch->files.tid, sampler->pace.period, stack);
+    if (deep) {
+        ring_destroy(watch->ring);
+        watch->ring = deep;
+    }
+    watch->stack = deep ? stack : DEEP_STACK;
+    watch->cut_stacks = 0;
+}
+
 void sampler_drain(struct sampler *sampler, sample_handler *handler, void *context)
 {
     size_t kept = 0;
@@ -281,6 +310,8 @@ void sampler_drain(struct sampler *sampler, sample_handler *handler, void *conte
         if (watch->ring)
             ring_drain(watch->ring, sampler->pace, &sampler->usage, deliver,
                        &(struct delivery){watch, handler, context});
+        if (watch->cut_stacks && watch->stack < DEEP_STACK)
+            deepen_ring(sampler, watch);
         if (watch->ended)
             end_watch(watch);
         else
@@ -407,7 +438,7 @@ struct usage sampler_usage(const struct sampler *sampler)
 
 int sampler_check(struct error *error)
 {
-    struct sample_ring *ring = ring_create(getpid(), period_for(1));
+    struct sample_ring *ring = ring_create(getpid(), period_for(1), SAMPLE_STACK);
     if (!ring)
         return ring_explain(errno, error);
     ring_destroy(ring);

@@ -6,7 +6,9 @@
 #include "agents/node/unwind.h"
 #include "base/error.h"
 
-enum { SAMPLE_STACK = 4096 }; /* bytes of stack that a sample carries at most */
+/* Bytes of stack that a sample carries at most: at first, and after sampler_deepen. OpenBLAS has
+ * frames of 33 KiB. */
+enum { SAMPLE_STACK = 4096, DEEP_STACK = 10 * SAMPLE_STACK };
 
 struct sample {
     int tid;
@@ -41,6 +43,9 @@ void sampler_set_rate(struct sampler *sampler, double hertz);
  * threads that start as the team grows are then sampled from the next drain on. */
 void sampler_follow_team(struct sampler *sampler, const _Atomic uint32_t *team,
                          const _Atomic uint32_t *regions);
+
+/* For a sample whose stack was too short. The thread's later samples carry more of it. */
+void sampler_deepen(struct sampler *sampler, const struct sample *sample);
 
 /* The id of the index-th thread that is sampled, or 0 after the last. */
 int sampler_thread(const struct sampler *sampler, size_t index);

@@ -136,3 +136,12 @@ enum thread_state thread_look(struct thread_files *files, struct sample *sample,
     /* If it moved on, the copy may be of another call. */
     return strcmp(call.text, after.text) == 0 ? THREAD_BLOCKED : THREAD_AWAKE;
 }
+
+void thread_touch_stack(int tid, uint64_t sp)
+{
+    char bytes[DEEP_STACK / SAMPLE_STACK + 1];
+    struct iovec remote[sizeof bytes];
+    for (size_t i = 0; i < sizeof bytes; i++)
+        remote[i] = (struct iovec){(void *)(sp + i * SAMPLE_STACK), 1};
+    process_vm_readv(tid, &(struct iovec){bytes, sizeof bytes}, 1, remote, sizeof bytes, 0);
+}

@@ -32,3 +32,6 @@ enum thread_state thread_read_state(struct thread_files *files);
 /* Fills in `blocked`, `waiting`, the registers and the stack of a sample if the thread is blocked,
  * using the SAMPLE_STACK bytes at `stack`. One that moves on meanwhile is awake. */
 enum thread_state thread_look(struct thread_files *files, struct sample *sample, void *stack);
+
+/* Reads a byte of each page of the DEEP_STACK bytes from there on, so that they are present. */
+void thread_touch_stack(int tid, uint64_t sp);

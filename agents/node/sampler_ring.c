@@ -15,7 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { LARGEST_RING = 256 << 10, TAP_RING = 128 << 10, SMALLEST_RING = 16 << 10 };
+enum { TIMER_RING = 256 << 10, TAP_RING = 128 << 10 };
 
 /* The kernel writes the registers in the order of their numbers. */
 #if defined(__x86_64__)
@@ -80,16 +80,16 @@ static int open_event(int tid, struct perf_event_attr event, bool user_only)
                         PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
     event.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING;
     event.sample_regs_user = REGISTER_MASK;
-    event.sample_stack_user = SAMPLE_STACK;
+
     event.exclude_kernel |= user_only;
     event.exclude_hv = event.use_clockid = true;
     event.clockid = CLOCK_REALTIME;
     return (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int map_ring(struct sample_ring *ring)
+static int map_ring(struct sample_ring *ring, size_t stack)
 {
-    for (; ring->size >= SMALLEST_RING && ring->size >= page_size(); ring->size /= 2) {
+    for (; ring->size >= 4 * stack && ring->size >= page_size(); ring->size /= 2) {
         ring->control = mmap(NULL, page_size() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED,
                              ring->descriptor, 0);
         if (ring->control != MAP_FAILED)
@@ -108,7 +108,7 @@ static struct sample_ring *open_ring(struct sample_ring ring, int tid, struct pe
     }
     if (ring.descriptor < 0)
         return NULL;
-    if (map_ring(&ring) < 0) {
+    if (map_ring(&ring, event.sample_stack_user) < 0) {
         close(ring.descriptor);
         errno = ENOMEM;
         return NULL;
@@ -116,19 +116,24 @@ static struct sample_ring *open_ring(struct sample_ring ring, int tid, struct pe
     return memcpy(xcalloc(1, sizeof ring), &ring, sizeof ring);
 }
 
-struct sample_ring *ring_create(int tid, double period)
+struct sample_ring *ring_create(int tid, double period, size_t stack)
 {
-    return open_ring((struct sample_ring){.period = period, .size = LARGEST_RING}, tid,
+    return open_ring((struct sample_ring){.period = period,
+                                          .size = (size_t)TIMER_RING << (stack > SAMPLE_STACK)
+                                                                     << (stack == DEEP_STACK)},
+                     tid,
                      (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
                                               .config = PERF_COUNT_SW_CPU_CLOCK,
-                                              .sample_period = nanoseconds(period)});
+                                              .sample_period = nanoseconds(period),
+                                              .sample_stack_user = (uint32_t)stack});
 }
 
 struct sample_ring *ring_create_tap(int tid, struct perf_event_attr event, unsigned hertz)
 {
-    event.freq = hertz > 0;
+    event.freq = true;
     event.sample_freq = hertz;
-    return open_ring((struct sample_ring){.size = hertz ? TAP_RING : SMALLEST_RING}, tid, event);
+    event.sample_stack_user = SAMPLE_STACK;
+    return open_ring((struct sample_ring){.size = TAP_RING}, tid, event);
 }
 
 struct ring_reading ring_read_count(const struct sample_ring *ring)
@@ -232,7 +237,7 @@ void ring_drain(struct sample_ring *ring, struct pace pace, struct usage *usage,
     uint64_t tail = ring->control->data_tail;
     if (head == tail)
         return;
-    uint64_t spare[(sizeof(struct sample_record) + SAMPLE_STACK) / 8 + 1];
+    uint64_t spare[(sizeof(struct sample_record) + DEEP_STACK) / 8 + 1];
     double now = clock_now(), offset = monotonic_offset();
     while (tail < head) {
         const struct perf_event_header *header = record_at(ring, tail, spare);

@@ -11,10 +11,10 @@ struct pace {
 };
 
 /* Returns NULL and sets errno if the kernel refuses. */
-struct sample_ring *ring_create(int tid, double period);
+struct sample_ring *ring_create(int tid, double period, size_t stack);
 
 /* Likewise, but for that event rather than the CPU clock. A sample weighs the events since the last
- * one. With `hertz` 0 it only counts. */
+ * one.  */
 struct sample_ring *ring_create_tap(int tid, struct perf_event_attr event, unsigned hertz);
 
 /* The seconds are those of the thread on a CPU: all, and those in which the event had a counter. */

@@ -11,7 +11,6 @@ struct tap_listener {
     void *context;
 };
 
-/* With `hertz` 0 it takes no samples. */
 struct tap *tap_create(struct perf_event_attr event, unsigned hertz);
 void tap_destroy(struct tap *tap);
 

@@ -147,6 +147,49 @@ static bool step_to_caller(struct walk *walk, struct code_location location)
     return walk->registers.pc != 0;
 }
 
+/* Whether the walk leads, by sound return addresses alone, into the user's code and one call
+ * beyond. */
+static bool leads_to_user(struct walk walk)
+{
+    enum { FURTHEST = 32 };
+    bool reached = false;
+    uint64_t target;
+    for (int i = 0; i < FURTHEST && is_return_address(&walk, walk.registers.pc, &target); i++) {
+        struct code_location location = space_guess(walk.space, walk.registers.pc - 1);
+        if (reached || !location.image || !rule_at(location.image, location.address)->found)
+            return reached;
+        reached = !location.image->object.system;
+        if (!step_to_caller(&walk, location))
+            return reached;
+    }
+    return false;
+}
+
+/* The kernels of numerical libraries are assembly without tables, with frames of any size. Their
+ * callers are in the same library. */
+static bool scan_for_caller(struct walk *walk, struct code_location location)
+{
+    struct walk trial = *walk;
+    trial.called = true;
+    for (uint64_t slot = walk->registers.sp; slot - walk->base < walk->size; slot += 8) {
+        trial.registers = (struct registers){.pc = word_at(walk, slot), .sp = slot + 8};
+        if (trial.registers.pc &&
+            space_guess(walk->space, trial.registers.pc).image == location.image &&
+            leads_to_user(trial)) {
+            *walk = trial;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool step_out(struct walk *walk, struct code_location location)
+{
+    bool bare = IS_X86 && location.image && location.image->object.system &&
+                !rule_at(location.image, location.address)->found;
+    return (bare && scan_for_caller(walk, location)) || step_to_caller(walk, location);
+}
+
 size_t space_unwind(struct space *space, struct registers registers, const void *stack, size_t size,
                     struct frame *frames, size_t capacity)
 {
@@ -158,7 +201,7 @@ size_t space_unwind(struct space *space, struct registers registers, const void 
             break;
         const struct object *object = location.image ? &location.image->object : NULL;
         frames[count++] = (struct frame){object, location.address};
-        if (!step_to_caller(&walk, location))
+        if (!step_out(&walk, location))
             break;
     }
     return count;

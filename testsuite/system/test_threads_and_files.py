@@ -2,13 +2,14 @@
 
 import json
 import os
+import platform
 import shutil
 import sys
 
 import pytest
 
 import harness
-from checks import PROGRAMS, figures, program, run_both, without_perf
+from checks import PROGRAMS, figures, library, program, run_both, without_perf
 
 PLANTED = harness.ROOT / "testsuite" / "cases" / "programs"
 
@@ -67,6 +68,16 @@ def test_time_in_a_library_is_the_calling_line(through_library):
     spot = harness.findings(through_library, "HotSpot")[0]
     assert (spot["where"]["function"], spot["where"]["line"]) == ("evaluate", marked("mathematics"))
     assert spot["library"]["object"].startswith("libm.") and spot["library"]["share"] > 0.7
+
+
+@pytest.mark.skipif(platform.machine() != "x86_64", reason="the kernel is x86-64 assembly")
+def test_time_in_an_assembly_kernel_is_the_calling_line(tmp_path):
+    blas = shutil.copy(library("bare_kernel.c"), tmp_path / "libopenblas.so")
+    result = harness.search([program("calls_kernel.c", blas, mpi=False)])
+    spots = harness.findings(result, "HotSpot")[:2]
+    assert [(spot["where"]["function"], spot["severity"]) for spot in spots] == [
+        ("factorise", pytest.approx(0.75, abs=0.15)), ("substitute", pytest.approx(0.25, abs=0.15))]
+    assert spots[0]["library"]["object"] == "libopenblas.so"
 
 
 def test_a_wait_in_a_wrapper_has_its_callers(through_library):
