@@ -17,13 +17,13 @@ struct codec {
 
 static void require(struct codec *c, bool condition)
 {
-    if (!c->out && !condition)
+    if (c->in && !condition)
         c->in->failed = true;
 }
 
 static bool going(const struct codec *c)
 {
-    return c->out || !c->in->failed;
+    return !c->in || !c->in->failed;
 }
 
 /* Returns the value that was written or read, which is 0 if it is out of bounds. */

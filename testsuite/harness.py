@@ -314,7 +314,7 @@ class Cluster:
         network = f"{self.SUBNET}.0/24"
         hosts = ",".join(f"{node}:{ranks}" for node in self.nodes)
         spread = ["--host", hosts, "--map-by", "node", *SHARING_CORES]
-        options = {
+        choices: dict[str, list[Word]] = {
             "openmpi": [*spread, *mca(
                 plm_rsh_agent=self.REMOTE_SHELL, plm_rsh_no_tree_spawn=1, if_base_do_not_resolve=1,
                 btl="self,vader,tcp", btl_tcp_if_include=network, oob_tcp_if_include=network)],
@@ -326,8 +326,9 @@ class Cluster:
             "mpich": ["-launcher", "rsh", "-launcher-exec", self.REMOTE_SHELL,
                       "-hosts", ",".join(self.nodes), "-localhost", f"{self.SUBNET}.254",
                       "-genv", "UCX_TLS", "self,tcp"],
-        }[DEFAULT_MPI]
-        return [*_launcher(DEFAULT_MPI, ranks, limit, wdir, env), *words([*options, *rest])]
+        }
+        return words([*_launcher(DEFAULT_MPI, ranks, limit, wdir, env), *choices[DEFAULT_MPI],
+                      *rest])
 
     def search(self, command: Sequence[Word], *options: Word, **keywords: Any) -> Result:
         """Like `search`, with Sounder on the head."""

@@ -60,8 +60,10 @@ lint: $(LINTERS)
 $(LINTERS): | $(READY)
 
 tracked = $(wildcard $(shell git ls-files $(1)))
+# The analyzer gives up on a function after so many steps; its default takes half of CI's time.
+TIDY_STEPS ?= 30000
 tidy = printf './%s\n' $(call tracked,$(1)) | xargs -P 2 -I FILE clang-tidy --quiet FILE -- \
-    $(2) $(PACKAGE_CFLAGS) $(MPI_CFLAGS)
+    $(2) $(PACKAGE_CFLAGS) $(MPI_CFLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
 
 lint-format:
 	@clang-format --dry-run -Werror $(call tracked,'*.c' '*.h' '*.cpp')

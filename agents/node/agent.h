@@ -36,12 +36,11 @@ struct moment {
 
 struct process {
     uint64_t id;
-    int pid;
+    int pid, rank;
     char *program;
     struct shared *shared;
     struct ring ring;
-    uint64_t world; /* 0 until it is a rank */
-    int rank;
+    uint64_t world;          /* 0 until it is a rank */
     uint64_t ended;          /* in ticks; 0 while it runs */
     bool exited;             /* through exit(), rather than by a signal or an exec */
     char *successor;         /* the note on another program that was seen in its place */

@@ -78,7 +78,7 @@ static void emit_plain(struct detours *detours, const struct instruction *instru
         memcpy(copy + instruction->relative, &distance, sizeof distance);
     }
     if (instruction->flow == FLOW_CALL)
-        copy[instruction->modrm] ^= (2 ^ 4) << 3; /* it becomes a jump */
+        copy[instruction->modrm] += 2 << 3; /* FF /2 becomes FF /4, a jump */
 }
 
 static void emit_call(struct detours *detours, const struct instruction *call)

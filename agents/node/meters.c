@@ -3,6 +3,7 @@
 #include "agents/node/places.h"
 
 struct meter_state {
+    const struct object *object;
     uint64_t place, ticks;
     uint64_t counts[METER_COUNTS];
 };
@@ -26,13 +27,14 @@ static struct meter_state *state_of(struct agent *agent, struct process *process
     const struct shared *shared = process->shared;
     const struct meter *meter = &shared->meters[index];
     struct meter_state *state = table_ensure(&process->meters, index, sizeof *state);
-    if (!state->place)
-        state->place =
-            place_tell(agent, object_of(agent, process, shared_text(shared, meter->object)),
-                       (struct wire_place){.address = meter->address,
-                                           .class = shared_text(shared, meter->class),
-                                           .call = shared_text(shared, meter->call),
-                                           .label = shared_text(shared, meter->label)});
+    if (state->place)
+        return state;
+    state->object = object_of(agent, process, shared_text(shared, meter->object));
+    state->place = place_tell(agent, state->object,
+                              (struct wire_place){.address = meter->address,
+                                                  .class = shared_text(shared, meter->class),
+                                                  .call = shared_text(shared, meter->call),
+                                                  .label = shared_text(shared, meter->label)});
     return state;
 }
 
@@ -41,6 +43,14 @@ uint64_t meters_place(struct agent *agent, struct process *process, uint32_t ind
     return index < METERS && shared_text(process->shared, process->shared->meters[index].class)
                ? state_of(agent, process, index)->place
                : 0;
+}
+
+struct frame meters_frame(struct agent *agent, struct process *process, uint32_t index)
+{
+    if (!meters_place(agent, process, index))
+        return (struct frame){0};
+    return (struct frame){state_of(agent, process, index)->object,
+                          process->shared->meters[index].address};
 }
 
 void meters_read(struct agent *agent, struct process *process, const char *class,

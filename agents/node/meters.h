@@ -21,3 +21,6 @@ void meters_read(struct agent *agent, struct process *process, const char *class
 
 /* The place of the meter with that index; 0 if there is none. */
 uint64_t meters_place(struct agent *agent, struct process *process, uint32_t index);
+
+/* Likewise its address; zeroed if there is none. */
+struct frame meters_frame(struct agent *agent, struct process *process, uint32_t index);

@@ -72,8 +72,8 @@ static void remember(struct process *process, struct moment moment)
 
 /* Returns 0 for a sample that is not of the program's own code: one in a pause, in MPI, or in code
  * that counts. */
-static size_t unwind(struct process *process, const struct sample *sample, uint64_t ticks,
-                     struct frame frames[DEPTH])
+static size_t unwind(struct agent *agent, struct process *process, const struct sample *sample,
+                     uint64_t ticks, struct frame frames[DEPTH])
 {
     struct registers registers = sample->registers;
     registers.pc = entries_origin(process, registers.pc);
@@ -82,7 +82,9 @@ static size_t unwind(struct process *process, const struct sample *sample, uint6
         return 0;
     size_t count =
         space_unwind(process->space, registers, sample->stack, sample->stack_size, frames, DEPTH);
-    return in_wrapper(frames, count) ? 0 : count;
+    return in_wrapper(frames, count)
+               ? 0
+               : regions_restore_frame(agent, process, ticks, frames, count, DEPTH);
 }
 
 static void take(void *context, const struct sample *sample)
@@ -92,7 +94,7 @@ static void take(void *context, const struct sample *sample)
     uint64_t ticks = timebase_ticks(&agent->timebase, sample->time);
     agent->sample_count += !sample->blocked;
     struct frame frames[DEPTH];
-    size_t count = unwind(process, sample, ticks, frames);
+    size_t count = unwind(agent, process, sample, ticks, frames);
     if (!count && sample->registers.pc && !entries_origin(process, sample->registers.pc))
         agent->instrument_cost += sample->weight;
     struct sighting sighting = {.sample = sample, .ticks = ticks, .frames = frames, .count = count};
@@ -129,7 +131,7 @@ struct sighted profile_locate(struct agent *agent, struct process *process,
     struct frame frames[DEPTH];
     struct sighted sighted = {0};
     uint64_t ticks = timebase_ticks(&agent->timebase, sample->time);
-    size_t count = unwind(process, sample, ticks, frames);
+    size_t count = unwind(agent, process, sample, ticks, frames);
     if (!count)
         return sighted;
     sighted.region = regions_place(agent, process, ticks);

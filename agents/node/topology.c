@@ -65,9 +65,11 @@ static double quota_in(const char *folder)
 static double quota_of_line(char *line, const char *root)
 {
     strsep(&line, ":");
-    char *controllers = strsep(&line, ":"),
-         *listed = xprintf(",%s,", controllers ? controllers : "");
-    bool counts = line && (!*controllers || strstr(listed, ",cpu,"));
+    char *controllers = strsep(&line, ":");
+    if (!controllers || !line)
+        return INFINITY;
+    char *listed = xprintf(",%s,", controllers);
+    bool counts = !*controllers || strstr(listed, ",cpu,");
     free(listed);
     if (!counts)
         return INFINITY;

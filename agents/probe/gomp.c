@@ -149,7 +149,7 @@ static body *stand_in_for(body *outlined)
 /* The wrappers */
 
 #define SPREAD(...) __VA_ARGS__
-#define AT_END(function) __attribute__((cleanup(function)))
+#define AT_END(function) __attribute__((cleanup(function), unused))
 
 // NOLINTBEGIN(bugprone-macro-parentheses): types, and parameters with their own
 #define DEFINE(type, name, parameters)                                                             \

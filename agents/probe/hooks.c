@@ -35,7 +35,7 @@ __attribute__((used)) function *hook_first_call(struct hook *hook)
 {
     int saved = errno;
     function *target = hook->bind(hook);
-    hook->target = target;
+    __atomic_store_n(&hook->target, target, __ATOMIC_RELEASE);
     errno = saved;
     return target;
 }
@@ -111,7 +111,7 @@ __attribute__((constructor)) static void bind_early(void)
     int saved = errno;
     for (struct hook *hook = __start_sounder_hooks; hook < __stop_sounder_hooks; hook++)
         if (!hook->next && (hook->next = find_next(hook->name)))
-            hook->target = hook->wrapper;
+            __atomic_store_n(&hook->target, hook->wrapper, __ATOMIC_RELEASE);
     dlerror();
     errno = saved;
 }
@@ -131,7 +131,7 @@ function *hook_hidden(const struct hook *hook)
 
 function *hook_bind(struct hook *hook)
 {
-    hook->next = hook_hidden(hook);
+    __atomic_store_n(&hook->next, hook_hidden(hook), __ATOMIC_RELAXED);
     return hook->wrapper;
 }
 

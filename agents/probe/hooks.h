@@ -4,12 +4,13 @@
 
 #include "agents/probe/probe.h"
 
+/* The two pointers that change are set atomically; clang cannot initialise an _Atomic one. */
 struct hook {
-    function *_Atomic target;
+    function *target;
     const char *name;
     function *(*bind)(struct hook *hook); /* gives the target */
     function *wrapper;
-    function *_Atomic next; /* what the wrapper calls */
+    function *next; /* what the wrapper calls */
 };
 
 /* Until a hook is bound, its target is a stub that passes it to sounder_first_call. */
@@ -60,7 +61,7 @@ function *hook_first_call(struct hook *hook);
 
 HOT function *hook_next(struct hook *hook)
 {
-    if (RARELY(!atomic_load_explicit(&hook->next, memory_order_relaxed)))
+    if (RARELY(!__atomic_load_n(&hook->next, __ATOMIC_RELAXED)))
         hook_first_call(hook);
-    return atomic_load_explicit(&hook->next, memory_order_relaxed);
+    return __atomic_load_n(&hook->next, __ATOMIC_RELAXED);
 }

@@ -17,8 +17,8 @@
 __asm__(".pushsection .data\n .balign 16\n sounder_entries:\n"
 #define CALL(Name, name, ...)                                                                      \
     SYMBOL("MPI_" #Name)                                                                           \
-    SYMBOL("MPI_" #Name "_c") SYMBOL("mpi_" #name "_") SYMBOL("mpi_" #name "_f08_")                \
-        SYMBOL("mpi_" #name "_f08ts_")
+    SYMBOL("MPI_" #Name "_c")                                                                      \
+    SYMBOL("mpi_" #name "_") SYMBOL("mpi_" #name "_f08_") SYMBOL("mpi_" #name "_f08ts_")
 #include "agents/wire/mpi_calls.def"
         ".popsection\n");
 

@@ -31,7 +31,7 @@ EXTEND Code {
 }
 
 /// Instructions a cycle: code is slow under the first, and loses nothing from the second on.
-CONST NUMBER low_ipc = 0.7;
+CONST NUMBER low_ipc = 0.4;
 CONST NUMBER good_ipc = 2;
 
 /// The cycles that each miss costs.

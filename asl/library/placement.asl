@@ -34,8 +34,9 @@ FUNCTION BOOL is_pinned_badly(Process p) =
     KNOWN(p.node_threads) AND p.binding_threads > p.binding_cpus AND p.binding_cpus < p.cpu_quota
     AND p.binding_threads / p.binding_cpus > p.node_threads / p.cpu_quota;
 
+/// A rank that waits for others far longer than it is held up delays nobody.
 FUNCTION BOOL crowds(Process p, TIME delay) =
-    delay >= crowded_time
+    delay >= crowded_time AND delay >= crowded_share * MIN(mpi_after_start(p), span_of(p))
     AND delay >= (IF is_pinned_badly(p) THEN pinned_share ELSE crowded_share) * span_of(p);
 
 /// The time in which the rank had work, or was in MPI, but did not run its own code.
@@ -46,8 +47,10 @@ FUNCTION TIME teardown_of(Process p) =
     p.threads * SUM(s.time WHERE s IN p.sites AND s.kind == Teardown);
 
 /// A rank that waits for another loses nothing by having no CPU meanwhile, so `waits` do not count.
+/// Nor does what the samples may have missed of its sleeps.
 FUNCTION TIME held_up_besides(Process p, TIME waits) =
-    MAX(MIN(p.queued_time, unworked(p) - waits - idle_in_mpi(p) - p.thread_wait_time), 0 s);
+    LET doubt = 15% * SUM(f.blocked_time WHERE f IN p.functions); IN
+    MAX(MIN(p.queued_time, unworked(p) - waits - idle_in_mpi(p) - p.thread_wait_time - doubt), 0 s);
 
 FUNCTION TIME mpi_waits_of(Process p) =
     SUM(IF s.time > 2% * p.lifetime THEN s.waiting ELSE s.time

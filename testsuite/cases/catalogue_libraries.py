@@ -14,5 +14,6 @@ JOBS = {
     "file": catalogue_io.CASES[-1].jobs[0],
 }
 
-CASES = [Case(f"{library}-{name}", [replace(job, library=library)], has_twin=False)
+CASES = [Case(f"{library}-{name}", [replace(job, library=library)], has_twin=False,
+              long=name in ("window", "file"))
          for library in ("mpich", "openmpi5") for name, job in JOBS.items()]

@@ -9,6 +9,9 @@ from typing import Optional
 
 import harness
 
+#: Where there are counters, any program may truly have these, and no stopwatch can time them.
+COUNTERS = ("LowIpc", "CacheMisses", "InstructionCacheMisses", "TlbMisses", "BranchMisprediction")
+
 
 class Judge(enum.Enum):
     """What a finding's seconds are held to."""
@@ -93,7 +96,7 @@ class Case:
         """Waiting ranks of MPICH do not yield, so they hold others up where cores are short."""
         spinning = any(job.library == "mpich" and job.ranks > harness.cores() for job in self.jobs)
         planted = {planted.name for job in self.jobs for planted in job.planted}
-        return (*self.also, *({"Oversubscription"} - planted if spinning else ()))
+        return (*self.also, *COUNTERS, *({"Oversubscription"} - planted if spinning else ()))
 
 
 def job(source: str, style: str, *planted: Planted, ranks: int = 2) -> Job:

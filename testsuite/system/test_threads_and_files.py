@@ -40,6 +40,15 @@ def test_a_region_is_named_after_its_function(compiler):
     assert (where["function"], [where["line"]]) == ("main", harness.marked_lines(source, "region"))
 
 
+@pytest.mark.parametrize("compiler", ["gcc", "clang"])
+def test_a_tail_call_in_a_region_is_the_programs_own(compiler):
+    result = harness.search([harness.compile_program(
+        PROGRAMS / "region_with_tail_call.c", ("-O2", "-g", "-fopenmp"), False, compiler)])
+    cause = harness.findings(result, "ThreadImbalance")[0]["cause"]
+    assert (cause["function"], cause["blocked"]) == ("poll_devices", True)
+    assert result.json["breakdown"]["sleeping"] == pytest.approx(0.55, abs=0.12)
+
+
 def test_two_runtimes_in_local_scopes():
     libraries = [openmp(compiler, "-shared", "-fPIC") for compiler in ("gcc", "clang")]
     script = "import ctypes, sys\nfor path in sys.argv[1:]: ctypes.CDLL(path).run_in_library()"

@@ -19,7 +19,7 @@ static const struct row {
 } ROWS[] = {
     {{1, 2.5, 1e-5, 1e-4, 1e-4, 1e-5}, NULL, 0},
     {{1, 2.5, 0.01, 0.02, 0.03, 0.02}, NULL, 0}, /* misses that hold nothing up */
-    {{1, 0.35, 1e-5, 1e-4, 1e-4, 1e-5}, "LowIpc", 4},
+    {{1, 0.2, 1e-5, 1e-4, 1e-4, 1e-5}, "LowIpc", 4},
     {{1, 0.35, 0.01, 1e-4, 1e-4, 1e-5}, "CacheMisses", 4.8},
     {{1, 0.5, 0.1, 1e-4, 1e-4, 1e-5}, "CacheMisses", 6}, /* bounded by what it does get done */
     {{1, 0.6, 1e-5, 0.03, 1e-4, 1e-5}, "BranchMisprediction", 3.84},

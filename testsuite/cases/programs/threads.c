@@ -12,6 +12,7 @@ enum { POINTS = 150000 };
 #endif
 
 static double ends[2];
+static int chunk;
 
 static void arrive(void)
 {
@@ -157,7 +158,8 @@ NOINLINE static void smooth(void)
 
 NOINLINE static void integrate(void)
 {
-    int points = (int)(POINTS * strength), chunk = planted ? 1 : 1000;
+    int points = (int)(POINTS * strength);
+    chunk = planted ? 1 : 1000;
     double start = watch_now(), sum = 0;
 #pragma omp parallel for schedule(dynamic, chunk) reduction(+ : sum) num_threads(2) // @chunks
     for (int i = 0; i < points; i++)                                                // @chunks
