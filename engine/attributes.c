@@ -138,6 +138,7 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
     case FIELD_COLUMN:
         return read_column(state, reading);
     case FIELD_RANK_COLUMN:
+        reading->rank = state->of_step ? rank : NULL;
         return read_cell(state, reading, &rank->cells);
     case FIELD_STEP_COLUMN:
         return read_cell(state, reading, &step->cells);
@@ -232,7 +233,7 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
 
 static void note_reading(struct reader_state *state, const struct reading *reading)
 {
-    if (!reading->place && reading->object != state->subject &&
+    if (!reading->place && !reading->rank && reading->object != state->subject &&
         reading->object != state->causes->model)
         return;
     /* A site's ranks are read one after the other, so a repeat is among the last few. */
@@ -240,7 +241,7 @@ static void note_reading(struct reader_state *state, const struct reading *readi
         struct reading *earlier = &state->readings.items[--i];
         if (earlier->attribute != reading->attribute || earlier->place != reading->place)
             continue;
-        if (reading->object == state->subject)
+        if (reading->object == state->subject || reading->rank)
             *earlier = *reading;
         return;
     }

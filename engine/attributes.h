@@ -9,6 +9,7 @@ struct reading {
     int attribute;
     const void *object;
     struct asl_value value;
+    const struct rank *rank;       /* if it is a value of one that is not the subject */
     const struct place *place;     /* if the value is a pattern's, or its cause's */
     const struct cell *cell;       /* of a pattern's value; NULL for others */
     const struct verdict *verdict; /* of a cause */
@@ -20,6 +21,8 @@ struct reader_state {
     struct causes *causes;
     VEC(struct reading) readings; /* of the subject and of the run, and of scaled values anywhere */
     const void *subject;
+    bool of_step; /* the subject is one; then the last reading of each value of a rank is noted too
+                   */
     struct table sets; /* that have been made, by object and attribute */
 };
 

@@ -208,6 +208,7 @@ static void instantiate(struct round *round, int index, struct subject subject)
     VEC_PUSH(hypotheses->current, hypothesis);
 
     round->reader.subject = subject.object;
+    round->reader.of_step = subject.object == subject.step;
     round->reader.readings.count = 0;
     decide(round, property, hypothesis);
     if (hypothesis->status == STATUS_HOLDS) {
@@ -281,6 +282,7 @@ static void list_findings(struct round *round, int index)
             hypothesis->place->whole->listed = true;
         if (hypothesis->listed && hypothesis->severity < settings->refine) {
             round->reader.subject = hypothesis->subject;
+            round->reader.of_step = hypothesis->subject == hypothesis->step;
             round->reader.readings.count = 0;
             decide(round, &hypotheses->program->properties[index], hypothesis);
             describe(round, &hypotheses->program->properties[index], hypothesis);

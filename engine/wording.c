@@ -64,9 +64,12 @@ void word_hypothesis(const struct hypotheses *hypotheses, struct model *model,
     record->inputs = inputs;
     for (size_t i = 0; i < hypothesis->reading_count; i++) {
         const struct reading *reading = &hypothesis->readings[i];
-        const char *value = reading->object == hypothesis->subject || reading->object == model
-                                ? word_reading(hypotheses->program, model, reading)
-                                : NULL;
+        const char *value =
+            reading->object == hypothesis->subject || reading->object == model || reading->rank
+                ? word_reading(hypotheses->program, model, reading)
+                : NULL;
+        if (value && reading->rank)
+            value = arena_printf(&model->arena, "%s on rank %d", value, reading->rank->number);
         if (value)
             inputs[record->input_count++] = (struct db_input){
                 attribute_title(hypotheses->program, reading->attribute, &model->arena), value};

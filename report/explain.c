@@ -13,6 +13,7 @@
 enum {
     COLUMN = 13,
     MOST_SERIES = 8,
+    MOST_ATTRIBUTES = 12,
     MOST_PLACES = 3,
     MOST_RANKS = 4,
     MOST_CALLERS = 12,
@@ -206,8 +207,12 @@ static void write_series(struct explanation *explanation, const struct series *s
         ROW(explanation, "    why", "%s%s", first->reason,
             series->ids.count > 1 ? " (the first time)" : "");
     char *measured = NULL, *places = NULL;
-    for (const char *const *attribute = first->measured; *attribute; attribute++)
-        xappend(&measured, "%s%s", measured ? ", " : "", *attribute);
+    size_t count = 0, named = 0;
+    for (; first->measured[count]; count++)
+        if (within(explanation, count, MOST_ATTRIBUTES))
+            xappend(&measured, "%s%s", named++ ? ", " : "", first->measured[count]);
+    if (named < count)
+        xappend(&measured, " and %zu" TIE "more", count - named);
     if (measured)
         ROW(explanation, "    measured", "%s", measured);
     size_t i = 0;

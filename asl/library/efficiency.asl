@@ -15,7 +15,8 @@ FUNCTION TIME idle_in_mpi(Process p) =
 FUNCTION TIME idle_outside_mpi(Process p) =
     IF spare_threads(p) == 0 THEN 0 s
     ELSE MAX(spare_threads(p) * time_alone(p) - p.helper_time, 0 s)
-         + MAX(p.team * p.region_time - p.team_time, 0 s);
+         + MAX(p.team * SUM(s.time WHERE s IN p.thread_sites AND s.construct == ThreadRegion)
+               - p.team_time, 0 s);
 
 FUNCTION TIME mpi_io_of(Process p) = SUM(s.time WHERE s IN p.sites AND s.kind == Io);
 FUNCTION TIME mpi_after_start(Process p) = p.mpi_time - p.setup_time;

@@ -117,6 +117,12 @@ def test_thread_efficiencies():
     assert sum(result.json["breakdown"].values()) == pytest.approx(1)
 
 
+def test_a_region_that_outlasts_the_search_is_not_idle():
+    result = harness.search([openmp("gcc"), "one_long_region"], "--stop-after", "400ms")
+    assert result.json["breakdown"]["idle_threads"] < 0.2
+    assert result.json["efficiency"]["thread_efficiency"] > 0.8
+
+
 @pytest.mark.parametrize("strategy, found", [("threads", True), ("io", False), ("node", False)])
 def test_a_strategy_keeps_to_its_family(strategy, found):
     result = harness.search([planted("threads.c"), "planted", "critical"], "--strategy", strategy)

@@ -89,6 +89,12 @@ static void nested(void)
     printf("%d\n", count);
 }
 
+static void one_long_region(void)
+{
+#pragma omp parallel num_threads(2)
+    COMPUTE(0.8);
+}
+
 /* For Python, which loads this file as a library. */
 int run_in_library(void);
 int run_in_library(void)
@@ -101,7 +107,8 @@ int run_in_library(void)
 int main(int argc, char **argv)
 {
     (void)argc;
-    static const struct scenario all[] = {SCENARIO(tasks), SCENARIO(worksharing), SCENARIO(nested)};
+    static const struct scenario all[] = {SCENARIO(tasks), SCENARIO(worksharing), SCENARIO(nested),
+                                          SCENARIO(one_long_region)};
     chosen(all, LENGTH(all), argv)->run();
     return 0;
 }
