@@ -154,11 +154,22 @@ static bool is_entered(const instruction_list *function, const struct window *wi
     return false;
 }
 
+/* Whether the data that an instruction names are within reach of all the detours. */
+static bool stays_in_reach(const struct detours *detours, const struct instruction *at)
+{
+    enum { MARGIN = 1 << 20 };
+    int32_t distance = 0;
+    if (at->relative)
+        memcpy(&distance, at->bytes + at->relative, sizeof distance);
+    return llabs((int64_t)(at->address - detours->start) + distance) < INT32_MAX - MARGIN;
+}
+
 /* A call returns to the original, so it can only come last. */
-static bool can_move(const struct window *window)
+static bool can_move(const struct detours *detours, const struct window *window)
 {
     for (const struct instruction *at = window->first; at < window->end; at++)
-        if (at->rigid || (at->flow == FLOW_CALL && at + 1 < window->end))
+        if (at->rigid || !stays_in_reach(detours, at) ||
+            (at->flow == FLOW_CALL && at + 1 < window->end))
             return false;
     return true;
 }
@@ -187,7 +198,8 @@ const char *detour_function(struct detours *detours, const instruction_list *fun
     while (window.end < last &&
            (size_of(&window) < JUMP_SIZE || is_entered(function, &window, window.first->address)))
         window.end++;
-    if (size_of(&window) + (window.end == last ? padding : 0) < JUMP_SIZE || !can_move(&window))
+    if (size_of(&window) + (window.end == last ? padding : 0) < JUMP_SIZE ||
+        !can_move(detours, &window))
         return TANGLED;
     VEC_PUSH(detours->diversions, (struct diversion){window.first->address, here(detours)});
     emit_count(detours, counter, false, true);
@@ -211,7 +223,7 @@ static bool find_window(const instruction_list *function, const struct instructi
 {
     while (window->first > limit && size_of(window) < JUMP_SIZE)
         window->first--;
-    if (size_of(window) < JUMP_SIZE || !can_move(window) || window->end[-1].flow == FLOW_CALL)
+    if (size_of(window) < JUMP_SIZE || window->end[-1].flow == FLOW_CALL)
         return false;
     /* What leads into its middle would take the original edge, uncounted. */
     VEC_EACH (at, *function)
@@ -238,7 +250,8 @@ const char *detour_loop(struct detours *detours, const instruction_list *functio
                     (at + 1 == head && is_fallen_into(function, head));
         if (!edge || (at >= head && at <= tail) || at >= limit)
             continue;
-        sound = find_window(function, at > tail ? tail + 1 : function->items, &window);
+        sound = find_window(function, at > tail ? tail + 1 : function->items, &window) &&
+                can_move(detours, &window);
         limit = window.first;
         VEC_PUSH(windows, window);
     }

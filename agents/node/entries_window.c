@@ -74,10 +74,11 @@ static void lead_call(struct process *process, size_t index, uint64_t last_byte,
     int32_t distance;
     memcpy(&distance, call + 1, sizeof distance);
     uint64_t target = address + 1 + (uint64_t)(int64_t)distance;
-    /* Within one binary, a call that leads elsewhere was not the one that reached the function. */
-    bool reaches = counted->object != &binary->image->object ||
-                   target == counted->start + binary->bias ||
-                   image_is_stub(binary->image, target - binary->bias);
+    /* A call that leads elsewhere was a tail call's, or is no direct call at all, but a shorter one
+     * after a byte that looks like it. */
+    bool reaches =
+        (counted->object == &binary->image->object && target == counted->start + binary->bias) ||
+        image_is_stub(binary->image, target - binary->bias);
     uint8_t present[JUMP_SIZE], led = (uint8_t)(call[JUMP_SIZE - 1] + binary->steps);
     if (reaches &&
         pread(memory, present, sizeof present, (off_t)(address + 1 - JUMP_SIZE)) ==

@@ -10,7 +10,9 @@
 #include <string.h>
 #include <unistd.h>
 
-static const double ROUND = 0.06; /* seconds; the kernel counts its time in ticks of up to 10 ms */
+/* In seconds; the kernel counts its time in ticks of up to 10 ms. Rounds grow with the process's
+ * age. */
+static const double ROUND = 0.06, LONGEST_ROUND = 0.5, ROUND_SHARE = 0.01;
 /* The most that a fault is taken to cost, with the release of its page. The rest of the time in the
  * kernel has other reasons. */
 static const double SMALL_FAULT = 4e-6, HUGE_FAULT = 400e-6;
@@ -171,9 +173,11 @@ static void look(struct agent *agent, struct process *process)
     struct state *state = state_of(process);
     struct reading now = {.time = clock_now()};
     struct memory_size size;
-    bool due = now.time >= state->last.time + ROUND || process->ended;
+    double age = now.time - state->series.points[0].time;
+    bool due = now.time >= state->last.time + fmin(fmax(ROUND_SHARE * age, ROUND), LONGEST_ROUND) ||
+               process->ended;
     follow_faults(agent, process);
-    if (!due && now.time < state->series.points[0].time + SERIES_POINTS * ROUND / 4) {
+    if (!due && age < SERIES_POINTS * ROUND / 4) { /* a short life needs its points sooner */
         if (read_size(process, &size, &state->peak) && !process_is_paused(process))
             series_add(&state->series, now.time, size);
     } else if (due && read_faults(process, &now) && read_size(process, &size, &state->peak)) {

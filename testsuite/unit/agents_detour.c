@@ -131,9 +131,25 @@ TEST(a_detour_changes_nothing_and_counts_every_entry)
     munmap(memory, ROOM);
 }
 
+TEST(data_out_of_reach_are_refused)
+{
+    static const uint8_t code[] = {0x8b, 0x05, 0,   0,
+                                   0,    0x70, 0xc3}; /* mov 0x70000000(%rip), %eax; ret */
+    instruction_list function = {0};
+    assert_true(instructions_decode(code, sizeof code, 1UL << 40, &function));
+    struct detours near = {.start = (1UL << 40) - (1UL << 24)},
+                   far = {.start = (1UL << 40) - (1UL << 30)};
+    assert_null(detour_function(&near, &function, 0, COUNTER));
+    assert_non_null(detour_function(&far, &function, 0, COUNTER));
+    assert_int_equal(far.diversions.count, 0);
+    detours_free(&near);
+    VEC_FREE(function);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(a_detour_changes_nothing_and_counts_every_entry)};
+        cmocka_unit_test(a_detour_changes_nothing_and_counts_every_entry),
+        cmocka_unit_test(data_out_of_reach_are_refused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
