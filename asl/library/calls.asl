@@ -13,7 +13,7 @@ CLASS Counted EXTENDS Place {
 
 EXTEND Function {
     /// Exact with --focus. Else it is scaled from windows in which its direct calls were counted,
-    /// and is too low for calls of a few nanoseconds, which counting slows down.
+    /// and can be off by a factor of five for calls of a few nanoseconds, which counting slows down.
     NUMBER calls BY entries;
     /// Its machine instructions; 0 if it has a loop, or was inlined.
     NUMBER straight_length BY code;
@@ -58,9 +58,9 @@ PROPERTY TinyFunctionCalls(Function f) FAMILY Node {
     CONFIDENCE: 0.8;
     SEVERITY:   share_of_run(MIN(f.time_with_calls * call_length / (call_length + f.straight_length),
                                  f.calls * longest_call_overhead));
-    ADVICE:     "at least {f.calls} calls of a function of {f.straight_length} instructions: let "
-                "the compiler inline it, as in a header or with -flto, or give it a whole array "
-                "in each call";
+    ADVICE:     "a function of {f.straight_length} instructions is called every few nanoseconds: "
+                "let the compiler inline it, as in a header or with -flto, or give it a whole "
+                "array in each call";
 }
 
 /// What optimisation is taken to save. It is often more.
