@@ -107,5 +107,14 @@ static void read_meters(struct agent *agent, struct process *process)
     meters_read(agent, process, "IoSite", take);
 }
 
-const struct instrument instrument_io = {
-    .begin = begin, .look = read_meters, .report = read_meters};
+/* A witness must be read while the other ranks' rings still hold its moment, and only a new trace
+ * brings one. */
+static void look(struct agent *agent, struct process *process)
+{
+    uintptr_t traces = process->shared->trace_head;
+    if (process->world && traces != (uintptr_t)process->states[INSTRUMENT_io])
+        read_meters(agent, process);
+    process->states[INSTRUMENT_io] = (void *)traces;
+}
+
+const struct instrument instrument_io = {.begin = begin, .look = look, .report = read_meters};

@@ -83,7 +83,7 @@ static double huge_faults(double now)
     return count;
 }
 
-static bool read_faults(struct process *process, struct reading *reading)
+static bool read_faults(const struct process *process, struct reading *reading)
 {
     enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, SYSTEM_TIME = 15 }; /* as proc(5) numbers them */
     char path[64], text[1024];
@@ -96,7 +96,7 @@ static bool read_faults(struct process *process, struct reading *reading)
     reading->faults = values[MINOR_FAULTS] + values[MAJOR_FAULTS];
     reading->system_time = values[SYSTEM_TIME] / (double)sysconf(_SC_CLK_TCK);
     reading->huge_faults = huge_faults(reading->time);
-    reading->io_time = ledger_entry(process, 0, "io_time")->value;
+
     return field;
 }
 
@@ -124,9 +124,12 @@ static void share_out(struct process *process)
     state->repeated = state->seconds = state->grown = 0;
 }
 
-static void count_round(struct process *process, struct reading now)
+static void count_round(struct agent *agent, struct process *process, struct reading now)
 {
     struct state *state = state_of(process);
+    if (now.system_time > state->last.system_time && now.faults > state->last.faults)
+        instrument_io.report(agent, process); /* its time in the kernel is not that of faults */
+    now.io_time = ledger_entry(process, 0, "io_time")->value;
     double faults = now.faults - state->last.faults, grown = state->peak - state->peak_counted;
     double most =
         faults * SMALL_FAULT + fmin(faults, now.huge_faults - state->last.huge_faults) * HUGE_FAULT;
@@ -183,7 +186,7 @@ static void look(struct agent *agent, struct process *process)
     } else if (due && read_faults(process, &now) && read_size(process, &size, &state->peak)) {
         if (!process_is_paused(process))
             series_add(&state->series, now.time, size);
-        count_round(process, now);
+        count_round(agent, process, now);
         follow_faults(agent, process);
     }
 }
