@@ -1,4 +1,5 @@
 /* Measures a process's size, and the time of the page faults that do not add to it. */
+#include "agents/node/files.h"
 #include "agents/node/instruments.h"
 #include "agents/node/ledger.h"
 #include "agents/node/memory_series.h"
@@ -6,7 +7,6 @@
 #include "base/clock.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -43,16 +43,6 @@ static struct state *state_of(const struct process *process)
     return process->states[INSTRUMENT_memory];
 }
 
-static bool read_text(const char *path, char *text, size_t size)
-{
-    FILE *file = fopen(path, "re");
-    size_t length = file ? fread(text, 1, size - 1, file) : 0;
-    text[length] = '\0';
-    if (file)
-        fclose(file);
-    return length > 0;
-}
-
 /* The number after a key, which starts with its line's break. */
 static double number_after(const char *text, const char *key)
 {
@@ -62,12 +52,11 @@ static double number_after(const char *text, const char *key)
 
 static bool read_size(const struct process *process, struct memory_size *size, double *peak)
 {
-    char path[64], text[4096];
-    snprintf(path, sizeof path, "/proc/%d/status", process->pid);
-    read_text(path, text, sizeof text);
+    char *text = file_text("/proc/%d/status", process->pid);
     *size = (struct memory_size){1024 * number_after(text, "\nRssAnon:"),
                                  1024 * number_after(text, "\nVmData:")};
     *peak = fmax(*peak, 1024 * number_after(text, "\nVmHWM:"));
+    free(text);
     return size->mapped > 0;
 }
 
@@ -75,9 +64,10 @@ static bool read_size(const struct process *process, struct memory_size *size, d
 static double huge_faults(double now)
 {
     static double count, when;
-    static char text[16384];
-    if (now > when + ROUND / 2 && read_text("/proc/vmstat", text, sizeof text)) {
+    if (now > when + ROUND / 2) {
+        char *text = file_text("/proc/vmstat");
         count = number_after(text, "\nthp_fault_alloc ");
+        free(text);
         when = now;
     }
     return count;
@@ -86,9 +76,8 @@ static double huge_faults(double now)
 static bool read_faults(const struct process *process, struct reading *reading)
 {
     enum { MINOR_FAULTS = 10, MAJOR_FAULTS = 12, SYSTEM_TIME = 15 }; /* as proc(5) numbers them */
-    char path[64], text[1024];
-    snprintf(path, sizeof path, "/proc/%d/stat", process->pid);
-    const char *field = read_text(path, text, sizeof text) ? strrchr(text, ')') : NULL;
+    char *text = file_text("/proc/%d/stat", process->pid);
+    const char *field = strrchr(text, ')');
     double values[SYSTEM_TIME + 1] = {0};
     for (int number = 3; number <= SYSTEM_TIME && field && (field = strchr(field + 1, ' '));
          number++)
@@ -97,7 +86,9 @@ static bool read_faults(const struct process *process, struct reading *reading)
     reading->system_time = values[SYSTEM_TIME] / (double)sysconf(_SC_CLK_TCK);
     reading->huge_faults = huge_faults(reading->time);
 
-    return field;
+    bool whole = field;
+    free(text);
+    return whole;
 }
 
 static void note_fault(void *context, struct sighted where, double count)

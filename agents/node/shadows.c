@@ -1,5 +1,6 @@
 #include "agents/node/shadows.h"
 
+#include "agents/node/files.h"
 #include "agents/node/unwind_space.h"
 
 #include <fcntl.h>
@@ -21,19 +22,15 @@ typedef VEC(struct region) region_list;
 static region_list read_regions(int pid)
 {
     region_list regions = {0};
-    char *path = xprintf("/proc/%d/maps", pid), *line = NULL, access[5];
-    FILE *file = fopen(path, "re");
+    char *text = file_text("/proc/%d/maps", pid), access[5];
     struct region region;
-    for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));) {
         if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s", &region.start, &region.end, access) != 3)
             continue;
         region.executable = strcmp(access, "r-xp") == 0;
         VEC_PUSH(regions, region);
     }
-    if (file)
-        fclose(file);
-    free(line);
-    free(path);
+    free(text);
     return regions;
 }
 
@@ -62,15 +59,9 @@ static int find_steps(const region_list *regions, struct region code)
 /* With a shadow stack, a return address that no call has pushed ends the program. */
 static bool checks_returns(int pid)
 {
-    char *path = xprintf("/proc/%d/status", pid), line[256];
-    FILE *file = fopen(path, "re");
-    bool checks = false;
-    while (file && fgets(line, sizeof line, file))
-        checks |= strncmp(line, "x86_Thread_features:", strlen("x86_Thread_features:")) == 0 &&
-                  strstr(line, "shstk");
-    if (file)
-        fclose(file);
-    free(path);
+    char *text = file_text("/proc/%d/status", pid);
+    bool checks = strstr(text, "\nx86_Thread_features:\tshstk");
+    free(text);
     return checks;
 }
 

@@ -1,5 +1,6 @@
 #include "agents/node/strays.h"
 
+#include "agents/node/files.h"
 #include "agents/node/places.h"
 #include "agents/node/process.h"
 #include "agents/wire/contact.h"
@@ -29,15 +30,9 @@ static bool has_variable(int pid, const char *name, const char *part)
 /* Loading a large program can take long. */
 static bool will_greet(int pid)
 {
-    char path[64], *line = NULL;
-    snprintf(path, sizeof path, "/proc/%d/maps", pid);
-    FILE *file = has_variable(pid, CONTACT_VARIABLE, "") ? fopen(path, "re") : NULL;
-    bool loaded = false;
-    for (size_t size = 0; file && !loaded && getline(&line, &size, file) > 0;)
-        loaded = strstr(line, "libsounder-probe");
-    free(line);
-    if (file)
-        fclose(file);
+    char *mappings = file_text("/proc/%d/maps", pid);
+    bool loaded = strstr(mappings, "libsounder-probe") && has_variable(pid, CONTACT_VARIABLE, "");
+    free(mappings);
     return loaded;
 }
 

@@ -52,7 +52,7 @@ static void take(struct agent *agent, struct process *process, const struct grow
     const char *object = shared_text(process->shared, growth->meter->object);
     enum construct construct = growth->meter->kind;
     if (!growth->call || binary_is_mpi(object) ||
-        (binary_is_openmp(object) && strncmp(growth->call, "omp", strlen("omp")) != 0))
+        (binary_role(object) == ROLE_OPENMP && strncmp(growth->call, "omp", strlen("omp")) != 0))
         return;
     uint64_t site = growth->place;
     double tick = agent->timebase.tick, calls = (double)growth->counts[THREAD_CALLS];

@@ -1,10 +1,10 @@
 #include "agents/node/topology.h"
 
+#include "agents/node/files.h"
 #include "base/alloc.h"
 
 #include <hwloc/linux.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 hwloc_topology_t topology_load(void)
@@ -41,15 +41,10 @@ int topology_cores(hwloc_topology_t topology, hwloc_const_bitmap_t cpus)
 /* The first two numbers of a file; those that it lacks are 0. */
 static void read_pair(const char *folder, const char *name, double pair[2])
 {
-    char *path = xprintf("%s/%s", folder, name), text[64] = "", *rest;
-    FILE *file = fopen(path, "re");
-    if (file && !fgets(text, sizeof text, file))
-        *text = '\0';
-    if (file)
-        fclose(file);
+    char *text = file_text("%s/%s", folder, name), *rest;
     pair[0] = strtod(text, &rest);
     pair[1] = strtod(rest, NULL);
-    free(path);
+    free(text);
 }
 
 static double quota_in(const char *folder)
@@ -73,8 +68,7 @@ static double quota_of_line(char *line, const char *root)
     free(listed);
     if (!counts)
         return INFINITY;
-    char *folder =
-        xprintf("%s%s%.*s", root, *controllers ? "/cpu" : "", (int)strcspn(line, "\n"), line);
+    char *folder = xprintf("%s%s%s", root, *controllers ? "/cpu" : "", line);
     double least = quota_in(folder);
     for (char *slash; (slash = strrchr(folder + strlen(root), '/'));) {
         *slash = '\0';
@@ -86,13 +80,10 @@ static double quota_of_line(char *line, const char *root)
 
 double topology_quota(const char *groups, const char *root)
 {
-    FILE *file = fopen(groups, "re");
+    char *text = file_text("%s", groups);
     double least = INFINITY;
-    char *line = NULL;
-    for (size_t size = 0; file && getline(&line, &size, file) > 0;)
+    for (char *rest = text, *line; (line = strsep(&rest, "\n"));)
         least = fmin(least, quota_of_line(line, root));
-    free(line);
-    if (file)
-        fclose(file);
+    free(text);
     return least;
 }

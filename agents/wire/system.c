@@ -79,11 +79,6 @@ bool binary_is_mpi(const char *path)
     return is_among(path, MPI_LIBRARIES);
 }
 
-bool binary_is_openmp(const char *path)
-{
-    return is_among(path, OPENMP_LIBRARIES);
-}
-
 enum role binary_role(const char *path)
 {
     static const char *const C_LIBRARIES[] = {"libc", "libpthread", NULL};

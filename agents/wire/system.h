@@ -22,4 +22,3 @@ enum role binary_role(const char *path);
 
 /* Whether it is part of an MPI library, or of what that uses for the network. */
 bool binary_is_mpi(const char *path);
-bool binary_is_openmp(const char *path);
