@@ -161,9 +161,14 @@ NOINLINE static void integrate(void)
     int points = (int)(POINTS * strength);
     chunk = planted ? 1 : 1000;
     double start = watch_now(), sum = 0;
-#pragma omp parallel for schedule(dynamic, chunk) reduction(+ : sum) num_threads(2) // @chunks
-    for (int i = 0; i < points; i++)                                                // @chunks
-        sum += smoothed(i);                                                         // @chunks
+#pragma omp parallel reduction(+ : sum) num_threads(2)
+    {
+#pragma omp for schedule(dynamic, chunk) nowait // @chunks
+        for (int i = 0; i < points; i++)        // @chunks
+            sum += smoothed(i);                 // @chunks
+        arrive();
+    }
+    claim_imbalance("chunks");
     result = sum;
     watch_claim("TinyChunks", "chunks", 2 * (watch_now() - start));
     work_evenly(planted ? USUAL : 0.01);

@@ -164,10 +164,15 @@ contains
     chunk = merge(1, 1000, planted)
     total = 0
     start = watch_now()
-    !$omp parallel do schedule(dynamic, chunk) reduction(+:total) num_threads(2) ! @chunks
+    !$omp parallel reduction(+:total) num_threads(2)
+    !$omp do schedule(dynamic, chunk) ! @chunks
     do i = 1, int(150000 * strength)
       total = total + smoothed(dble(i)) ! @chunks
     end do
+    !$omp end do nowait
+    call arrive()
+    !$omp end parallel
+    call claim("ThreadImbalance", "chunks", abs(ends(0) - ends(1)))
     kept = total
     call claim("TinyChunks", "chunks", 2 * (watch_now() - start))
   end subroutine
