@@ -21,8 +21,11 @@ FUNCTION TIME idle_outside_mpi(Process p) =
 FUNCTION TIME mpi_io_of(Process p) = SUM(s.time WHERE s IN p.sites AND s.kind == Io);
 FUNCTION TIME mpi_after_start(Process p) = p.mpi_time - p.setup_time;
 
-/// The most CPU time that it can have had: the last reading is some time before its end.
-FUNCTION TIME cpu_bound_of(Process p) = 105% * p.cpu_time + p.threads * 40 ms;
+/// The most that it can have computed. Where an OpenMP team is all its threads, their idleness is
+/// timed. Else only the CPU time tells, whose last reading is some time before the end.
+FUNCTION TIME cpu_bound_of(Process p) =
+    IF p.threads <= spare_threads(p) + 1 THEN capacity_of(p)
+    ELSE 105% * p.cpu_time + p.threads * 40 ms;
 
 // Efficiencies. They leave out MPI_Init, and take all time outside MPI and the OpenMP runtime as
 // useful, also that on files.
@@ -121,9 +124,7 @@ FUNCTION TIME queued_part(Process p) =
     IF p.queued_time == 0 s THEN 0 s
     ELSE MIN(p.queued_time, left_over(p) * p.queued_time / (p.queued_time + p.cpu_time));
 
-FUNCTION TIME computing_part(Process p) =
-    LET rest = left_over(p) - queued_part(p); IN
-    IF p.threads == 1 THEN rest ELSE MIN(rest, cpu_bound_of(p));
+FUNCTION TIME computing_part(Process p) = MIN(left_over(p) - queued_part(p), cpu_bound_of(p));
 
 /// On a CPU, outside all of the following.
 FIGURE computation(Run r) IN breakdown {

@@ -109,12 +109,18 @@ def test_the_report_opens_with_efficiencies_and_a_whole_breakdown(through_librar
     assert sum(int(word.rstrip("%,")) for word in opening[1].split() if "%" in word) == 100
 
 
-def test_thread_efficiencies():
-    result = harness.search([planted("threads.c"), "planted", "loop"])
-    efficiency = result.json["efficiency"]
-    assert efficiency["thread_load_balance"] == pytest.approx((17.3 + 3) / 2 / 17.3, abs=0.06)
-    assert efficiency["thread_communication_efficiency"] > 0.93
-    assert sum(result.json["breakdown"].values()) == pytest.approx(1)
+@pytest.mark.parametrize("style", ["loop", "critical"])
+def test_thread_efficiencies(style, tmp_path):
+    result = harness.search([planted("threads.c"), "planted", style], cwd=tmp_path)
+    claims = [line.split() for line in (tmp_path / "claims.0").read_text().splitlines()]
+    uneven, locked = (sum(int(claim[2]) for claim in claims if claim[0] == name) / 1e9
+                      / result.json["run"]["core_seconds"]
+                      for name in ("ThreadImbalance", "LockContention"))
+    efficiency, parts = result.json["efficiency"], result.json["breakdown"]
+    assert efficiency["thread_load_balance"] == pytest.approx(1 - uneven, abs=0.06)
+    assert efficiency["thread_communication_efficiency"] == pytest.approx(
+        1 - (locked + parts["openmp_overhead"]) / efficiency["thread_load_balance"], abs=0.03)
+    assert sum(parts.values()) == pytest.approx(1)
 
 
 def test_a_region_that_outlasts_the_search_is_not_idle():

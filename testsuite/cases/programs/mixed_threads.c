@@ -2,6 +2,7 @@
 // in a region, a critical section that both want, and work outside the regions.
 #include "alone.h"
 
+#include <math.h>
 #include <omp.h>
 
 enum { ROUNDS = 30 };
@@ -11,6 +12,14 @@ static double extra(int problem)
     return 0.0051 * (style[problem] - '0');
 }
 
+// A thread that ends late because it was woken late had no more to do.
+static void claim_imbalance(const char *marker, const double *starts, const double *ends)
+{
+    int late = ends[1] > ends[0];
+    double wait = ends[late] - ends[!late], more = wait - (starts[late] - starts[!late]);
+    watch_claim("ThreadImbalance", marker, fmax(fmin(wait, more), 0));
+}
+
 NOINLINE static void refine(void)
 {
     COMPUTE_FOR(extra(0)); // @refine
@@ -18,16 +27,16 @@ NOINLINE static void refine(void)
 
 NOINLINE static void sweep(void)
 {
-    double ends[2];
+    double starts[2], ends[2];
 #pragma omp parallel num_threads(2) // @sweep
     {
+        starts[omp_get_thread_num()] = watch_now();
         COMPUTE_FOR(0.002);
         if (omp_get_thread_num() == 1)
             refine();
         ends[omp_get_thread_num()] = watch_now();
     }
-    watch_claim("ThreadImbalance", "sweep",
-                ends[0] > ends[1] ? ends[0] - ends[1] : ends[1] - ends[0]);
+    claim_imbalance("sweep", starts, ends);
 }
 
 NOINLINE static void merge(void)
@@ -39,11 +48,11 @@ NOINLINE static void merge(void)
 NOINLINE static void gather(void)
 {
     int entered = 0;
-    double ends[2];
+    double starts[2], ends[2];
 #pragma omp parallel num_threads(2)
     {
         bool first;
-        double start = watch_now();
+        double start = starts[omp_get_thread_num()] = watch_now();
 #pragma omp critical // @critical
         {
             watch_claim("LockContention", "critical", watch_now() - start);
@@ -54,8 +63,7 @@ NOINLINE static void gather(void)
             COMPUTE_FOR(extra(1));
         ends[omp_get_thread_num()] = watch_now();
     }
-    watch_claim("ThreadImbalance", "gather",
-                ends[0] > ends[1] ? ends[0] - ends[1] : ends[1] - ends[0]);
+    claim_imbalance("gather", starts, ends);
 }
 
 NOINLINE static void renumber(void)

@@ -123,14 +123,26 @@ void watch_bytes(long bytes)
     records[count - 1].bytes = bytes;
 }
 
+// Unlike the thread's CPU clock, this runs on while a hypervisor has taken the CPU away, as core
+// time does.
+static int64_t time_unqueued(void)
+{
+    char text[96] = "", *queued;
+    FILE *file = fopen("/proc/thread-self/schedstat", "r");
+    if (!file || !fgets(text, sizeof text, file) || fclose(file) != 0 ||
+        !(queued = strchr(text, ' ')))
+        err(1, "cannot read the scheduler's statistics");
+    return nanoseconds(CLOCK_MONOTONIC) - strtoll(queued, NULL, 10);
+}
+
 void watch_cpu_enter(void)
 {
-    entered = nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    entered = time_unqueued();
 }
 
 void watch_cpu_leave(const char *words)
 {
-    add(words, 0, entered, nanoseconds(CLOCK_THREAD_CPUTIME_ID));
+    add(words, 0, entered, time_unqueued());
 }
 
 double watch_now(void)

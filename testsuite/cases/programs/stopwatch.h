@@ -8,7 +8,7 @@
 //   start, done                it only starts, or only completes, that operation
 //   poll                       tests in a tight loop
 //   flood                      a loop of small collectives that are too many to record
-//   cpu                        no call, but computing, on the thread's CPU clock
+//   cpu                        no call, but computing, less the waits for a CPU
 //   #TAG                       the message's tag
 //   @MARKER                    the comment that marks the call's line
 #ifndef STOPWATCH_H
