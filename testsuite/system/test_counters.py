@@ -86,7 +86,7 @@ def test_papi_spreads_events_over_experiments():
         [pytest.approx(cpu / 2, rel=0.15)] * 2
     by_function = {figure["where"]["function"]: figure["value"]
                    for figure in figures(result, "instructions_of_function")}
-    assert by_function["kernel"] == pytest.approx(2.4e9, rel=0.2)
+    assert by_function["kernel"] == pytest.approx(float(result.stdout.split()[3]) * 1e9, rel=0.2)
     assert total(result, "PAPI_TOT_CYC")["value"] == pytest.approx(cpu, rel=0.15)
     assert "scaled" in total(result, "PAPI_TOT_CYC")["note"]
 

@@ -89,17 +89,25 @@ def test_time_in_an_assembly_kernel_is_the_calling_line(tmp_path):
     assert spots[0]["library"]["object"] == "libopenblas.so"
 
 
+def stopwatches(result):
+    """The seconds of all ranks: at the first barrier, at the second, and computing."""
+    return zip(*([float(word) for word in line.split()] for line in result.stdout.splitlines()))
+
+
 def test_a_wait_in_a_wrapper_has_its_callers(through_library):
     wait = harness.findings(through_library, "WaitAtBarrier")[0]
     shares = {path["callers"][-1]["line"]: path["share"] for path in wait["call_paths"]}
-    assert shares == {marked("often"): pytest.approx(0.75, abs=0.2),
-                      marked("seldom"): pytest.approx(0.25, abs=0.2)}
+    often, seldom, _ = map(sum, stopwatches(through_library))
+    assert shares == {marked("often"): pytest.approx(often / (often + seldom), abs=0.2),
+                      marked("seldom"): pytest.approx(seldom / (often + seldom), abs=0.2)}
     assert f"main (through_library.c:{marked('often')})" in through_library.stderr
 
 
 def test_the_report_opens_with_efficiencies_and_a_whole_breakdown(through_library):
     efficiency, parts = (through_library.json[name] for name in ("efficiency", "breakdown"))
-    assert efficiency["load_balance"] == pytest.approx((24 + 4) / 2 / 24, abs=0.06)
+    *_, computing = stopwatches(through_library)
+    balance = sum(computing) / 2 / max(computing)
+    assert efficiency["load_balance"] == pytest.approx(balance, abs=0.06)
     assert efficiency["parallel_efficiency"] == pytest.approx(
         efficiency["load_balance"] * efficiency["communication_efficiency"]
         * efficiency["thread_efficiency"])

@@ -76,11 +76,25 @@ static double cpu_seconds(const struct tally *tally)
     return sampler_usage(tally->sampler).cpu_seconds;
 }
 
+/* Like the timer, and unlike CPU time, this runs on while a hypervisor has taken the CPU away. */
+static double unqueued_seconds(const struct tally *tally)
+{
+    char text[96] = "", *path = xprintf("/proc/%d/schedstat", tally->pid), *queued;
+    FILE *file = fopen(path, "re");
+    assert_non_null(file);
+    assert_non_null(fgets(text, sizeof text, file));
+    fclose(file);
+    free(path);
+    strtoull(text, &queued, 10);
+    return clock_now() - 1e-9 * strtod(queued, NULL);
+}
+
 static void weights_add_up_across_changes_of_rate(void **state)
 {
     (void)state;
     struct tally tally = watch("spin", 100);
-    double before = cpu_seconds(&tally);
+    step(&tally);
+    double before = unqueued_seconds(&tally), sampled = tally.running;
     for (int round = 0; round < 8; round++) {
         double hertz = round % 2 ? 1000 : 100, until = cpu_seconds(&tally) + 0.08;
         int count = tally.running_count;
@@ -89,8 +103,7 @@ static void weights_add_up_across_changes_of_rate(void **state)
         count = tally.running_count - count;
         assert_in_range(count, 0.04 * hertz, 0.3 * hertz);
     }
-    /* The timer also counts what a hypervisor steals; CPU time does not. */
-    assert_in_range(100 * tally.running / (cpu_seconds(&tally) - before), 90, 125);
+    assert_in_range(100 * (tally.running - sampled) / (unqueued_seconds(&tally) - before), 90, 115);
     finish(&tally);
 }
 
