@@ -15,9 +15,14 @@ all:
 # so every rule that runs a tool waits for it, and flags are computed when they are first used.
 READY := $(filter setup,$(MAKECMDGOALS))
 once = $(eval $(1) := $$(shell $(2)))$($(1))
-PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf hwloc papi
-PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES))
-PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES))
+PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf hwloc papi zlib libpcre2-8
+
+# OTF2 and OTF are optional. The files that need one are empty without its HAVE_ macro.
+OTF_CFLAGS = $(PKG_CONFIG) --cflags 'otf2 >= 3' 2>/dev/null && echo -DHAVE_OTF2; \
+    otfconfig --includes 2>/dev/null | sed 's/-I/-DHAVE_OTF -isystem /'
+OTF_LIBS = $(PKG_CONFIG) --libs otf2 2>/dev/null; otfconfig --libs 2>/dev/null
+PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES); $$(OTF_CFLAGS))
+PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES); $$(OTF_LIBS))
 MPIS := openmpi mpich
 find_headers = PKG_CONFIG='$(PKG_CONFIG)' agents/probe/mpi/find-headers $(1) '$(MPICC)'
 HEADERS_openmpi = $(call once,HEADERS_openmpi,$(call find_headers,openmpi))
@@ -46,14 +51,14 @@ $(BUILD)/obj/%.a:
 $(call layers,base): $(call objects,base)
 $(call layers,asl): $(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/asl/parser.o
 $(call layers,wire): $(call objects,agents/wire)
-$(call layers,agents): $(call objects,agents/node agents/match)
+$(call layers,agents): $(call objects,agents/node agents/match agents/import)
 $(call layers,db): $(call objects,db)
 $(call layers,engine): $(call objects,engine strategies)
 $(call layers,report): $(call objects,report)
 $(call layers,cli): $(call objects,cli)
 
 # An object depends on the files that its source embeds.
-$(foreach rule,$(shell grep -H '^EMBED' */*.c | sed 's/\.c:.*"\(.*\)".*/.o:\1/'),\
+$(foreach rule,$(shell grep -H '^EMBED' */*.c agents/import/*.c | sed 's/\.c:.*"\(.*\)".*/.o:\1/'),\
     $(eval $(BUILD)/obj/$(rule)))
 
 # The ASL frontend

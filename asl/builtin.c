@@ -24,6 +24,8 @@ static const struct builtin builtins[] = {
     {"SQRT", OP_SQRT, "SQRT(number)"},
     {"ABS", OP_ABS, "ABS(number)"},
     {"KNOWN", OP_KNOWN, "KNOWN(e)"},
+    {"EARLIER", OP_EARLIER, "EARLIER(e)"},
+    {"CONTAINS", OP_CONTAINS, "CONTAINS(text, part)"},
 };
 
 static const struct builtin *find_builtin(const char *name)
@@ -37,6 +39,12 @@ static const struct builtin *find_builtin(const char *name)
 bool asl_is_builtin(const char *name)
 {
     return find_builtin(name) != NULL;
+}
+
+bool asl_is_yielding_builtin(const char *name)
+{
+    const struct builtin *builtin = find_builtin(name);
+    return builtin && (builtin->op == OP_EARLIER || builtin->op == OP_CONTAINS);
 }
 
 void asl_consider_builtins(struct suggestion *suggestion)
@@ -253,6 +261,27 @@ static struct asl_node *check_root(struct checker *c, const struct token *at, st
     return emit_unary(c, at, OP_SQRT, node, type);
 }
 
+static struct asl_node *check_earlier(struct checker *c, const struct expr *call)
+{
+    const struct expr *argument = call->items.first->value;
+    struct asl_node *node = asl_check(c, argument);
+    if (node && (node->type.set || node->type.kind == ASL_OBJECT)) {
+        ERROR(c, argument->span.first, "EARLIER cannot give %s; put the whole expression inside it",
+              asl_type_name(c, node->type));
+        return NULL;
+    }
+    return node ? emit_unary(c, call->token, OP_EARLIER, node, node->type) : NULL;
+}
+
+static struct asl_node *check_containment(struct checker *c, const struct token *at,
+                                          const struct item *first)
+{
+    struct asl_type text = asl_plain_type(ASL_TEXT);
+    struct asl_node *whole = asl_check_as(c, first->value, text, "each argument of CONTAINS");
+    return asl_emit_logic(c, at, OP_CONTAINS, whole,
+                          asl_check_as(c, first->next->value, text, "each argument of CONTAINS"));
+}
+
 static struct asl_node *check_function(struct checker *c, const struct expr *expr,
                                        const struct builtin *builtin)
 {
@@ -263,6 +292,8 @@ static struct asl_node *check_function(struct checker *c, const struct expr *exp
     switch (builtin->op) {
     case OP_KNOWN:
         return emit_unary(c, at, OP_KNOWN, asl_check(c, argument), asl_plain_type(ASL_BOOL));
+    case OP_EARLIER:
+        return check_earlier(c, expr);
     case OP_COUNT:
         return emit_unary(c, at, OP_SIZE, check_set(c, argument, role), asl_plain_type(ASL_NUMBER));
     case OP_UNIQUE:
@@ -292,12 +323,15 @@ struct asl_node *asl_check_builtin(struct checker *c, const struct expr *expr)
     const struct builtin *builtin = find_builtin(expr->token->text);
     enum asl_op op = builtin->op;
     if (expr->range) {
-        bool loops = op != OP_SQRT && op != OP_ABS && op != OP_KNOWN;
+        bool loops = op != OP_SQRT && op != OP_ABS && op != OP_KNOWN && op != OP_EARLIER &&
+                     op != OP_CONTAINS;
         bool keyed = op == OP_ARGMAX || op == OP_ARGMIN;
         return loops && keyed == (expr->b != NULL) ? check_loop(c, expr, op)
                                                    : misused(c, expr, builtin);
     }
     const struct item *first = expr->items.first;
+    if (op == OP_CONTAINS && expr->items.count == 2)
+        return check_containment(c, expr->token, first);
     if ((op == OP_MAX || op == OP_MIN) && first &&
         (first->next || first->value->kind == EXPR_GUARD))
         return check_extreme(c, first, op == OP_MAX ? OP_LARGER : OP_SMALLER);

@@ -11,6 +11,7 @@ enum space {
     SPACE_VALUE, /* constants, globals and members */
     SPACE_FUNCTION,
     SPACE_PROPERTY,
+    SPACE_TEMPLATE,
     SPACE_FIGURE,    /* as section.name */
     SPACE_PATTERN,   /* the attributes that patterns add */
     SPACE_ATTRIBUTE, /* of class 0; each further class has the next */
@@ -28,6 +29,8 @@ struct symbol {
     bool broken;                   /* an attribute without a type */
 };
 
+enum { MOST_CLAUSES = 9 };
+
 /* A declaration and what is known of it. */
 struct definition {
     const struct declaration *syntax;
@@ -41,7 +44,12 @@ struct definition {
     struct asl_routine *routine;
     const struct local *parameters; /* the last one */
     struct asl_node *body;
-    const char *reads[WORLDS]; /* the name of something that it reads there */
+    struct asl_node
+        *clauses[MOST_CLAUSES];      /* of a pattern or a property, in the order of its rules */
+    const struct declaration *block; /* that has those: its own, or its template's */
+    bool faulty;                     /* it has errors */
+    struct definition *override;     /* of a constant, the one that counts */
+    const char *reads[WORLDS];       /* the name of something that it reads there */
 };
 
 /* A variable, and through `outer` all that are in scope with it. */
@@ -64,6 +72,7 @@ struct checker {
     struct definition *current;
     const struct local *scope;
     int depth;
+    struct table tests; /* test.c's, by definition */
     struct error error; /* here, and not on the stack of a deep recursion */
 };
 
@@ -114,6 +123,27 @@ const struct item *asl_find_clause(const struct declaration *declaration, const 
 /* Checks a declaration's expressions, once. Returns false if it is needed for its own sake. */
 bool asl_define(struct checker *c, struct definition *definition, const struct token *use);
 
+/* Whether such a declaration may have the clause, whose name is in any letter case. */
+bool asl_has_rule(enum declaration_kind kind, const char *clause);
+
+/* A clause of a pattern or a property that is checked; NULL if it has none, or a wrong one. */
+struct asl_node *asl_clause_node(const struct definition *definition, const char *clause);
+
+/* adjust.c: applies an OVERRIDE or a DISABLE, and passes over all else. */
+void asl_adjust(struct checker *c, struct definition *definition);
+
+/* apply.c: properties and patterns within expressions. */
+
+/* Whether the call is P(x), or CLAUSE(P(x)). */
+bool asl_is_application(const struct checker *c, const struct expr *call);
+struct asl_node *asl_check_application(struct checker *c, const struct expr *call);
+
+/* test.c */
+void asl_define_test(struct checker *c);
+
+/* Reports each expectation that fails. The program must have no errors. */
+void asl_run_tests(struct checker *c);
+
 /* expression.c */
 
 struct asl_node *asl_check(struct checker *c, const struct expr *expr);
@@ -124,6 +154,12 @@ struct asl_node *asl_check_number(struct checker *c, const struct expr *expr, co
 /* Gives the type that both nodes have, or reports that `what` differ. */
 bool asl_agree(struct checker *c, const struct token *at, const char *what,
                const struct asl_node *a, const struct asl_node *b, struct asl_type *type);
+/* Demands what a text can show. */
+struct asl_node *asl_check_shown(struct checker *c, const struct expr *expr);
+
+/* The settings of a TUNE clause, as one text. */
+struct asl_node *asl_check_settings(struct checker *c, const struct expr *expr);
+
 /* Binds each item lazily, in a scope where names since `boundary` are taken. */
 void asl_check_lets(struct checker *c, struct list lets, const struct local *boundary);
 
@@ -143,9 +179,25 @@ struct asl_node *asl_check_name(struct checker *c, const struct expr *expr);
 struct asl_node *asl_check_attribute(struct checker *c, const struct expr *expr);
 struct asl_node *asl_check_call(struct checker *c, const struct expr *expr);
 
+/* Returns the attribute's index, or -1 if there is an error. */
+int asl_resolve_attribute(struct checker *c, int class, const struct token *name);
+
+/* Whether the call gives as many arguments as the declaration takes; if not, it says so. */
+bool asl_check_arity(struct checker *c, const struct expr *call, const struct declaration *callee);
+
+/* Checks the argument for a parameter of a function or a template that is checked. */
+struct asl_node *asl_check_argument(struct checker *c, const struct definition *callee, int index,
+                                    const struct expr *expr);
+
+/* The current declaration comes to read all that the callee does. */
+void asl_inherit_reads(struct checker *c, const struct token *at, const struct definition *callee);
+
 /* builtin.c */
 
 bool asl_is_builtin(const char *name);
+
+/* Whether it is a built-in whose name a function may take. */
+bool asl_is_yielding_builtin(const char *name);
 void asl_consider_builtins(struct suggestion *suggestion);
 /* Checks a call or aggregate with a built-in's name, a set in braces, or a lone guarded value. */
 struct asl_node *asl_check_builtin(struct checker *c, const struct expr *expr);

@@ -67,6 +67,8 @@ struct asl_node {
     struct asl_node *operands[ASL_OPERANDS];
     struct asl_type type;
     struct asl_value value; /* of a literal */
+    const char *source;     /* of a short truth, as written; NULL once it is encoded */
+    bool mirrored;          /* `a > b` has become `b < a` */
     struct asl_routine *routine;
     int id, depth, loops;
     bool used;

@@ -10,7 +10,7 @@ static const char *keep(struct checker *c, const char *text)
 
 static void allocate_tables(struct checker *c)
 {
-    size_t counts[DECLARE_PROPERTY + 1] = {0}, attributes = 0;
+    size_t counts[DECLARE_QUERY + 1] = {0}, attributes = 0;
     VEC_EACH (declaration, c->syntax->declarations) {
         counts[declaration->kind]++;
         if (declaration->kind <= DECLARE_EVENT)
@@ -34,7 +34,8 @@ static void declare_own_name(struct checker *c, struct definition *d, enum space
     const struct token *name = d->syntax->name;
     if (space == SPACE_TYPE && asl_is_builtin_type(name->text))
         ERROR(c, name, "'%s' is the name of a built-in type", name->text);
-    else if (space == SPACE_FUNCTION && asl_is_builtin(name->text))
+    else if (space == SPACE_FUNCTION && asl_is_builtin(name->text) &&
+             !asl_is_yielding_builtin(name->text))
         ERROR(c, name, "'%s' is the name of a built-in function", name->text);
     else
         asl_declare(c, space, name->text, name, d);
@@ -67,6 +68,14 @@ static void declare_name(struct checker *c, struct definition *d)
         declare_own_name(c, d, SPACE_TYPE);
         break;
     case DECLARE_EXTENSION:
+    case DECLARE_IMPORT:
+    case DECLARE_DISABLING:
+    case DECLARE_OVERRIDE:
+    case DECLARE_TEST:
+    case DECLARE_QUERY:
+        break;
+    case DECLARE_TEMPLATE:
+        declare_own_name(c, d, SPACE_TEMPLATE);
         break;
     case DECLARE_ENUM:
         d->index = (int)p->enum_count++;
@@ -138,8 +147,11 @@ static void cut_circle(struct checker *c, struct definition *d)
         ancestor = ancestor->parent;
     if (ancestor != d)
         return;
-    ERROR(c, d->syntax->parent, "'%s' %s itself", d->syntax->name->text,
-          d->syntax->kind == DECLARE_PROPERTY ? "refines" : "extends");
+    const char *path = d->syntax->name->text;
+    for (ancestor = d->parent; ancestor != d; ancestor = ancestor->parent)
+        path = arena_printf(c->arena, "%s -> %s", path, ancestor->syntax->name->text);
+    ERROR(c, d->syntax->parent, "'%s' %s itself: %s -> %s", d->syntax->name->text,
+          d->syntax->kind == DECLARE_PROPERTY ? "refines" : "extends", path, d->syntax->name->text);
     d->parent = NULL;
 }
 
@@ -218,7 +230,8 @@ static void complete_property(struct checker *c, struct definition *d)
                               .family = syntax->family ? keep(c, syntax->family->text) : family,
                               .origin = asl_origin(syntax->name, &p->code->arena),
                               .refines = d->parent ? d->parent->index : -1,
-                              .observation = syntax->observation};
+                              .observation = syntax->observation,
+                              .own = syntax->name->file->origin == ASL_USER};
 }
 
 /* Parents come first, for they are inherited from. */
@@ -275,13 +288,13 @@ static void add_pattern_attributes(struct checker *c, struct definition *d)
 void asl_declare_all(struct checker *c)
 {
     static void (*const passes[])(struct checker *, struct definition *) = {
-        declare_name, find_parent,           cut_circle, limit_ancestors, complete,
-        extend_class, add_pattern_attributes};
+        declare_name,           find_parent, cut_circle, limit_ancestors, complete, extend_class,
+        add_pattern_attributes, asl_adjust};
     size_t count = c->syntax->declarations.count;
     allocate_tables(c);
     c->definitions = arena_alloc(c->arena, count * sizeof *c->definitions);
     for (size_t i = 0; i < count; i++)
-        c->definitions[i].syntax = &c->syntax->declarations.items[i];
+        c->definitions[i].syntax = c->definitions[i].block = &c->syntax->declarations.items[i];
     for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
         for (size_t i = 0; i < count && !c->messages->stopped; i++)
             passes[pass](c, &c->definitions[i]);

@@ -10,6 +10,7 @@ enum clause_type {
     SHARE,
     QUANTITY,
     WORDS,
+    SETTINGS,
     RANK_SET,
     PLACE_OBJECT,
     CAUSE_OBJECT,
@@ -50,8 +51,33 @@ static const struct clause_rule property_rules[] = {
     {"CAUSE", CAUSE_OBJECT, false, offsetof(struct asl_property, cause)},
     {"ADVICE", WORDS, false, offsetof(struct asl_property, advice)},
     {"SUPERSEDED", TRUTH, false, offsetof(struct asl_property, superseded)},
+    {"TUNE", SETTINGS, false, offsetof(struct asl_property, tune)},
     {0},
 };
+
+_Static_assert(COUNT_OF(property_rules) == MOST_CLAUSES + 1,
+               "a definition has room for each clause");
+
+/* Its index among the rules, or -1. */
+static int find_rule(enum declaration_kind kind, const char *clause)
+{
+    const struct clause_rule *rules = kind == DECLARE_PATTERN ? pattern_rules : property_rules;
+    for (int i = 0; rules[i].name; i++)
+        if (!strcasecmp(rules[i].name, clause))
+            return i;
+    return -1;
+}
+
+bool asl_has_rule(enum declaration_kind kind, const char *clause)
+{
+    return find_rule(kind, clause) >= 0;
+}
+
+struct asl_node *asl_clause_node(const struct definition *definition, const char *clause)
+{
+    int index = find_rule(definition->syntax->kind, clause);
+    return index < 0 ? NULL : definition->clauses[index];
+}
 
 static struct asl_clause make_clause(struct checker *c, const struct asl_node *node,
                                      const struct expr *expr)
@@ -127,6 +153,8 @@ static struct asl_node *check_clause(struct checker *c, const struct clause_rule
         return asl_check_number(c, expr, rule->name);
     case WORDS:
         return asl_check_as(c, expr, asl_plain_type(ASL_TEXT), rule->name);
+    case SETTINGS:
+        return asl_check_settings(c, expr);
     case PLACED_EVENT:
         return check_placed_event(c, expr, rule->name);
     default:
@@ -145,7 +173,7 @@ static bool report_strange_clauses(struct checker *c, const struct clause_rule *
                                    const char *what)
 {
     bool any = false;
-    for (const struct item *item = c->current->syntax->items.first; item; item = item->next) {
+    for (const struct item *item = c->current->block->items.first; item; item = item->next) {
         struct suggestion suggestion = {.wrong = item->name->text};
         const struct clause_rule *rule = rules;
         for (; rule->name && strcasecmp(rule->name, item->name->text) != 0; rule++)
@@ -162,7 +190,7 @@ static bool report_strange_clauses(struct checker *c, const struct clause_rule *
 static void check_clauses(struct checker *c, const struct clause_rule *rules, void *owner,
                           const char *what)
 {
-    const struct declaration *syntax = c->current->syntax;
+    const struct declaration *syntax = c->current->block;
     bool strange = report_strange_clauses(c, rules, what);
     asl_check_lets(c, syntax->lets, NULL);
     for (const struct clause_rule *rule = rules; rule->name; rule++) {
@@ -175,7 +203,9 @@ static void check_clauses(struct checker *c, const struct clause_rule *rules, vo
             if (found)
                 ERROR(c, item->name, "this %s already has a %s clause", what, rule->name);
             else
-                *clause = make_clause(c, check_clause(c, rule, item), item->value);
+                *clause =
+                    make_clause(c, c->current->clauses[rule - rules] = check_clause(c, rule, item),
+                                item->value);
             found = true;
         }
         if (!found && rule->required && !strange)
@@ -192,10 +222,70 @@ static int bind_subject(struct checker *c, bool event, const char *role)
     return type.index;
 }
 
+static void bind_parameters(struct checker *c, struct definition *d)
+{
+    for (const struct item *item = d->syntax->parameters.first; item; item = item->next) {
+        struct asl_type type;
+        bool typed = asl_resolve_type(c, item->type, &type) == 0;
+        asl_bind(c, item->name, typed ? &type : NULL, NULL, NULL);
+    }
+    d->routine->parameter_count = d->routine->variable_count;
+    d->parameters = c->scope;
+}
+
+/* It is checked by itself, so that its errors are reported once, and also if nothing uses it. */
+static void define_template(struct checker *c, struct definition *d)
+{
+    bind_parameters(c, d);
+    check_clauses(c, property_rules, &(struct asl_property){0}, "template");
+}
+
+/* Puts the template's parameters into scope in place of the subject, each as a LET of its argument.
+ * Returns false if its clauses cannot be used. */
+static bool instantiate(struct checker *c, const struct expr *call)
+{
+    const struct symbol *symbol = asl_lookup(c, SPACE_TEMPLATE, call->token->text);
+    if (!symbol) {
+        struct suggestion suggestion = {.wrong = call->token->text};
+        asl_consider_space(c, &suggestion, SPACE_TEMPLATE);
+        asl_report_unknown(c, call->token, "unknown template", &suggestion);
+        return false;
+    }
+    const struct definition *template = symbol->definition;
+    if (!asl_check_arity(c, call, template->syntax) ||
+        !asl_define(c, symbol->definition, call->token) || c->messages->stopped)
+        return false;
+    const struct local *outside = c->scope, *inside = NULL;
+    const struct item *parameter = template->syntax->parameters.first;
+    int index = 0;
+    for (const struct item *item = call->items.first; item;
+         item = item->next, parameter = parameter->next, index++) {
+        c->scope = outside;
+        struct asl_node *node = asl_check_argument(c, template, index, item->value);
+        c->scope = inside;
+        if (!template->faulty)
+            inside = asl_bind(c, parameter->name,
+                              node ? &template->routine->variables[index].type : NULL, node, NULL);
+    }
+    c->scope = inside;
+    c->current->block = template->syntax;
+    return !template->faulty;
+}
+
 static void define_property(struct checker *c, struct asl_property *property)
 {
     property->subject = bind_subject(c, false, "a property's subject");
-    check_clauses(c, property_rules, property, "property");
+    const struct expr *call = c->current->syntax->value;
+    if (!call || instantiate(c, call))
+        check_clauses(c, property_rules, property, "property");
+}
+
+static void define_query(struct checker *c, const struct declaration *syntax)
+{
+    struct asl_query *query = &c->program->query;
+    if (syntax->parameters.count)
+        query->subject = bind_subject(c, false, "what is printed for");
+    query->value = make_clause(c, asl_check_shown(c, syntax->value), syntax->value);
 }
 
 static void define_figure(struct checker *c, struct asl_figure *figure)
@@ -226,8 +316,9 @@ static void define_pattern(struct checker *c, struct asl_pattern *pattern)
     pattern->at = make_clause(c, check_placed_event(c, syntax->value, "AT"), syntax->value);
     check_clauses(c, pattern_rules, pattern, "pattern");
     struct asl_type truth = asl_plain_type(ASL_BOOL);
-    const struct asl_node *always =
+    struct asl_node *always =
         pattern->condition.entry < 0 ? asl_emit_literal(c, syntax->name, truth, 1) : NULL;
+    c->current->clauses[0] = always ? always : c->current->clauses[0];
     if (always)
         pattern->condition =
             (struct asl_clause){.entry = always->id, .type = truth, .source = "TRUE"};
@@ -241,23 +332,52 @@ static void define_pattern(struct checker *c, struct asl_pattern *pattern)
         place_attribute(c, pattern->cause_attribute, place, asl_object_type(cause));
 }
 
+static struct asl_node *check_value(struct checker *c, const struct definition *d,
+                                    const struct expr *value)
+{
+    const char *role = arena_printf(c->arena, "the value of '%s'", d->syntax->name->text);
+    return d->typed ? asl_check_as(c, value, d->type, role) : asl_check(c, value);
+}
+
 static void define_function(struct checker *c, struct definition *d)
 {
-    const struct declaration *syntax = d->syntax;
-    for (const struct item *item = syntax->parameters.first; item; item = item->next) {
-        struct asl_type type;
-        bool typed = asl_resolve_type(c, item->type, &type) == 0;
-        asl_bind(c, item->name, typed ? &type : NULL, NULL, NULL);
+    const struct expr *value = (d->override ? d->override : d)->syntax->value;
+    bind_parameters(c, d);
+    d->body = check_value(c, d, value);
+    if (d->syntax->kind == DECLARE_CONST) {
+        struct asl_clause *clause = &c->program->constants[d->index].value;
+        *clause = make_clause(c, d->body, value);
+        clause->type = d->type;
     }
-    d->routine->parameter_count = d->routine->variable_count;
-    d->parameters = c->scope;
-    const char *role = arena_printf(c->arena, "the value of '%s'", syntax->name->text);
-    d->body =
-        d->typed ? asl_check_as(c, syntax->value, d->type, role) : asl_check(c, syntax->value);
-    if (syntax->kind == DECLARE_CONST) {
-        struct asl_clause *value = &c->program->constants[d->index].value;
-        *value = make_clause(c, d->body, syntax->value);
-        value->type = d->type;
+}
+
+static void define_kind(struct checker *c, struct definition *d)
+{
+    switch (d->syntax->kind) {
+    case DECLARE_PROPERTY:
+        define_property(c, &c->program->properties[d->index]);
+        break;
+    case DECLARE_FIGURE:
+        define_figure(c, &c->program->figures[d->index]);
+        break;
+    case DECLARE_PATTERN:
+        define_pattern(c, &c->program->patterns[d->index]);
+        break;
+    case DECLARE_TEMPLATE:
+        define_template(c, d);
+        break;
+    case DECLARE_TEST:
+        asl_define_test(c);
+        break;
+    case DECLARE_QUERY:
+        define_query(c, d->syntax);
+        break;
+    case DECLARE_OVERRIDE: /* the one that counts is checked as its constant's value */
+        if (d->parent && d->parent->override != d)
+            check_value(c, d->parent, d->syntax->value);
+        break;
+    default:
+        define_function(c, d);
     }
 }
 
@@ -280,7 +400,8 @@ bool asl_define(struct checker *c, struct definition *d, const struct token *use
         return false;
     }
     enum declaration_kind kind = d->syntax->kind;
-    if (d->state == CHECKED || kind < DECLARE_CONST)
+    if (d->state == CHECKED || kind < DECLARE_CONST ||
+        (kind == DECLARE_TEST && !d->syntax->name->file->tested))
         return true;
     const struct local *scope = c->scope;
     d->state = CHECKING;
@@ -288,14 +409,9 @@ bool asl_define(struct checker *c, struct definition *d, const struct token *use
     d->routine = asl_add_routine(c->program, 0);
     c->current = d;
     c->scope = NULL;
-    if (kind == DECLARE_PROPERTY)
-        define_property(c, &c->program->properties[d->index]);
-    else if (kind == DECLARE_FIGURE)
-        define_figure(c, &c->program->figures[d->index]);
-    else if (kind == DECLARE_PATTERN)
-        define_pattern(c, &c->program->patterns[d->index]);
-    else
-        define_function(c, d);
+    size_t errors = c->messages->list.count;
+    define_kind(c, d);
+    d->faulty = c->messages->list.count > errors;
     c->current = d->user;
     c->scope = scope;
     d->state = CHECKED;

@@ -4,7 +4,7 @@
 #include <limits.h>
 
 /* Raise it with any change to the fields below or to the table of operations. */
-enum { FORMAT_VERSION = 3 };
+enum { FORMAT_VERSION = 4 };
 
 /* Writes to `out` without changing the program, or else reads from `in` into it. */
 struct codec {
@@ -171,6 +171,8 @@ static void property(struct codec *c, struct asl_property *field)
     clause(c, &field->advice);
     clause(c, &field->superseded);
     clause(c, &field->place);
+    clause(c, &field->tune);
+    flag(c, &field->disabled);
 }
 
 static void figure(struct codec *c, struct asl_figure *field)

@@ -1,21 +1,10 @@
 /* One handler an operation. A handler trusts its node: asl_add_node has checked it. */
-#include "asl/code.h"
+#include "asl/machine.h"
 
 #include "base/hash.h"
 #include "base/units.h"
 
 #include <string.h>
-
-struct slot {
-    struct asl_value value;
-    bool ready; /* a LET's value has been computed */
-};
-
-struct machine {
-    struct asl_host host;
-    const struct asl_program *program;
-    struct table *results; /* NULL if none are kept */
-};
 
 /* `slots` holds the variables of the node's routine. */
 #define HANDLER(name)                                                                              \
@@ -99,16 +88,42 @@ static bool takes_one_object(const struct asl_routine *routine)
            !routine->variables[0].type.set;
 }
 
+void asl_pass_arguments(const struct asl_node *call, struct slot *slots, struct slot *inner,
+                        const struct machine *m)
+{
+    struct slot *next = inner;
+    for (const struct asl_node *rest = call->operands[1]; rest; rest = rest->operands[1])
+        (next++)->value = run(rest->operands[0], slots, m);
+    clear_locals(call->operands[0]->routine, inner);
+}
+
 HANDLER(call)
 {
     const struct asl_node *body = node->operands[0];
-    struct slot inner[body->routine->variable_count + 1], *next = inner;
-    for (const struct asl_node *rest = node->operands[1]; rest; rest = rest->operands[1])
-        (next++)->value = run(rest->operands[0], slots, m);
-    clear_locals(body->routine, inner);
+    struct slot inner[body->routine->variable_count + 1];
+    asl_pass_arguments(node, slots, inner, m);
     if (m->results && takes_one_object(body->routine) && inner[0].value.known)
         return recall(body, inner, m);
     return run(body, inner, m);
+}
+
+/* Objects become their counterparts, and LETs are worked out anew. */
+HANDLER(earlier)
+{
+    const struct asl_host *host = m->host.earlier ? m->host.earlier(m->host.context) : NULL;
+    if (!host)
+        return ASL_UNKNOWN;
+    struct slot inner[node->routine->variable_count + 1];
+    for (int i = 0; i < node->routine->variable_count; i++) {
+        const struct asl_variable *variable = &node->routine->variables[i];
+        struct asl_value value = variable->definition ? ASL_UNKNOWN : slots[i].value;
+        if (value.known && variable->type.kind == ASL_OBJECT)
+            value = variable->type.set ? ASL_UNKNOWN
+                                       : asl_object(m->host.counterpart(
+                                             m->host.context, value.object, variable->type.index));
+        inner[i] = (struct slot){.value = value};
+    }
+    return run(node->operands[0], inner, &(struct machine){*host, m->program, NULL});
 }
 
 HANDLER(choose)
@@ -195,6 +210,12 @@ HANDLER(same)
 {
     struct asl_value a = OPERAND(0), b = OPERAND(1);
     return a.known && b.known ? scalar(alike(node->operands[0]->type.kind, a, b)) : ASL_UNKNOWN;
+}
+
+HANDLER(contains)
+{
+    struct asl_value a = OPERAND(0), b = OPERAND(1);
+    return a.known && b.known ? scalar(strstr(a.text, b.text) != NULL) : ASL_UNKNOWN;
 }
 
 /* The length of as many whole UTF-8 characters as fit in `room` bytes. */
@@ -384,6 +405,11 @@ static inline struct asl_value run(const struct asl_node *node, struct slot *slo
     if (node->op == OP_LITERAL)
         return run_literal(node, slots, m);
     return handlers[node->op](node, slots, m);
+}
+
+struct asl_value asl_run(const struct asl_node *node, struct slot *slots, const struct machine *m)
+{
+    return run(node, slots, m);
 }
 
 struct asl_value asl_eval_once(const struct asl_program *program, const struct asl_clause *clause,

@@ -28,6 +28,10 @@ struct asl_host {
     struct asl_value (*read)(void *context, const void *object, int index);
     void *context;
     struct arena *scratch; /* holds the sets and texts that evaluation makes; the host resets it */
+    /* For EARLIER; both may be NULL. The host of the run before, and what an object of this host's
+     * is there. Each gives NULL if there is none. */
+    const struct asl_host *(*earlier)(void *context);
+    const void *(*counterpart)(void *context, const void *object, int class);
 };
 
 /* A clause that was left out is unknown. */
@@ -39,6 +43,11 @@ struct asl_value asl_eval(const struct asl_program *program, const struct asl_cl
 struct asl_value asl_eval_once(const struct asl_program *program, const struct asl_clause *clause,
                                const void *subject, const struct asl_host *host,
                                struct table *results);
+
+/* Why a truth is false or unknown: the part of it that decides, with its values. NULL if it is
+ * true. The text is in the host's scratch. */
+const char *asl_why(const struct asl_program *program, const struct asl_clause *clause,
+                    const void *subject, const struct asl_host *host);
 
 /* A number, truth, member or text as a text's {placeholder} shows it; "unknown" if it is. */
 const char *asl_format(const struct asl_program *program, struct asl_type type,

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+enum { LONGEST_QUOTE = 60 }; /* tokens */
+
 /* After an error no program will come out, so nodes only carry their types upwards. */
 struct asl_node *asl_emit(struct checker *c, const struct token *at, int needed,
                           struct asl_node node)
@@ -156,7 +158,9 @@ static struct asl_node *check_arithmetic(struct checker *c, const struct expr *e
             : !asl_agree(c, sign, role_at(c, "the sides", sign), a, b, &type))
         return NULL;
     if (sign->code == '>' || sign->code == TOKEN_AT_LEAST)
-        return asl_emit_logic(c, sign, op, b, a);
+        return asl_emit(c, sign, 2,
+                        (struct asl_node){op, .operands = {b, a}, .type = asl_plain_type(ASL_BOOL),
+                                          .mirrored = true});
     if (op == OP_LESS || op == OP_AT_MOST)
         return asl_emit_logic(c, sign, op, a, b);
     return asl_emit(c, sign, 2, (struct asl_node){op, .operands = {a, b}, .type = type});
@@ -242,17 +246,21 @@ static struct asl_node *check_characters(struct checker *c, const struct token *
         (struct asl_node){OP_TEXT, .type = asl_plain_type(ASL_TEXT), .value = asl_text(text)});
 }
 
+struct asl_node *asl_check_shown(struct checker *c, const struct expr *expr)
+{
+    struct asl_node *node = asl_check(c, expr);
+    if (!node || (!node->type.set && node->type.kind != ASL_OBJECT))
+        return node;
+    ERROR(c, expr->span.first, "a text cannot show %s; show %s", asl_type_name(c, node->type),
+          node->type.set ? "its COUNT or another aggregate" : "one of its attributes");
+    return NULL;
+}
+
 static struct asl_node *check_placeholder(struct checker *c, const struct item **part)
 {
     const struct expr *expr = (*part)->value;
     *part = (*part)->next;
-    struct asl_node *node = asl_check(c, expr);
-    if (node && (node->type.set || node->type.kind == ASL_OBJECT)) {
-        ERROR(c, expr->span.first, "a text cannot show %s; show %s", asl_type_name(c, node->type),
-              node->type.set ? "its COUNT or another aggregate" : "one of its attributes");
-        return NULL;
-    }
-    return emit_text(c, expr->span.first, OP_FORMAT, node, NULL);
+    return emit_text(c, expr->span.first, OP_FORMAT, asl_check_shown(c, expr), NULL);
 }
 
 static struct asl_node *check_text(struct checker *c, const struct expr *expr)
@@ -265,6 +273,52 @@ static struct asl_node *check_text(struct checker *c, const struct expr *expr)
         text = first ? next : emit_text(c, expr->token, OP_JOIN, text, next);
     }
     return text;
+}
+
+static struct asl_node *join_words(struct checker *c, const struct token *at, struct asl_node *text,
+                                   const char *words)
+{
+    struct asl_value value = asl_text(arena_strdup(&c->program->code->arena, words));
+    struct asl_node *next = asl_emit(
+        c, at, 0, (struct asl_node){OP_TEXT, .type = asl_plain_type(ASL_TEXT), .value = value});
+    return text ? emit_text(c, at, OP_JOIN, text, next) : next;
+}
+
+struct asl_node *asl_check_settings(struct checker *c, const struct expr *expr)
+{
+    if (expr->kind != EXPR_SETTINGS) {
+        ERROR(c, expr->span.first, "write TUNE: VARIABLE IN {value, value, ...}");
+        return NULL;
+    }
+    struct asl_node *text = NULL;
+    for (const struct item *setting = expr->items.first; setting; setting = setting->next) {
+        const struct token *at = setting->name;
+        text = join_words(c, at, text, arena_printf(c->arena, "%s%s", text ? "\n" : "", at->text));
+        for (const struct item *part = setting->parts.first; part; part = part->next) {
+            struct asl_node *value = asl_check(c, part->value);
+            if (value && !asl_is_kind(value, ASL_TEXT) &&
+                !asl_fits(c, value, asl_plain_type(ASL_NUMBER)))
+                ERROR(c, part->value->span.first,
+                      "a value to try must be TEXT or a plain NUMBER, but this is %s",
+                      asl_type_name(c, value->type));
+            text = emit_text(c, at, OP_JOIN, join_words(c, at, text, "\t"),
+                             emit_text(c, at, OP_FORMAT, value, NULL));
+        }
+    }
+    return text;
+}
+
+/* A declared function hides a property or a pattern of its name. */
+static struct asl_node *check_named(struct checker *c, const struct expr *expr)
+{
+    const char *name = expr->token->text;
+    if (asl_is_builtin(name) && !asl_is_yielding_builtin(name))
+        return asl_check_builtin(c, expr);
+    if (asl_lookup(c, SPACE_FUNCTION, name))
+        return asl_check_call(c, expr);
+    if (asl_is_application(c, expr))
+        return asl_check_application(c, expr);
+    return asl_is_builtin(name) ? asl_check_builtin(c, expr) : asl_check_call(c, expr);
 }
 
 static struct asl_node *check_kind(struct checker *c, const struct expr *expr)
@@ -289,7 +343,7 @@ static struct asl_node *check_kind(struct checker *c, const struct expr *expr)
         return check_let(c, expr);
     case EXPR_CALL:
     case EXPR_AGGREGATE:
-        return asl_is_builtin(token->text) ? asl_check_builtin(c, expr) : asl_check_call(c, expr);
+        return check_named(c, expr);
     case EXPR_SET:
     case EXPR_GUARD:
         return asl_check_builtin(c, expr);
@@ -299,6 +353,11 @@ static struct asl_node *check_kind(struct checker *c, const struct expr *expr)
         return emit_text(c, token, OP_PERCENT,
                          asl_check_as(c, expr->a, asl_plain_type(ASL_NUMBER), "a percentage"),
                          NULL);
+    case EXPR_SETTINGS:
+        ERROR(c, token,
+              "only TUNE takes a list of values; write EXISTS(x IN set : test), or join "
+              "comparisons with OR");
+        break;
     case EXPR_LABEL:
         ERROR(c, token, "a label stands only at the start of a CONDITION, or after one of its ORs");
         break;
@@ -317,5 +376,7 @@ struct asl_node *asl_check(struct checker *c, const struct expr *expr)
     c->depth++;
     struct asl_node *node = check_kind(c, expr);
     c->depth--;
+    if (node && asl_is_kind(node, ASL_BOOL) && expr->span.last - expr->span.first < LONGEST_QUOTE)
+        node->source = asl_span_text(expr->span, &c->program->code->arena);
     return node;
 }

@@ -14,6 +14,7 @@
     X(CALL, call, ANY, BODY, ARGUMENTS, NONE, NONE)                                                \
     X(ARGUMENT, nothing, ANY, ANY, ARGUMENTS, NONE, NONE)                                          \
     X(IF, choose, ANY, SCALAR, RESULT, RESULT, NONE)                                               \
+    X(EARLIER, earlier, ANY, RESULT, NONE, NONE, NONE)                                             \
     X(KNOWN, known, SCALAR, ANY, NONE, NONE, NONE)                                                 \
     X(NOT, negation, SCALAR, SCALAR, NONE, NONE, NONE)                                             \
     X(AND, conjunction, SCALAR, SCALAR, SCALAR, NONE, NONE)                                        \
@@ -34,6 +35,7 @@
     X(UNEQUAL, unequal, SCALAR, SCALAR, SCALAR, NONE, NONE)                                        \
     X(SAME_TEXT, same, SCALAR, TEXT, TEXT, NONE, NONE)                                             \
     X(SAME_OBJECT, same, SCALAR, OBJECT, OBJECT, NONE, NONE)                                       \
+    X(CONTAINS, contains, SCALAR, TEXT, TEXT, NONE, NONE)                                          \
     X(JOIN, join, TEXT, TEXT, TEXT, NONE, NONE)                                                    \
     X(FORMAT, format, TEXT, ANY, NONE, NONE, NONE)                                                 \
     X(PERCENT, percent, TEXT, SCALAR, NONE, NONE, NONE)                                            \

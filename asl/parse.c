@@ -58,7 +58,7 @@ static const char *describe_expected(const char *const *expected, size_t count, 
 {
     if (among("a number", expected, count))
         return "an expression";
-    if (among("the end of the file", expected, count))
+    if (among("the end of the file", expected, count) && !among("'+'", expected, count))
         return "a declaration";
     bool name = among("a name", expected, count), after_operand = among("'+'", expected, count);
     const char *list = NULL, *last = NULL;
@@ -80,6 +80,8 @@ static const char *advise(const struct token *found, const char *const *expected
 {
     if (found->code == '=' && among("'=='", expected, count))
         return "; compare with '=='";
+    if (count == 1 && !strcmp(expected[0], "a text"))
+        return "; put it between double quotes";
     if (found->code == ':' && count == 1 && !strcmp(expected[0], "'='"))
         return "; write IN between the LETs and the clauses";
     if (is_reserved(found) && among("a name", expected, count) &&
@@ -110,6 +112,8 @@ static bool is_outdented(const struct token *token, const struct token *start)
 /* `Function f BY ...` is not one, but an attribute. */
 static bool looks_like_declaration(const struct token *token)
 {
+    if (token->code == TOKEN_TEST || token->code == TOKEN_IMPORT)
+        return token[1].code == TOKEN_OPEN_TEXT;
     return starts_declaration(token) && (is_name(token + 1) || token[1].code == TOKEN_SETOF) &&
            token[2].code != TOKEN_BY;
 }
@@ -127,7 +131,8 @@ void asl_report_unexpected(struct parser *parser, const char *const *expected, i
     const struct token *before = found > parser->start ? found - 1 : found;
     struct token gap = just_after(before);
     if (found->code == TOKEN_END)
-        asl_report(parser->messages, &gap, "expected %s, but the file ends", wanted);
+        asl_report(parser->messages, &gap, "expected %s, but the %s ends", wanted,
+                   found->file->query ? "expression" : "file");
     else if (gap.line < found->line && !*advice && among("';'", expected, (size_t)count))
         asl_report(parser->messages, &gap, "expected ';' at the end of this line");
     else if (is_outdented(before, parser->start) && looks_like_declaration(before))
@@ -170,9 +175,9 @@ void asl_parse(struct syntax *syntax, struct file *file, struct messages *messag
 {
     asl_scan(file, &syntax->arena);
     mark_labels(file);
-    struct parser parser = {.syntax = syntax, .messages = messages};
+    struct parser parser = {.syntax = syntax, .messages = messages, .query = file->query};
     parser.next = parser.start = file->tokens.items;
-    while (!messages->stopped && asl_yyparse(&parser) != 0)
+    while (!messages->stopped && asl_yyparse(&parser) != 0 && !file->query)
         parser.next = parser.start = skip_declaration(&parser);
 }
 

@@ -50,6 +50,11 @@ static struct list append(struct list list, struct item *item)
 static int yylex(ASL_YYSTYPE *value, struct span *span, struct parser *parser)
 {
     (void)value;
+    if (parser->query) {
+        parser->query = false;
+        parser->current = span->first = span->last = parser->next;
+        return TOKEN_QUERY;
+    }
     parser->current = span->first = span->last = parser->next;
     parser->next += parser->current->code != TOKEN_END;
     return parser->current->code;
@@ -65,12 +70,14 @@ static void yyerror(const struct span *span, struct parser *parser, const char *
 
 %token END 0 "the end of the file"
 %token NAME "a name" NUMBER "a number" LABEL "a label" MISTAKE "a mistake"
+%token QUERY "a query"
 %token OPEN_TEXT "a text" CLOSE_TEXT "the end of the text" CHARACTERS "characters"
 %token OPEN_PLACEHOLDER "a placeholder" CLOSE_PLACEHOLDER "the placeholder's '}'" AS_PERCENT "':%'"
 %token EQUAL "'=='" UNEQUAL "'!='" AT_MOST "'<='" AT_LEAST "'>='" ARROW "'->'"
 /* parse.c relies on the order: reserved words, those that start a declaration, the others. */
 %token AND OR NOT IF THEN ELSE LET IN WHERE TRUE FALSE SETOF
-%token CLASS EXTEND EVENT ENUM GLOBAL CONST FUNCTION PATTERN FIGURE PROPERTY OBSERVATION
+%token CLASS EXTEND EVENT ENUM GLOBAL CONST FUNCTION PATTERN FIGURE PROPERTY
+%token TEMPLATE TEST IMPORT OVERRIDE DISABLE OBSERVATION
 %token EXTENDS REFINES FAMILY AT BY
 
 %precedence ELSE IN
@@ -83,16 +90,26 @@ static void yyerror(const struct span *span, struct parser *parser, const char *
 %left '*' '/'
 %precedence NEGATIVE
 
-%type <struct declaration *> declaration property lineage block
+%type <struct declaration *> declaration property lineage block query
 %type <const struct token *> name word parent place family plain_text
 %type <struct type_name> type
 %type <struct list> attributes attribute_list members parameters parameter_list lets bindings let
 %type <struct list> clauses clause_list arguments argument_list text parts
-%type <struct item *> attribute parameter binding clause part
+%type <struct list> settings facts fact_list givens given_list
+%type <struct item *> attribute parameter binding clause part setting fact given
 %type <struct expr *> expr guarded operand
 %type <struct range *> range
 
 %%
+
+source: file | QUERY query { VEC_PUSH(parser->syntax->declarations, *$2); };
+
+query
+    : expr                      { $$ = DECLARATION(QUERY, .name = @1.first, .value = $1); }
+    | name name ':' expr
+        { struct item *subject = ITEM(.type = {@1, false}, .name = $2);
+          $$ = DECLARATION(QUERY, .name = $2, .parameters = append(EMPTY, subject), .value = $4); }
+    ;
 
 file
     : %empty
@@ -125,6 +142,17 @@ declaration
     | FIGURE name '(' parameter ')' IN name block
         { $$ = DECLARATION(FIGURE, .name = $2, .parameters = append(EMPTY, $4), .section = $7,
                            .lets = $8->lets, .items = $8->items); }
+    | TEMPLATE name '(' parameters ')' block
+        { $$ = DECLARATION(TEMPLATE, .name = $2, .parameters = $4, .lets = $6->lets,
+                           .items = $6->items); }
+    | TEST plain_text '{' facts '}'
+        { $$ = DECLARATION(TEST, .name = $2, .items = $4); }
+    | IMPORT plain_text ';'
+        { $$ = DECLARATION(IMPORT, .name = $2); }
+    | OVERRIDE name '=' expr ';'
+        { $$ = DECLARATION(OVERRIDE, .name = $2, .value = $4); }
+    | DISABLE members ';'
+        { $$ = DECLARATION(DISABLING, .name = @1.first, .items = $2); }
     | property
     | OBSERVATION property      { $$ = $2; $$->observation = true; }
     ;
@@ -134,6 +162,11 @@ property
         { $$ = DECLARATION(PROPERTY, .name = $2, .parameters = append(EMPTY, $4),
                            .parent = $6->parent, .family = $6->family, .lets = $7->lets,
                            .items = $7->items); }
+    | PROPERTY name '(' parameter ')' lineage '=' name '(' arguments ')' ';'
+        { struct span call = {$8, @11.last};
+          $$ = DECLARATION(PROPERTY, .name = $2, .parameters = append(EMPTY, $4),
+                           .parent = $6->parent, .family = $6->family,
+                           .value = EXPR(CALL, call, .token = $8, .items = $10)); }
     ;
 
 lineage
@@ -197,7 +230,39 @@ clause_list
     : clause                    { $$ = append(EMPTY, $1); }
     | clause_list ';' clause    { $$ = append($1, $3); }
     ;
-clause: name ':' guarded        { $$ = ITEM(.name = $1, .value = $3); };
+clause
+    : name ':' guarded          { $$ = ITEM(.name = $1, .value = $3); }
+    | name ':' settings
+        { $$ = ITEM(.name = $1, .value = EXPR(SETTINGS, @3, .token = @3.first, .items = $3)); }
+    ;
+settings
+    : setting                   { $$ = append(EMPTY, $1); }
+    | settings ',' setting      { $$ = append($1, $3); }
+    ;
+setting: name IN '{' argument_list '}' { $$ = ITEM(.name = $1, .parts = $4); };
+
+/* A test's made-up objects and its expectations. */
+facts: %empty { $$ = EMPTY; } | fact_list clause { $$ = append($1, $2); } | fact_list;
+facts: clause { $$ = append(EMPTY, $1); };
+fact_list
+    : fact                      { $$ = append(EMPTY, $1); }
+    | fact_list fact            { $$ = append($1, $2); }
+    ;
+fact
+    : clause ';'
+    | name name '{' givens end_of_object
+        { $$ = ITEM(.type = {@1, false}, .name = $2, .parts = $4); }
+    ;
+end_of_object: '}' | '}' ';';
+givens: %empty { $$ = EMPTY; } | given_list | given_list ';';
+given_list
+    : given                     { $$ = append(EMPTY, $1); }
+    | given_list ';' given      { $$ = append($1, $3); }
+    ;
+given
+    : word '=' expr                 { $$ = ITEM(.name = $1, .value = $3); }
+    | word '=' '{' arguments '}'    { $$ = ITEM(.name = $1, .parts = $4); }
+    ;
 
 guarded
     : expr
@@ -273,6 +338,7 @@ word: name | reserved_word { $$ = @1.first; };
 soft_word
     : NAME | CLASS | EVENT | ENUM | GLOBAL | CONST | FUNCTION | PATTERN | PROPERTY | OBSERVATION
     | FIGURE | EXTEND | EXTENDS | REFINES | FAMILY | AT | BY
+    | TEMPLATE | TEST | IMPORT | OVERRIDE | DISABLE
     ;
 reserved_word: AND | OR | NOT | IF | THEN | ELSE | LET | IN | WHERE | TRUE | FALSE | SETOF;
 

@@ -6,6 +6,7 @@ struct asl_program *asl_program_create(void)
 {
     struct asl_program *program = xcalloc(1, sizeof *program);
     program->code = xcalloc(1, sizeof *program->code);
+    program->query = (struct asl_query){.subject = -1, .value.entry = -1};
     return program;
 }
 
@@ -46,6 +47,14 @@ int asl_find_constant(const struct asl_program *program, const char *name)
     return -1;
 }
 
+int asl_find_property(const struct asl_program *program, const char *name)
+{
+    for (size_t i = 0; i < program->property_count; i++)
+        if (!strcmp(program->properties[i].name, name))
+            return (int)i;
+    return -1;
+}
+
 int asl_find_member(const struct asl_program *program, const char *enumeration, const char *name)
 {
     for (size_t i = 0; i < program->enum_count; i++) {
@@ -63,6 +72,14 @@ bool asl_is_a(const struct asl_program *program, int class, int ancestor)
 {
     for (; class >= 0; class = program->classes[class].parent)
         if (class == ancestor)
+            return true;
+    return false;
+}
+
+bool asl_reads_has(struct asl_reads reads, int attribute)
+{
+    for (size_t i = 0; i < reads.count; i++)
+        if (reads.items[i] == attribute)
             return true;
     return false;
 }

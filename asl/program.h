@@ -69,6 +69,9 @@ struct asl_property {
     bool observation;
     struct asl_clause condition, confidence, severity;
     struct asl_clause ranks, place, cause, advice, superseded;
+    struct asl_clause tune; /* a text: a line for each setting, with tabs before its values */
+    bool disabled;
+    bool own; /* it is not the library's */
 };
 
 /* A number that reports show. It has either a `value` or a `share`. */
@@ -90,6 +93,20 @@ struct asl_global {
     int type;
 };
 
+enum asl_origin { ASL_USER, ASL_LIBRARY, ASL_ADAPTER };
+
+struct asl_source {
+    const char *name, *text;
+    size_t size;
+    enum asl_origin origin;
+};
+
+/* One expression, for each object of a class. */
+struct asl_query {
+    int subject; /* -1 if it has none */
+    struct asl_clause value;
+};
+
 struct asl_program {
     struct asl_enum *enums;
     struct asl_class *classes;
@@ -101,6 +118,11 @@ struct asl_program {
     struct asl_global *globals;
     size_t enum_count, class_count, attribute_count, pattern_count, property_count;
     size_t figure_count, constant_count, global_count;
+    /* These are not encoded. */
+    struct asl_source *sources; /* each after those that it imports */
+    size_t source_count, tests_passed;
+    struct asl_query query;
+
     struct asl_code *code; /* the evaluator's, and the owner of all the above */
 };
 
@@ -110,10 +132,16 @@ void asl_program_destroy(struct asl_program *program);
 int asl_find_class(const struct asl_program *program, const char *name);
 int asl_find_attribute(const struct asl_program *program, int class, const char *name);
 int asl_find_constant(const struct asl_program *program, const char *name);
+int asl_find_property(const struct asl_program *program, const char *name);
 int asl_find_member(const struct asl_program *program, const char *enumeration, const char *name);
+
+bool asl_reads_has(struct asl_reads reads, int attribute);
 
 /* Whether `class` is `ancestor` or extends it. */
 bool asl_is_a(const struct asl_program *program, int class, int ancestor);
+
+/* Equal for patterns that compute the same, however they are laid out and wherever they stand. */
+uint64_t asl_pattern_digest(const struct asl_program *program, int pattern);
 
 /* The program as bytes and back, for the agents. Decoding checks all that the evaluator relies on,
  * and returns NULL for anything else. */

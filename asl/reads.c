@@ -5,7 +5,7 @@ struct walk {
     struct asl_code *code;
     unsigned *node_marks, *attribute_marks; /* the last round that reached each */
     unsigned round;
-    struct asl_reads *functions; /* by routine, so that each is walked once */
+    struct asl_reads *functions; /* by the node that is called, so that each is walked once */
     VEC(int) found;
 };
 
@@ -24,7 +24,7 @@ static void visit(struct walk *walk, const struct asl_node *node)
     if (node->op == OP_ATTRIBUTE)
         note(walk, node->index);
     if (node->op == OP_CALL) {
-        struct asl_reads reads = walk->functions[node->operands[0]->routine->id];
+        struct asl_reads reads = walk->functions[node->operands[0]->id];
         for (size_t i = 0; i < reads.count; i++)
             note(walk, reads.items[i]);
     }
@@ -54,8 +54,8 @@ static void walk_functions(struct walk *walk)
 {
     VEC_EACH (node, walk->code->nodes) {
         const struct asl_node *body = (*node)->operands[0];
-        if ((*node)->op == OP_CALL && !walk->functions[body->routine->id].items)
-            walk->functions[body->routine->id] = reads_of(walk, body);
+        if ((*node)->op == OP_CALL && !walk->functions[body->id].items)
+            walk->functions[body->id] = reads_of(walk, body);
     }
 }
 
@@ -69,8 +69,7 @@ static void find_reads(struct walk *walk, struct asl_clause *const *clauses, siz
 void asl_find_reads(struct asl_program *program)
 {
     struct walk walk = {.code = program->code,
-                        .functions =
-                            xcalloc(program->code->routines.count, sizeof(struct asl_reads)),
+                        .functions = xcalloc(program->code->nodes.count, sizeof(struct asl_reads)),
                         .node_marks = xcalloc(program->code->nodes.count, sizeof(unsigned)),
                         .attribute_marks = xcalloc(program->attribute_count, sizeof(unsigned))};
     walk_functions(&walk);
@@ -81,8 +80,9 @@ void asl_find_reads(struct asl_program *program)
     }
     for (size_t i = 0; i < program->property_count; i++) {
         struct asl_property *p = &program->properties[i];
-        struct asl_clause *clauses[] = {&p->condition, &p->confidence, &p->severity,   &p->ranks,
-                                        &p->cause,     &p->advice,     &p->superseded, &p->place};
+        struct asl_clause *clauses[] = {&p->condition,  &p->confidence, &p->severity,
+                                        &p->ranks,      &p->cause,      &p->advice,
+                                        &p->superseded, &p->place,      &p->tune};
         find_reads(&walk, clauses, COUNT_OF(clauses));
     }
     for (size_t i = 0; i < program->figure_count; i++) {
@@ -91,6 +91,7 @@ void asl_find_reads(struct asl_program *program)
                                         &f->title,     &f->group, &f->superseded};
         find_reads(&walk, clauses, COUNT_OF(clauses));
     }
+    find_reads(&walk, (struct asl_clause *[]){&program->query.value}, 1);
     free(walk.functions);
     free(walk.node_marks);
     free(walk.attribute_marks);

@@ -9,11 +9,11 @@ static void note_read(struct checker *c, const struct token *at, enum world worl
 {
     enum declaration_kind kind = c->current->syntax->kind;
     const char *rule = NULL;
-    if (kind == DECLARE_CONST)
+    if (kind == DECLARE_CONST || kind == DECLARE_OVERRIDE)
         rule = "a constant cannot depend on measurements";
     else if (kind == DECLARE_PATTERN && world == WORLD_RUN)
         rule = "a pattern can read only the attributes of events";
-    else if (kind == DECLARE_PROPERTY && world == WORLD_EVENTS)
+    else if ((kind == DECLARE_PROPERTY || kind == DECLARE_TEMPLATE) && world == WORLD_EVENTS)
         rule = "a property can read events only through a pattern";
     else if (kind == DECLARE_FIGURE && world == WORLD_EVENTS)
         rule = "a figure can read events only through a pattern";
@@ -98,8 +98,7 @@ static void report_unknown_attribute(struct checker *c, int class, const struct 
                        &suggestion);
 }
 
-/* Returns the attribute's index, or -1 if there is an error. */
-static int find_attribute(struct checker *c, int class, const struct token *name)
+int asl_resolve_attribute(struct checker *c, int class, const struct token *name)
 {
     const struct symbol *symbol = asl_lookup_attribute(c, class, name->text);
     if (symbol)
@@ -128,13 +127,32 @@ struct asl_node *asl_check_attribute(struct checker *c, const struct expr *expr)
               owner->type.set ? "; use an aggregate such as SUM(... WHERE x IN set)" : "");
         return NULL;
     }
-    int class = owner->type.index, index = find_attribute(c, class, name);
+    int class = owner->type.index, index = asl_resolve_attribute(c, class, name);
     if (index < 0 ||
         !may_read(c, name, c->program->classes[class].event ? WORLD_EVENTS : WORLD_RUN))
         return NULL;
     return asl_emit(c, name, 1,
                     (struct asl_node){
                         OP_ATTRIBUTE, index, {owner}, .type = c->program->attributes[index].type});
+}
+
+bool asl_check_arity(struct checker *c, const struct expr *call, const struct declaration *callee)
+{
+    const struct token *name = call->token;
+    int count = callee->parameters.count;
+    if (call->range)
+        ERROR(c, name, "'%s' is not an aggregate", name->text);
+    else if (call->items.count != count)
+        ERROR(c, name, "'%s' takes %d argument%s, not %d", name->text, count, count == 1 ? "" : "s",
+              call->items.count);
+    return !call->range && call->items.count == count;
+}
+
+void asl_inherit_reads(struct checker *c, const struct token *at, const struct definition *callee)
+{
+    for (enum world world = 0; world < WORLDS; world++)
+        if (callee->reads[world])
+            note_read(c, at, world, callee->reads[world], arena_printf(c->arena, "'%s'", at->text));
 }
 
 /* Returns the function if the call has the right form for it. */
@@ -145,23 +163,19 @@ static struct definition *find_callee(struct checker *c, const struct expr *call
     if (!symbol) {
         struct suggestion suggestion = {.wrong = name->text};
         asl_consider_space(c, &suggestion, SPACE_FUNCTION);
+        asl_consider_space(c, &suggestion, SPACE_PROPERTY);
+        asl_consider_space(c, &suggestion, SPACE_PATTERN);
         asl_consider_builtins(&suggestion);
         asl_report_unknown(c, name, "unknown function", &suggestion);
         return NULL;
     }
-    int count = symbol->definition->syntax->parameters.count;
-    if (call->range)
-        ERROR(c, name, "'%s' is not an aggregate", name->text);
-    else if (call->items.count != count)
-        ERROR(c, name, "'%s' takes %d argument%s, not %d", name->text, count, count == 1 ? "" : "s",
-              call->items.count);
-    else if (asl_define(c, symbol->definition, name) && !c->messages->stopped)
-        return symbol->definition;
-    return NULL;
+    bool usable = asl_check_arity(c, call, symbol->definition->syntax) &&
+                  asl_define(c, symbol->definition, name) && !c->messages->stopped;
+    return usable ? symbol->definition : NULL;
 }
 
-static struct asl_node *check_argument(struct checker *c, const struct definition *callee,
-                                       int index, const struct expr *expr)
+struct asl_node *asl_check_argument(struct checker *c, const struct definition *callee, int index,
+                                    const struct expr *expr)
 {
     const struct local *parameter = callee->parameters;
     while (parameter->index != index)
@@ -184,15 +198,12 @@ struct asl_node *asl_check_call(struct checker *c, const struct expr *expr)
     struct asl_node **values = arena_alloc(c->arena, (size_t)expr->items.count * sizeof *values);
     int count = 0;
     for (const struct item *item = expr->items.first; item; item = item->next, count++)
-        values[count] = check_argument(c, callee, count, item->value);
+        values[count] = asl_check_argument(c, callee, count, item->value);
     struct asl_node *arguments = NULL;
     while (count-- > 0)
         arguments = asl_emit(c, expr->token, 1,
                              (struct asl_node){OP_ARGUMENT, .operands = {values[count], arguments},
                                                .type = asl_plain_type(ASL_NUMBER)});
-    for (enum world world = 0; world < WORLDS; world++)
-        if (callee->reads[world])
-            note_read(c, expr->token, world, callee->reads[world],
-                      arena_printf(c->arena, "'%s'", expr->token->text));
+    asl_inherit_reads(c, expr->token, callee);
     return emit_call(c, expr->token, callee, arguments);
 }

@@ -28,6 +28,11 @@ static void add_message(struct messages *messages, const struct file *file, int 
              (struct message){file->index, offset, (int)messages->list.count, text});
 }
 
+void asl_report_file(struct messages *messages, int file, char *text)
+{
+    add_message(messages, &(struct file){.index = file}, 0, text);
+}
+
 int asl_open_file(struct file *file, const struct asl_source *source, struct messages *messages)
 {
     const char *text = source->text;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "asl/compile.h"
+#include "asl/suggest.h"
 #include "base/arena.h"
 #include "base/vec.h"
 
@@ -23,6 +24,10 @@ struct file {
     const char *name;
     char *text; /* with no byte-order mark, and \n after each line */
     int size, index;
+    int precedence; /* a file comes after those that it imports */
+    enum asl_origin origin;
+    bool query;
+    bool tested;              /* its tests are run */
     VEC(struct token) tokens; /* the last one marks the end */
 };
 
@@ -58,15 +63,11 @@ const char *asl_span_text(struct span span, struct arena *arena);
 void asl_report(struct messages *messages, const struct token *at, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
+/* Takes over a whole message about the file with that index. */
+void asl_report_file(struct messages *messages, int file, char *text);
+
 /* Empties the list into one allocated string, in the order of the sources; NULL if it is empty. */
 char *asl_take_messages(struct messages *messages);
 
-/* Finds, among the candidates that it is shown, the one that a wrong name probably meant. */
-struct suggestion {
-    const char *wrong, *best;
-    int distance;
-};
-
-void asl_consider(struct suggestion *suggestion, const char *candidate);
-/* "; did you mean 'NAME'?", or "" */
-const char *asl_hint(const struct suggestion *suggestion, struct arena *arena);
+/* Applies a unit to a number token; returns a message in the arena if there is no such unit. */
+const char *asl_apply_unit(struct token *number, const char *unit, struct arena *arena);

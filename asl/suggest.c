@@ -1,7 +1,10 @@
-/* The name that a misspelt one probably meant. */
-#include "asl/source.h"
+#include "asl/suggest.h"
+
+#include "base/alloc.h"
 
 #include <ctype.h>
+#include <stdbool.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { LONGEST_NAME = 48, MOST_EDITS = 3 };
@@ -52,4 +55,20 @@ void asl_consider(struct suggestion *suggestion, const char *candidate)
 const char *asl_hint(const struct suggestion *suggestion, struct arena *arena)
 {
     return suggestion->best ? arena_printf(arena, "; did you mean '%s'?", suggestion->best) : "";
+}
+
+int asl_suggest_unknown(struct error *error, const char *noun, const char *word,
+                        const char *const *names, size_t count)
+{
+    struct suggestion suggestion = {.wrong = word};
+    for (size_t i = 0; i < count; i++)
+        asl_consider(&suggestion, names[i]);
+    if (suggestion.best)
+        return error_set(error, "unknown %s '%s'; did you mean '%s'?", noun, word, suggestion.best);
+    char *list = xstrdup("");
+    for (size_t i = 0; i < count; i++)
+        xappend(&list, "%s%s", i ? ", " : "", names[i]);
+    error_set(error, "unknown %s '%.80s'; choose from %s", noun, word, list);
+    free(list);
+    return -1;
 }

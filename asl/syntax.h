@@ -15,12 +15,14 @@ struct type_name {
     bool set;
 };
 
-/* A parameter, attribute, member, binding, clause, argument, or part of a text. */
+/* A parameter, attribute, member, binding, clause, argument, setting, part of a text, or a made-up
+ * object or one of its values. */
 struct item {
     const struct token *name;
     struct type_name type;
     struct expr *value;
     const struct token *measurement, *argument;
+    struct list parts; /* what stands between its braces */
     const char *doc;
     struct item *next;
 };
@@ -47,6 +49,7 @@ enum expr_kind {
     EXPR_PERCENT,   /* a:% in a placeholder */
     EXPR_LABEL,     /* (token) a */
     EXPR_GUARD,     /* a -> b */
+    EXPR_SETTINGS,  /* items: name IN {parts} */
 };
 
 struct expr {
@@ -64,11 +67,17 @@ enum declaration_kind {
     DECLARE_EVENT,
     DECLARE_ENUM,
     DECLARE_GLOBAL,
+    DECLARE_IMPORT,
+    DECLARE_DISABLING,
     DECLARE_CONST,
     DECLARE_FUNCTION,
     DECLARE_PATTERN,
     DECLARE_FIGURE,
     DECLARE_PROPERTY,
+    DECLARE_TEMPLATE,
+    DECLARE_TEST,
+    DECLARE_OVERRIDE,
+    DECLARE_QUERY,
 };
 
 struct declaration {
@@ -103,6 +112,7 @@ struct parser {
     const struct token *next;    /* to be read */
     const struct token *current; /* the last that was read */
     const struct token *start;   /* of the declaration being read */
+    bool query; /* the text is one expression, and the grammar has yet to be told */
 };
 
 /* Reports that the current token is none of the expected ones, which are the grammar's names. */
@@ -110,6 +120,3 @@ void asl_report_unexpected(struct parser *parser, const char *const *expected, i
 
 /* The grammar's code for a word: a keyword's, or that of a name. */
 int asl_word_code(const char *word);
-
-/* Applies a unit to a number token; returns a message in the arena if there is no such unit. */
-const char *asl_apply_unit(struct token *number, const char *unit, struct arena *arena);

@@ -131,6 +131,7 @@ static bool valid_property(const struct asl_program *program, const struct asl_p
            valid_clause(program, &property->place, subject,
                         asl_object_type(asl_find_class(program, ASL_PLACE_CLASS))) &&
            valid_clause(program, &property->cause, subject, cause) &&
+           valid_clause(program, &property->tune, subject, asl_plain_type(ASL_TEXT)) &&
            valid_clause(program, &property->advice, subject, asl_plain_type(ASL_TEXT));
 }
 

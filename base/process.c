@@ -2,7 +2,9 @@
 
 #include "base/alloc.h"
 
+#include <string.h>
 #include <sys/resource.h>
+#include <unistd.h>
 
 const char *process_job(void)
 {
@@ -20,4 +22,20 @@ void process_allow_files(void)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+char *process_find_program(const char *name)
+{
+    if (strchr(name, '/'))
+        return access(name, X_OK) == 0 ? xstrdup(name) : NULL;
+    char *folders = xstrdup(getenv("PATH")), *rest = folders, *path = NULL;
+    for (const char *folder; !path && (folder = strsep(&rest, ":"));) {
+        path = xprintf("%s/%s", *folder ? folder : ".", name);
+        if (access(path, X_OK) < 0) {
+            free(path);
+            path = NULL;
+        }
+    }
+    free(folders);
+    return path;
 }

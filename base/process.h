@@ -6,3 +6,6 @@ const char *process_job(void);
 
 /* Raises the limit on open files as far as it may. Children that start later inherit that. */
 void process_allow_files(void);
+
+/* The file that execvp would run for this name, or NULL. The caller frees it. */
+char *process_find_program(const char *name);

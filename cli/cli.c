@@ -1,10 +1,10 @@
 #include "cli/cli.h"
 
-#include "asl/compile.h"
+#include "cli/output.h"
 #include "cli/values.h"
-#include "engine/search.h"
 #include "report/page.h"
 
+#include <inttypes.h>
 #include <signal.h>
 
 void cli_write(const char *lines)
@@ -30,23 +30,13 @@ int cli_fail(int status, const char *format, ...)
     return status;
 }
 
-struct asl_program *cli_load_properties(const char *const *paths, size_t count, int *status)
+int cli_fail_in_file(int status, const struct error *error)
 {
-    char *messages = NULL;
-    bool unreadable = false;
-    struct error error;
-    struct asl_program *program = asl_load(paths, count, &messages, &unreadable);
-    if (program && search_check_model(program, &error) < 0) {
-        asl_program_destroy(program);
-        program = NULL;
-        xappend(&messages, "%s\n", error.text);
-    }
-    if (!program) {
-        cli_write(messages);
-        *status = unreadable ? EXIT_UNUSABLE : EXIT_NEGATIVE;
-    }
-    free(messages);
-    return program;
+    char *line = page_printable(error->text);
+    xappend(&line, "\n");
+    cli_write(line);
+    free(line);
+    return status;
 }
 
 struct db *cli_open_db(const struct options *options, enum db_mode mode)
@@ -70,4 +60,54 @@ struct report_options cli_report_options(const struct options *options)
 {
     bool named = options->typed & (OPTION(DB) | OPTION(CONFIG));
     return (struct report_options){.all = options->all, .db = named ? options->db : NULL};
+}
+
+struct db_snapshot *cli_read_run(const struct options *options, struct db **db)
+{
+    *db = NULL;
+    if (options->word_count && options->job) {
+        cli_fail(0, "give a run or --job, not both");
+        return NULL;
+    }
+    int64_t id = options->word_count ? cli_id(options->words[0], "run") : 0;
+    *db = id || !options->word_count ? cli_open_db(options, DB_READ) : NULL;
+    struct error error;
+    struct db_snapshot *snapshot = *db ? db_read_run(*db, id, options->job, &error) : NULL;
+    if (*db && !snapshot)
+        cli_fail(0, "%s", error.text);
+    return snapshot;
+}
+
+static int write_report(const struct options *options, struct db_snapshot *snapshot,
+                        const char *pattern, renderer *render, const struct report_options *how)
+{
+    struct arena arena = {0};
+    struct error error;
+    const struct db_run *run = &snapshot->run;
+    const char *job = run->job ? run->job : arena_printf(&arena, "%" PRId64, run->id);
+    const char *name = output_name(&arena, pattern, job);
+    FILE *out = output_open(name, options->db, &error);
+    if (out)
+        render(out, snapshot, how);
+    int status =
+        !out || output_close(out, name, &error) < 0 ? cli_fail(EXIT_UNUSABLE, "%s", error.text) : 0;
+    arena_free(&arena);
+    return status;
+}
+
+void cli_render_json(FILE *out, struct db_snapshot *snapshot, const struct report_options *how)
+{
+    (void)how;
+    report_json(out, snapshot);
+}
+
+int cli_write_reports(const struct options *options, struct db_snapshot *snapshot, renderer *render,
+                      const struct report_options *how)
+{
+    const char *output = options->output ? options->output : "-";
+    int status =
+        options->json ? write_report(options, snapshot, options->json, cli_render_json, how) : 0;
+    bool taken = options->json && output_is_standard(options->json) && output_is_standard(output);
+    return status || taken || !render ? status
+                                      : write_report(options, snapshot, output, render, how);
 }

@@ -25,7 +25,7 @@ struct command {
 };
 
 extern const struct command command_search, command_report, command_explain, command_runs,
-    command_check, command_properties, command_doctor;
+    command_analyze, command_eval, command_check, command_properties, command_doctor;
 
 /* Writes lines to standard error as they are. A broken pipe there is harmless. */
 void cli_write(const char *lines);
@@ -33,9 +33,8 @@ void cli_write(const char *lines);
 /* Writes "sounder: " and the message as one printable line. Returns `status`. */
 int cli_fail(int status, const char *format, ...) __attribute__((format(printf, 2, 3)));
 
-/* Compiles the library and the files, and checks the data model. On failure it prints why and sets
- * *status to EXIT_NEGATIVE, or to EXIT_UNUSABLE for a file that cannot be read. */
-struct asl_program *cli_load_properties(const char *const *paths, size_t count, int *status);
+/* Likewise, for a message that starts with its own file or variable. */
+int cli_fail_in_file(int status, const struct error *error);
 
 /* Opens the database of --db, or prints why not. */
 struct db *cli_open_db(const struct options *options, enum db_mode mode);
@@ -44,3 +43,14 @@ struct db *cli_open_db(const struct options *options, enum db_mode mode);
 int64_t cli_id(const char *word, const char *noun);
 
 struct report_options cli_report_options(const struct options *options);
+
+/* Reads the run that the first word or --job names, else the latest; or prints why not. The caller
+ * closes *db either way. */
+struct db_snapshot *cli_read_run(const struct options *options, struct db **db);
+
+typedef void renderer(FILE *out, struct db_snapshot *snapshot, const struct report_options *how);
+renderer cli_render_json;
+
+/* Writes --json, and with a renderer then --output or standard output. Returns the exit status. */
+int cli_write_reports(const struct options *options, struct db_snapshot *snapshot, renderer *render,
+                      const struct report_options *how);

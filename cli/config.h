@@ -5,8 +5,6 @@
 
 #include <stdbool.h>
 
-enum { CONFIG_LIMIT = 1 << 20 }; /* bytes */
-
 /* Each returns -1 with a message, to which config_read adds the position. */
 struct config_handler {
     int (*key)(void *context, const char *name, struct error *error);

@@ -1,7 +1,10 @@
 #include "cli/cli.h"
 
+#include "agents/import/import.h"
 #include "agents/node/events_papi.h"
 #include "agents/node/sampler.h"
+#include "base/pipe.h"
+#include "base/process.h"
 #include "engine/launch.h"
 #include "report/page.h"
 
@@ -15,51 +18,21 @@ enum verdict { FINE, LIMITED, BROKEN };
 
 enum { COLUMN = 20, LINE_SIZE = 200 };
 
-/* Reads the first line that is not empty, without its end. Takes over the descriptor. */
-static void read_line(int descriptor, char line[LINE_SIZE])
+/* Reads the first line that is not empty, without its end. */
+static void read_line(FILE *file, char line[LINE_SIZE])
 {
-    FILE *file = descriptor < 0 ? NULL : fdopen(descriptor, "r");
     *line = '\0';
     while (file && !*line && fgets(line, LINE_SIZE, file))
         line[strcspn(line, "\n")] = '\0';
-    if (file)
-        fclose(file);
 }
 
 static void ask_version(const char *program, char line[LINE_SIZE])
 {
-    int ends[2];
-    *line = '\0';
-    if (pipe2(ends, O_CLOEXEC) < 0)
-        return;
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-    char *const command[] = {(char *)program, "--version", NULL};
-    pid_t pid = 0;
-    bool started = posix_spawn(&pid, program, &actions, NULL, command, environ) == 0;
-    posix_spawn_file_actions_destroy(&actions);
-    close(ends[1]);
-    read_line(ends[0], line);
+    struct pipe pipe;
+    bool started = pipe_open(&pipe, (const char *const[]){program, "--version", NULL}) == 0;
+    read_line(started ? pipe.out : NULL, line);
     if (started)
-        waitpid(pid, NULL, 0);
-}
-
-/* The caller frees the result, which is NULL if PATH has no such program. */
-static char *find_on_path(const char *name)
-{
-    char *folders = xstrdup(getenv("PATH")), *rest = folders, *path = NULL;
-    for (const char *folder; !path && (folder = strsep(&rest, ":"));) {
-        path = xprintf("%s/%s", *folder ? folder : ".", name);
-        if (access(path, X_OK) < 0) {
-            free(path);
-            path = NULL;
-        }
-    }
-    free(folders);
-    return path;
+        pipe_close(&pipe, NULL);
 }
 
 static enum verdict check_probe(const struct options *options, struct error *say)
@@ -76,7 +49,7 @@ static enum verdict check_probe(const struct options *options, struct error *say
 static enum verdict check_mpi(const struct options *options, struct error *say)
 {
     (void)options;
-    char version[LINE_SIZE], *path = find_on_path("mpirun");
+    char version[LINE_SIZE], *path = process_find_program("mpirun");
     if (!path) {
         error_set(say, "there is no mpirun on PATH. Install an MPI or load its module; programs "
                        "without MPI need neither.");
@@ -153,15 +126,33 @@ static enum verdict check_clock(const struct options *options, struct error *say
 {
     (void)options;
     char source[LINE_SIZE];
-    read_line(open("/sys/devices/system/clocksource/clocksource0/current_clocksource",
-                   O_RDONLY | O_CLOEXEC),
-              source);
+    FILE *file = fopen("/sys/devices/system/clocksource/clocksource0/current_clocksource", "re");
+    read_line(file, source);
+    if (file)
+        fclose(file);
     bool slow = !strcmp(source, "hpet") || !strcmp(source, "acpi_pm") || !strcmp(source, "jiffies");
     error_set(say, "the kernel's clock source is %s%s", *source ? source : "not shown",
               slow ? ", which is slow or coarse, so timing a call costs more. The kernel's log "
                      "says why it passed over the CPU's own counter."
                    : "");
     return slow ? LIMITED : FINE;
+}
+
+static enum verdict check_traces(const struct options *options, struct error *say)
+{
+    (void)options;
+    char *perf = process_find_program("perf");
+    const char *missing = import_missing();
+    if (missing)
+        error_set(say, "Sounder was built without the library for %s. Install it, and build again",
+                  missing);
+    else
+        error_set(say, "OTF2 is read and written, and OTF is read");
+    error_set(say, "%s; %s", say->text,
+              perf ? "perf.data is read" : "perf.data needs perf on PATH");
+    enum verdict verdict = missing || !perf ? LIMITED : FINE;
+    free(perf);
+    return verdict;
 }
 
 static enum verdict check_database(const struct options *options, struct error *say)
@@ -182,7 +173,8 @@ static int run(const struct options *options)
         enum verdict (*check)(const struct options *options, struct error *say);
     } checks[] = {{"Probe", check_probe},       {"MPI", check_mpi},
                   {"Sampling", check_sampling}, {"Counters", check_counters},
-                  {"Clock", check_clock},       {"Database", check_database}};
+                  {"Clock", check_clock},       {"Traces", check_traces},
+                  {"Database", check_database}};
     struct page page = {.out = stdout};
     int status = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {
@@ -201,9 +193,10 @@ const struct command command_doctor = {
     .name = "doctor",
     .usage = "",
     .summary = "say what can be measured here, and how to get the rest",
-    .details = "Checks the installation, MPI, sampling, counters, the clock and the database on "
-               "this machine, "
-               "and gives the remedy for what is limited or broken. It leaves no file behind. The "
-               "exit status is 1 if a search could not start.",
+    .details =
+        "Checks the installation, MPI, sampling, counters, the clock, traces and the database on "
+        "this machine, "
+        "and gives the remedy for what is limited or broken. It leaves no file behind. The "
+        "exit status is 1 if a search could not start.",
     .run = run,
 };

@@ -1,7 +1,7 @@
+#include "asl/suggest.h"
 #include "base/version.h"
 #include "cli/cli.h"
 #include "cli/output.h"
-#include "cli/suggest.h"
 #include "report/page.h"
 
 #include <fcntl.h>
@@ -9,8 +9,8 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &command_search, &command_report,     &command_explain, &command_runs,
-    &command_check,  &command_properties, &command_doctor,
+    &command_search, &command_analyze, &command_report,     &command_explain, &command_runs,
+    &command_check,  &command_eval,    &command_properties, &command_doctor,
 };
 
 /* Keeps our own files off the numbers of closed standard descriptors. Writes to them still fail,
@@ -57,19 +57,9 @@ static const struct command *find_command(const char *name)
         error_set(&error, "%s cannot come first; start with a command, as `sounder --help` shows",
                   name);
     else
-        suggest_unknown(&error, "command", name, names, COUNT_OF(names));
+        asl_suggest_unknown(&error, "command", name, names, COUNT_OF(names));
     cli_fail(0, "%s", error.text);
     return NULL;
-}
-
-/* For a message that starts with its own file or variable. */
-static int fail_in_settings(int status, const struct error *error)
-{
-    char *line = page_printable(error->text);
-    xappend(&line, "\n");
-    cli_write(line);
-    free(line);
-    return status;
 }
 
 static int run_command(const struct command *command, int argc, char **argv)
@@ -84,7 +74,7 @@ static int run_command(const struct command *command, int argc, char **argv)
     else if (options.version)
         print_version();
     else if (options_complete(&options, command, SITE_CONFIG, &error) < 0)
-        status = fail_in_settings(failure, &error);
+        status = cli_fail_in_file(failure, &error);
     else
         status = command->run(&options);
     options_free(&options);

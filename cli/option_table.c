@@ -1,6 +1,6 @@
 #include "cli/option_table.h"
 
-#include "cli/suggest.h"
+#include "asl/suggest.h"
 #include "cli/values.h"
 #include "strategies/strategies.h"
 
@@ -43,14 +43,16 @@ static int parse_count(const char *text, void *field, struct error *error)
 
 static int parse_format(const char *text, void *field, struct error *error)
 {
-    static const char *const names[] = {[FORMAT_TEXT] = "text", [FORMAT_JSON] = "json"};
+    static const char *const names[] = {
+        [FORMAT_TEXT] = "text",   [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
+        [FORMAT_XHTML] = "xhtml", [FORMAT_DOT] = "dot",   [FORMAT_METIS] = "metis"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcasecmp(text, names[i]) == 0) {
             *(enum format *)field = (enum format)i;
             return 0;
         }
     }
-    return suggest_unknown(error, "format", text, names, COUNT_OF(names));
+    return asl_suggest_unknown(error, "format", text, names, COUNT_OF(names));
 }
 
 static int parse_strategy(const char *text, void *field, struct error *error)
@@ -63,7 +65,7 @@ static int parse_strategy(const char *text, void *field, struct error *error)
     VEC(const char *) names = {0};
     for (size_t i = 0; strategies[i]; i++)
         VEC_PUSH(names, strategies[i]->name);
-    suggest_unknown(error, "strategy", text, names.items, names.count);
+    asl_suggest_unknown(error, "strategy", text, names.items, names.count);
     VEC_FREE(names);
     return -1;
 }
@@ -71,7 +73,9 @@ static int parse_strategy(const char *text, void *field, struct error *error)
 #define FIELD(name, parser) .offset = offsetof(struct options, name), .parse = (parser)
 
 const struct option_spec option_table[OPTION_COUNT] = {
-    [OPTION_FORMAT] = {"format", 0, "FORMAT", "text or json", "text", FIELD(format, parse_format)},
+    [OPTION_FORMAT] = {"format", 0, "FORMAT",
+                       "text, json or csv; for the statistics text, csv, xhtml, dot or metis",
+                       "text", FIELD(format, parse_format)},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to this file, not to standard output",
                        FIELD(output, parse_name)},
     [OPTION_JOB] = {"job", 0, "ID", "look only at the runs of this batch job",
@@ -81,6 +85,21 @@ const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_ATTRIBUTES] = {"attributes", 0, NULL,
                            "list what properties can read instead, with the units",
                            FIELD(attributes, parse_switch)},
+    [OPTION_STATISTICS] = {"statistics", 0, NULL,
+                           "show time and calls by function, message sizes and volumes instead",
+                           FIELD(statistics, parse_switch)},
+    [OPTION_MARKDOWN] = {"markdown", 0, NULL, "write the whole catalogue as a page of the manual",
+                         FIELD(markdown, parse_switch)},
+    [OPTION_PRINT] = {"print", 0, "EXPRESSION",
+                      "show a value for each object, as in 'MpiSite s: s.time / s.calls'",
+                      FIELD(print, parse_name)},
+    [OPTION_WHY] = {"why", 0, "PROPERTY", "say for each place why the property holds or does not",
+                    FIELD(why, parse_name)},
+    [OPTION_ADAPTER] = {"adapter", 0, "FILE.yaml",
+                        "add the attributes that another tool yields; may be repeated",
+                        FIELD(adapters, parse_names)},
+    [OPTION_OTF2] = {"otf2", 0, "FOLDER", "also write a trace of the ranks and threads",
+                     FIELD(otf2, parse_name)},
     [OPTION_JSON] = {"json", 0, "FILE", "also write JSON; - is standard output, %j the job id",
                      FIELD(json, parse_name)},
     [OPTION_PROPERTIES] = {"properties", 0, "FILE.asl", "add to the library; may be repeated",
@@ -106,9 +125,10 @@ const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_STOP_AFTER] = {"stop-after", 0, "DURATION",
                            "end the search, but not the program, so long after the start",
                            FIELD(stop_after, parse_duration)},
-    [OPTION_LAUNCHES] = {"launches", 0, "N",
-                         "start the command at most N times; the present strategies need one", "1",
-                         FIELD(launches, parse_count)},
+    [OPTION_LAUNCHES] =
+        {"launches", 0, "N",
+         "start the command at most N times; each adapter that is used needs a further one", "1",
+         FIELD(launches, parse_count)},
     [OPTION_LAB] =
         {"lab", 0, "DURATION",
          "time for loop experiments, such as 2s or 00:00:02; no present strategy uses it", "2s",

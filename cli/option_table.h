@@ -6,7 +6,7 @@
 
 /* The options that a variable or a configuration file may give. */
 #define SETTINGS                                                                                   \
-    (OPTION(DB) | OPTION(JSON) | OPTION(PROPERTIES) | OPTION(THRESHOLD) | OPTION(STRATEGY) |       \
+    (OPTION(DB) | OPTION(JSON) | FILE_LISTS | OPTION(THRESHOLD) | OPTION(STRATEGY) |               \
      OPTION(OVERHEAD) | OPTION(LAUNCHES) | OPTION(LAB))
 
 struct option_spec {

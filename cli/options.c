@@ -1,10 +1,10 @@
 #include "cli/options.h"
 
+#include "asl/suggest.h"
 #include "cli/cli.h"
 #include "cli/config.h"
 #include "cli/option_table.h"
 #include "cli/output.h"
-#include "cli/suggest.h"
 #include "report/page.h"
 #include "strategies/strategies.h"
 
@@ -43,7 +43,7 @@ static int fail_unknown(const char *noun, const char *word, const char *prefix, 
     {
         names[count++] = arena_printf(&arena, "%s%s", prefix, option_table[id].name);
     }
-    suggest_unknown(error, noun, word, names, count);
+    asl_suggest_unknown(error, noun, word, names, count);
     arena_free(&arena);
     return -1;
 }
@@ -153,7 +153,7 @@ static int read_variables(struct options *options, unsigned *wanted, struct erro
         for (char *c = name; *c; c++)
             *c = (char)toupper((unsigned char)*c);
         char *rest = variable(options, name);
-        for (char *value; (value = strsep(&rest, id == OPTION_PROPERTIES ? ":" : ""));) {
+        for (char *value; (value = strsep(&rest, 1U << id & FILE_LISTS ? ":" : ""));) {
             if (*value && set(options, id, value, error) < 0)
                 return error_set(error, "%s: %s", name, error->text);
             *wanted &= ~(1U << id);
@@ -182,14 +182,15 @@ static int take_key(void *context, const char *name, struct error *error)
     return 0;
 }
 
-/* No shell expands ~ in a file, and properties belong with the file that names them. */
+/* No shell expands ~ in a file, and properties and adapters belong with the file that names them.
+ */
 static const char *resolve(struct file_settings *file, const char *text)
 {
     struct arena *arena = &file->options->arena;
     const char *home = variable(file->options, "HOME"), *slash = strrchr(file->path, '/');
     if (home && strncmp(text, "~/", 2) == 0)
         return arena_printf(arena, "%s%s", home, text + 1);
-    if (file->id == OPTION_PROPERTIES && slash && *text && *text != '/')
+    if (1U << file->id & FILE_LISTS && slash && *text && *text != '/')
         return arena_printf(arena, "%.*s/%s", (int)(slash - file->path), file->path, text);
     return text;
 }
@@ -248,6 +249,7 @@ int options_complete(struct options *options, const struct command *command,
 void options_free(struct options *options)
 {
     VEC_FREE(options->properties);
+    VEC_FREE(options->adapters);
     VEC_FREE(options->focus);
     VEC_FREE(options->events);
     arena_free(&options->arena);

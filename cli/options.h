@@ -12,12 +12,17 @@
 
 enum option_id {
     OPTION_FORMAT,
+    OPTION_STATISTICS,
     OPTION_OUTPUT,
     OPTION_JOB,
     OPTION_ALL,
     OPTION_ATTRIBUTES,
+    OPTION_MARKDOWN,
+    OPTION_PRINT,
+    OPTION_WHY,
     OPTION_JSON,
     OPTION_PROPERTIES,
+    OPTION_ADAPTER,
     OPTION_THRESHOLD,
     OPTION_STRATEGY,
     OPTION_OVERHEAD,
@@ -27,6 +32,7 @@ enum option_id {
     OPTION_STOP_AFTER,
     OPTION_LAUNCHES,
     OPTION_LAB,
+    OPTION_OTF2,
     OPTION_DB,
     OPTION_CONFIG,
     OPTION_VERSION,
@@ -36,25 +42,26 @@ enum option_id {
 
 #define OPTION(name) (1U << OPTION_##name)
 
-#define LIST_OPTIONS (OPTION(PROPERTIES) | OPTION(FOCUS) | OPTION(EVENTS))
+#define FILE_LISTS (OPTION(PROPERTIES) | OPTION(ADAPTER))
+#define LIST_OPTIONS (FILE_LISTS | OPTION(FOCUS) | OPTION(EVENTS))
 
 #define SITE_CONFIG "/etc/sounder/config.yaml"
 
-enum format { FORMAT_TEXT, FORMAT_JSON };
+enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_XHTML, FORMAT_DOT, FORMAT_METIS };
 
 typedef VEC(const char *) name_list;
 
 struct options {
     const char *db;            /* with %j replaced */
     const char *json, *output; /* as given; NULL for none */
-    const char *config, *job;
-    name_list properties, focus, events;
+    const char *config, *job, *otf2, *print, *why;
+    name_list properties, adapters, focus, events;
     const struct strategy *strategy;
     enum format format;
     double threshold; /* NaN for the library's */
     double overhead, lab, start_after, stop_after;
     int64_t launches;
-    bool all, attributes, version, help;
+    bool all, attributes, markdown, statistics, version, help;
 
     char **words; /* those that are no options; ends with NULL */
     size_t word_count;

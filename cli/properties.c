@@ -1,20 +1,18 @@
 #include "cli/cli.h"
 
+#include "cli/catalogue.h"
+#include "cli/knowledge.h"
 #include "report/page.h"
 
 #include <string.h>
 
 enum { COLUMN = 26 };
 
-static const char *family_of(const struct asl_property *property)
-{
-    return property->family ? property->family : "Other";
-}
-
 static void write_property(struct page *page, struct arena *arena,
                            const struct asl_program *program, const struct asl_property *property)
 {
     const char *kind = property->observation ? "observation" : "problem";
+    kind = property->disabled ? arena_printf(arena, "%s, disabled", kind) : kind;
     if (property->refines >= 0)
         kind = arena_printf(arena, "%s, refines %s", kind,
                             program->properties[property->refines].name);
@@ -30,44 +28,15 @@ static void write_properties(struct page *page, struct arena *arena,
     for (size_t first = 0; first < program->property_count; first++) {
         if (written[first])
             continue;
-        const char *family = family_of(&program->properties[first]);
+        const char *family = catalogue_family(&program->properties[first]);
         page_gap(page);
         page_line(page, "%s", family);
         for (size_t i = first; i < program->property_count; i++) {
-            if (strcmp(family_of(&program->properties[i]), family) == 0) {
+            if (strcmp(catalogue_family(&program->properties[i]), family) == 0) {
                 write_property(page, arena, program, &program->properties[i]);
                 written[i] = true;
             }
         }
-    }
-}
-
-static const char *unit_of(struct arena *arena, struct asl_type type)
-{
-    static const struct {
-        int time, bytes;
-        const char *name;
-    } units[] = {{0, 0, "number"}, {1, 0, "seconds"}, {0, 1, "bytes"}, {-1, 1, "bytes per second"}};
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        if (units[i].time == type.time && units[i].bytes == type.bytes)
-            return units[i].name;
-    return arena_printf(arena, "seconds^%d bytes^%d", type.time, type.bytes);
-}
-
-static const char *element_name(struct arena *arena, const struct asl_program *program,
-                                struct asl_type type)
-{
-    switch (type.kind) {
-    case ASL_NUMBER:
-        return unit_of(arena, type);
-    case ASL_BOOL:
-        return "true or false";
-    case ASL_TEXT:
-        return "text";
-    case ASL_ENUM:
-        return program->enums[type.index].name;
-    default:
-        return program->classes[type.index].name;
     }
 }
 
@@ -79,7 +48,7 @@ static void write_attribute(struct page *page, struct arena *arena,
     if (!source)
         source = arena_printf(arena, "the pattern %s", program->patterns[attribute->pattern].name);
     page_row(page, arena_printf(arena, "  %s", attribute->name), COLUMN, "%s%s, from %s%s%s",
-             attribute->type.set ? "set of " : "", element_name(arena, program, attribute->type),
+             attribute->type.set ? "set of " : "", catalogue_type(arena, program, attribute->type),
              source, doc ? ". " : "", doc ? doc : "");
 }
 
@@ -114,20 +83,17 @@ static void write_model(struct page *page, struct arena *arena, const struct asl
 
 static int run(const struct options *options)
 {
-    int status = 0;
-    struct asl_program *program =
-        cli_load_properties(options->properties.items, options->properties.count, &status);
-    if (!program)
-        return status;
+    struct knowledge knowledge;
+    int status = knowledge_load(&knowledge, options, NULL);
     struct page page = {.out = stdout};
     struct arena arena = {0};
-    if (options->attributes)
-        write_model(&page, &arena, program);
-    else
-        write_properties(&page, &arena, program);
+    if (!status && options->markdown)
+        catalogue_write(stdout, knowledge.program, &arena);
+    else if (!status)
+        (options->attributes ? write_model : write_properties)(&page, &arena, knowledge.program);
     arena_free(&arena);
-    asl_program_destroy(program);
-    return 0;
+    knowledge_free(&knowledge);
+    return status;
 }
 
 const struct command command_properties = {
@@ -136,6 +102,6 @@ const struct command command_properties = {
     .summary = "list the properties that a search looks for",
     .details = "Lists the properties by family. A problem is time that could be saved; an "
                "observation says where time goes.",
-    .options = OPTION(ATTRIBUTES) | OPTION(PROPERTIES),
+    .options = OPTION(ATTRIBUTES) | OPTION(MARKDOWN) | FILE_LISTS,
     .run = run,
 };

@@ -1,8 +1,9 @@
 #include "cli/cli.h"
 
 #include "agents/node/events.h"
+#include "asl/suggest.h"
+#include "cli/knowledge.h"
 #include "cli/output.h"
-#include "cli/suggest.h"
 #include "engine/launch.h"
 #include "engine/search.h"
 
@@ -55,14 +56,18 @@ static void write_reports(const struct options *options, const char *json, struc
     db_snapshot_destroy(snapshot);
 }
 
-static int search(const struct options *options, const char *json, const name_list *events,
-                  const struct asl_program *program)
+static int search(const struct options *options, const char *json, const char *otf2,
+                  const name_list *events, const struct knowledge *knowledge)
 {
     struct db *db = cli_open_db(options, DB_WRITE);
     if (!db)
         return EXIT_OURS;
     struct search_options request = {.command = options->words,
-                                     .program = program,
+                                     .program = knowledge->program,
+                                     .tools = knowledge->tools.items,
+                                     .tool_count = knowledge->tools.count,
+                                     .launches = options->launches,
+                                     .otf2 = otf2,
                                      .strategy = options->strategy,
                                      .threshold = options->threshold,
                                      .overhead = options->overhead,
@@ -83,7 +88,8 @@ static int search(const struct options *options, const char *json, const name_li
 }
 
 /* Returns the exit status for whatever keeps the search from starting, without leaving a file. */
-static int check(const struct options *options, const char *json, struct error *error)
+static int check(const struct options *options, const char *json, const char *otf2,
+                 struct error *error)
 {
     if (options->stop_after > 0 && options->stop_after <= options->start_after) {
         error_set(error, "--stop-after must be later than --start-after; both count from the start "
@@ -93,7 +99,8 @@ static int check(const struct options *options, const char *json, struct error *
     int status = launch_check(options->words[0], error);
     if (status)
         return status;
-    if (json && output_check(json, options->db, error) < 0)
+    if ((json && output_check(json, options->db, error) < 0) ||
+        (otf2 && search_check_otf2(otf2, error) < 0))
         return EXIT_OURS;
     char *folder = launch_folder(error);
     status = folder ? 0 : EXIT_OURS;
@@ -111,7 +118,7 @@ static int read_events(const struct options *options, name_list *events, struct 
                 *--end = '\0';
             if (*name && !events_may_exist(name)) {
                 event_names known = events_list();
-                suggest_unknown(error, "event", name, known.items, known.count);
+                asl_suggest_unknown(error, "event", name, known.items, known.count);
                 if (!strstr(error->text, "did you mean"))
                     error_set(
                         error,
@@ -134,21 +141,22 @@ static int run(const struct options *options)
         return run_unmeasured(options->words, rank);
     struct arena arena = {0};
     struct error error;
-    struct asl_program *program = NULL;
+    const char *otf2 =
+        options->otf2 ? output_name(&arena, options->otf2, output_job(&arena)) : NULL;
     const char *json =
         options->json ? output_name(&arena, options->json, output_job(&arena)) : NULL;
     name_list events = {0};
-    int status = check(options, json, &error);
+    int status = check(options, json, otf2, &error);
     status = status ? status : read_events(options, &events, &arena, &error);
     if (status) {
         cli_fail(status, "%s", error.text);
     } else {
-        program =
-            cli_load_properties(options->properties.items, options->properties.count, &status);
-        status = program ? search(options, json, &events, program) : EXIT_OURS;
+        struct knowledge knowledge;
+        status = knowledge_load(&knowledge, options, NULL)
+                     ? EXIT_OURS
+                     : search(options, json, otf2, &events, &knowledge);
+        knowledge_free(&knowledge);
     }
-    if (program)
-        asl_program_destroy(program);
     VEC_FREE(events);
     arena_free(&arena);
     return status;
@@ -163,7 +171,7 @@ const struct command command_search = {
                "input and output; the report follows on standard error. The exit status is the "
                "program's, or 125 if Sounder fails before the start, 126 if the command cannot be "
                "run and 127 if it is not found.",
-    .options = OPTION(ALL) | OPTION(JSON) | OPTION(PROPERTIES) | OPTION(THRESHOLD) |
+    .options = OPTION(ALL) | OPTION(JSON) | FILE_LISTS | OPTION(OTF2) | OPTION(THRESHOLD) |
                OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(FOCUS) | OPTION(EVENTS) |
                OPTION(START_AFTER) | OPTION(STOP_AFTER) | OPTION(LAUNCHES) | OPTION(LAB),
     .starts_program = true,

@@ -11,9 +11,11 @@
 
 EMBED(db_migration_1, "db/migrations/001-searches.sql");
 EMBED(db_migration_2, "db/migrations/002-figures.sql");
+EMBED(db_migration_3, "db/migrations/003-evidence.sql");
+EMBED(db_views, "db/views.sql");
 
 /* Format N is the result of the first N. */
-static const char *const migrations[] = {db_migration_1, db_migration_2};
+static const char *const migrations[] = {db_migration_1, db_migration_2, db_migration_3};
 
 enum {
     APPLICATION_ID = 0x536e6472, /* "Sndr" */
@@ -117,6 +119,8 @@ static int migrate(struct db *db, bool keep, struct error *error)
     int format = read_format(db); /* under the lock, since another search may have been first */
     for (int i = format; !db->failed && i < FORMAT; i++)
         run_script(db, migrations[i]);
+    if (format < FORMAT)
+        run_script(db, db_views);
     set_pragma(db, "application_id", APPLICATION_ID);
     set_pragma(db, "user_version", FORMAT);
     return db_finish(db, keep && format < FORMAT, error);
@@ -162,6 +166,17 @@ struct db *db_open(const char *path, enum db_mode mode, struct error *error)
         return NULL;
     }
     return db;
+}
+
+struct db *db_open_temporary(struct error *error)
+{
+    struct db *db = create("in memory", DB_WRITE);
+    if (sqlite3_open(":memory:", &db->sqlite) != SQLITE_OK)
+        db_fail(db, NULL);
+    if (migrate(db, true, error) == 0)
+        return db;
+    db_close(db);
+    return NULL;
 }
 
 /* Makes and removes a file of another name, since a search may be creating this one. */

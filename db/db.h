@@ -12,5 +12,8 @@ enum db_mode {
 struct db *db_open(const char *path, enum db_mode mode, struct error *error);
 void db_close(struct db *db);
 
+/* An empty one that is gone once it is closed. */
+struct db *db_open_temporary(struct error *error);
+
 /* Whether db_open could open it for writing. Nothing is created or changed. */
 int db_check(const char *path, struct error *error);

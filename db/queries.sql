@@ -28,9 +28,9 @@ ROLLBACK;
 -- name: put_run
 INSERT INTO runs (id, folder, host, strategy, job, pid, started, threshold, state, exit_status,
                   launches, steps, ranks, threads, nodes, wall_seconds, core_seconds, calls,
-                  calls_examined, calls_unmatched, overhead_seconds, blind)
+                  calls_examined, calls_unmatched, overhead_seconds, blind, source, events)
 VALUES (nullif(?1, 0), ?2, ?3, ?4, ?5, nullif(?6, 0), ?7, ?8, ?9, nullif(?10, -1), ?11, ?12, ?13,
-        ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22)
+        ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22, ?23, iif(?23 IS NULL, NULL, ?24))
 ON CONFLICT (id) DO UPDATE
 SET folder = ?2, host = ?3, strategy = ?4, job = ?5, pid = excluded.pid, started = ?7,
     threshold = ?8, state = ?9, exit_status = excluded.exit_status, launches = ?11, steps = ?12,
@@ -102,15 +102,32 @@ SET description = ?3, observation = ?4, seconds = ?5, not_measured = ?6;
 INSERT INTO traffic (run, step, sender, receiver, count, bytes) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
 ON CONFLICT (run, step, sender, receiver) DO UPDATE SET count = ?5, bytes = ?6;
 
+-- name: put_sizes
+INSERT INTO message_sizes (run, step, rank, least, count, bytes) VALUES (?1, ?2, ?3, ?4, ?5, ?6)
+ON CONFLICT (run, step, rank, least) DO UPDATE SET count = ?5, bytes = ?6;
+
+-- name: put_text
+INSERT OR IGNORE INTO texts (digest, text) VALUES (?2, ?3);
+
+-- name: put_file
+REPLACE INTO files (run, position, name, origin, digest) VALUES (?1, ?2, ?3, ?4, ?5);
+
+-- name: put_object
+REPLACE INTO objects (run, class, position, step, place, rank, attributes)
+VALUES (?1, ?2, ?3, nullif(?4, 0), nullif(?5, 0), nullif(?6, -1), ?7);
+
+-- name: put_archive
+REPLACE INTO archives (run, size, packed) VALUES (?1, ?2, ?3);
+
 -- name: withdraw_findings
 UPDATE findings SET withdrawn = 1 WHERE run = ?1;
 
 -- name: put_finding
 REPLACE INTO findings (id, run, hypothesis, withdrawn, observation, severity, seconds, confidence,
                        ranks, advice, cause, cause_ranks, cause_seconds, cause_blocked,
-                       cause_indirect, library, library_share)
+                       cause_indirect, library, library_share, tune)
 VALUES ((SELECT id FROM findings WHERE run = ?1 AND hypothesis = ?2), ?1, ?2, 0, ?3, ?4, ?5, ?6, ?7,
-        ?8, nullif(?9, 0), ?10, ?11, ?12, ?13, ?14, ?15);
+        ?8, nullif(?9, 0), ?10, ?11, ?12, ?13, ?14, ?15, ?16);
 
 -- name: put_call_path
 INSERT INTO call_paths (run, hypothesis, position, place, share) VALUES (?1, ?2, ?3, ?4, ?5)
@@ -155,6 +172,9 @@ DELETE FROM findings WHERE run = ?1;
 -- name: clear_call_paths
 DELETE FROM call_paths WHERE run = ?1;
 
+-- name: clear_sizes
+DELETE FROM message_sizes WHERE run = ?1;
+
 -- name: clear_traffic
 DELETE FROM traffic WHERE run = ?1;
 
@@ -175,7 +195,7 @@ SELECT run, hypothesis FROM findings WHERE id = ?1;
 -- name: run
 SELECT id, folder, host, strategy, job, pid, started, threshold, state, ifnull(exit_status, -1),
        launches, steps, ranks, threads, nodes, wall_seconds, core_seconds, calls, calls_examined,
-       calls_unmatched, overhead_seconds, blind
+       calls_unmatched, overhead_seconds, blind, source, events
 FROM runs WHERE id = ?1;
 
 -- name: arguments
@@ -210,7 +230,8 @@ SELECT attribute, value FROM inputs WHERE run = ?1 AND hypothesis = ?2 ORDER BY 
 
 -- name: findings
 SELECT f.id, hypothesis, observation, f.severity, seconds, confidence, ranks, advice, cause,
-       cause_ranks, cause_seconds, cause_blocked, cause_indirect, library, library_share
+       cause_ranks, cause_seconds, cause_blocked, cause_indirect, library, library_share,
+       tune
 FROM findings f JOIN hypotheses h ON h.run = f.run AND h.id = f.hypothesis
 WHERE f.run = ?1 AND NOT withdrawn;
 
@@ -238,3 +259,33 @@ SELECT note FROM notes WHERE run = ?1 ORDER BY position;
 SELECT step, max(experiment), place, rank, attribute, value, coverage, basis
 FROM evidence WHERE run = ?1 AND step = ?2 AND place = ?3
 GROUP BY attribute, rank ORDER BY attribute, value DESC, rank;
+
+-- name: usages
+SELECT name, mpi, rank, seconds, calls
+FROM (SELECT coalesce(p.call, p.function, p.object, 'unknown code') AS name,
+             p.kind = 'MpiSite' AS mpi, rank,
+             total(iif(attribute = 'time', value, NULL)) AS seconds,
+             sum(iif(attribute = 'calls', value, NULL)) AS calls
+      FROM (SELECT place, rank, attribute, value, max(experiment) FROM evidence
+            WHERE run = ?1 AND attribute IN ('time', 'calls')
+            GROUP BY step, place, rank, attribute)
+      JOIN places p ON p.run = ?1 AND p.id = place AND p.kind IN ('Function', 'MpiSite')
+      GROUP BY name, mpi, rank)
+ORDER BY sum(seconds) OVER (PARTITION BY name, mpi) DESC, name, mpi, rank;
+
+-- name: sizes
+SELECT least, sum(count), sum(bytes) FROM message_sizes WHERE run = ?1
+GROUP BY least HAVING sum(count) > 0 ORDER BY least;
+
+-- name: archive
+SELECT size, packed, wall_seconds FROM archives JOIN runs ON id = run WHERE run = ?1;
+
+-- name: files
+SELECT name, text, origin FROM files JOIN texts USING (digest) WHERE run = ?1 ORDER BY position;
+
+-- name: earlier_run
+SELECT id FROM runs r
+WHERE id < ?1 AND state = 'complete' AND id IN (SELECT run FROM archives)
+  AND NOT EXISTS (SELECT 1 FROM arguments WHERE run IN (r.id, ?1)
+                  GROUP BY position, word HAVING count(*) = 1)
+ORDER BY id DESC LIMIT 1;

@@ -7,12 +7,6 @@
 #include <math.h>
 #include <string.h>
 
-/* Loops with `row` over the result of a statement. */
-// NOLINTBEGIN(bugprone-macro-parentheses): `row` is a new variable's name
-#define DB_EACH(row, db, name, ...)                                                                \
-    for (sqlite3_stmt *row = db_query(db, name, VALUES(__VA_ARGS__)); db_next(db, row);)
-// NOLINTEND(bugprone-macro-parentheses)
-
 /* The first column of every row, and then NULL. */
 static const char *const *read_texts(struct db *db, sqlite3_stmt *rows, struct arena *arena)
 {
@@ -60,7 +54,9 @@ static struct db_run read_run(struct db *db, int64_t id, struct arena *arena)
                               .calls_examined = sqlite3_column_int64(row, 18),
                               .calls_unmatched = sqlite3_column_int64(row, 19),
                               .overhead_seconds = db_real(row, 20),
-                              .blind = sqlite3_column_int(row, 21)};
+                              .blind = sqlite3_column_int(row, 21),
+                              .source = db_text(row, 22, arena),
+                              .events = sqlite3_column_int64(row, 23)};
     }
     run.command = read_texts(db, db_query(db, "arguments", VALUES(INTEGER(id))), arena);
     /* Asked while the transaction keeps the search from storing its end and leaving. */
@@ -209,7 +205,8 @@ static void read_findings(struct db *db, struct db_snapshot *snapshot)
                                      .cause_blocked = sqlite3_column_int(row, 11),
                                      .cause_indirect = sqlite3_column_int(row, 12),
                                      .library = db_text(row, 13, arena),
-                                     .library_share = db_real(row, 14)};
+                                     .library_share = db_real(row, 14),
+                                     .tune = db_text(row, 15, arena)};
         read_paths(db, snapshot, &finding);
         VEC_PUSH(snapshot->findings, finding);
     }
@@ -376,6 +373,8 @@ void db_snapshot_destroy(struct db_snapshot *snapshot)
     VEC_FREE(snapshot->figures);
     VEC_FREE(snapshot->notes);
     VEC_FREE(snapshot->evidence);
+    VEC_FREE(snapshot->usages);
+    VEC_FREE(snapshot->sizes);
     arena_free(&snapshot->arena);
     free(snapshot);
 }

@@ -26,6 +26,10 @@ struct db_snapshot {
     const struct db_hypothesis *subject; /* the finding's */
     VEC(struct db_evidence) evidence;    /* the latest at its place, by attribute, largest first */
 
+    /* From db_read_statistics alone. */
+    VEC(struct db_usage) usages; /* the function with the most time first, by rank */
+    VEC(struct db_sizes) sizes;  /* summed over steps and ranks; the smallest first */
+
     struct arena arena;
 };
 
@@ -34,6 +38,8 @@ struct db_snapshot *db_read_run(struct db *db, int64_t id, const char *job, stru
 /* Reads the run that a finding belongs to, with the values behind that finding. */
 struct db_snapshot *db_read_finding(struct db *db, int64_t finding, struct error *error);
 void db_snapshot_destroy(struct db_snapshot *snapshot);
+
+int db_read_statistics(struct db *db, struct db_snapshot *snapshot, struct error *error);
 
 /* Each returns NULL if the snapshot has none with that id. */
 const struct db_step *db_find_step(const struct db_snapshot *snapshot, int id);

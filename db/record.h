@@ -36,6 +36,8 @@ struct db_run {
     int64_t calls_unmatched; /* examined, but a partner was not found */
     double overhead_seconds; /* Sounder's own cost, in core-seconds */
     bool blind;              /* parts of the program were not measured; the notes say which */
+    const char *source;      /* "otf2", "otf" or "perf"; NULL for a search */
+    int64_t events;          /* that were read from there */
 };
 
 struct db_step {
@@ -47,7 +49,7 @@ struct db_step {
 
 struct db_experiment {
     int id, launch;
-    const char *purpose;         /* "census", "long calls", "patterns" or "causes" */
+    const char *purpose;         /* "census", "long calls", "causes" and the like */
     const char *reason;          /* why it was planned, as a sentence */
     const char *const *measured; /* attributes, as Class.name; ends with NULL */
     struct db_numbers places;    /* where; none means everywhere */
@@ -120,6 +122,7 @@ struct db_finding {
     size_t path_count;
     const char *library; /* the system library in which much of the place's time is spent */
     double library_share;
+    const char *tune; /* a JSON array of objects with `env` and `values` */
 };
 
 struct db_figure {
@@ -144,6 +147,34 @@ struct db_total {
 struct db_traffic {
     int step, from, to;
     int64_t count, bytes;
+};
+
+/* Messages of `least` bytes or more, but less than twice that. */
+struct db_sizes {
+    int step, rank;
+    int64_t least, count, bytes;
+};
+
+/* An ASL file behind a run. */
+struct db_file {
+    const char *name, *text;
+    const char *origin; /* "library", "adapter" or "user" */
+};
+
+/* An object of the data model. */
+struct db_object {
+    const char *class;
+    int step, place;
+    int rank;               /* -1 unless it is a rank, or a place on one */
+    const char *attributes; /* a JSON object */
+};
+
+/* What one rank has spent in one function, MPI's or its own, over all steps. */
+struct db_usage {
+    const char *name;
+    bool mpi;
+    int rank;
+    double seconds, calls;
 };
 
 /* "running", "complete", "interrupted" or "killed" */

@@ -80,6 +80,9 @@ static int bind_value(sqlite3_stmt *statement, int index, const struct db_value 
                                      : sqlite3_bind_null(statement, index);
     case DB_TEXT:
         return sqlite3_bind_text(statement, index, value->text, -1, SQLITE_STATIC);
+    case DB_BLOB:
+        return sqlite3_bind_blob64(statement, index, value->blob->data, value->blob->size,
+                                   SQLITE_STATIC);
     default:
         return bind_numbers(statement, index, value->numbers);
     }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/table.h"
 #include "db/db.h"
 #include "db/record.h"
@@ -22,12 +23,13 @@ struct db {
 };
 
 struct db_value {
-    enum { DB_END, DB_INTEGER, DB_REAL, DB_TEXT, DB_NUMBERS } type;
+    enum { DB_END, DB_INTEGER, DB_REAL, DB_TEXT, DB_NUMBERS, DB_BLOB } type;
     union {
         int64_t integer;
         double real;
         const char *text;
         struct db_numbers numbers;
+        const struct bytes *blob;
     };
 };
 
@@ -35,6 +37,7 @@ struct db_value {
 #define REAL(value) ((struct db_value){DB_REAL, .real = (value)})
 #define TEXT(value) ((struct db_value){DB_TEXT, .text = (value)})
 #define NUMBERS(value) ((struct db_value){DB_NUMBERS, .numbers = (value)})
+#define BLOB(value) ((struct db_value){DB_BLOB, .blob = (value)})
 #define VALUES(...) ((const struct db_value[]){__VA_ARGS__, {.type = DB_END}})
 
 /* Starts a transaction, waiting at most `patience` seconds for other users. */
@@ -49,6 +52,12 @@ void db_fail(struct db *db, const char *reason);
 sqlite3_stmt *db_query(struct db *db, const char *name, const struct db_value *values);
 /* Moves to the next row; false after the last one and after a failure. */
 bool db_next(struct db *db, sqlite3_stmt *rows);
+/* Loops with `row` over the result of a statement. */
+// NOLINTBEGIN(bugprone-macro-parentheses): `row` is a new variable's name
+#define DB_EACH(row, db, name, ...)                                                                \
+    for (sqlite3_stmt *row = db_query(db, name, VALUES(__VA_ARGS__)); db_next(db, row);)
+// NOLINTEND(bugprone-macro-parentheses)
+
 /* Runs a statement that gives no rows. */
 void db_execute(struct db *db, const char *name, const struct db_value *values);
 

@@ -2,6 +2,9 @@
 
 #include "db/statement.h"
 
+#include "base/hash.h"
+#include <zlib.h>
+
 /* Runs a statement on the transaction's run. Without a transaction, it does nothing. */
 #define PUT(db, name, ...) put(db, name, VALUES(INTEGER((db)->run), __VA_ARGS__))
 
@@ -22,7 +25,7 @@ static void put_run_row(struct db *db, const struct db_run *run)
                       INTEGER(run->threads), INTEGER(run->nodes), REAL(run->wall_seconds),
                       REAL(run->core_seconds), INTEGER(run->calls), INTEGER(run->calls_examined),
                       INTEGER(run->calls_unmatched), REAL(run->overhead_seconds),
-                      INTEGER(run->blind)));
+                      INTEGER(run->blind), TEXT(run->source), INTEGER(run->events)));
 }
 
 static void put_command(struct db *db, const char *const *command)
@@ -119,11 +122,41 @@ void db_put_traffic(struct db *db, const struct db_traffic *traffic)
         INTEGER(traffic->count), INTEGER(traffic->bytes));
 }
 
+void db_put_sizes(struct db *db, const struct db_sizes *sizes)
+{
+    PUT(db, "put_sizes", INTEGER(sizes->step), INTEGER(sizes->rank), INTEGER(sizes->least),
+        INTEGER(sizes->count), INTEGER(sizes->bytes));
+}
+
+void db_put_file(struct db *db, size_t position, const struct db_file *file)
+{
+    uint64_t digest = hash_text(0, file->text);
+    PUT(db, "put_text", INTEGER(digest), TEXT(file->text));
+    PUT(db, "put_file", INTEGER(position), TEXT(file->name), TEXT(file->origin), INTEGER(digest));
+}
+
+void db_put_object(struct db *db, size_t position, const struct db_object *object)
+{
+    PUT(db, "put_object", TEXT(object->class), INTEGER(position), INTEGER(object->step),
+        INTEGER(object->place), INTEGER(object->rank), TEXT(object->attributes));
+}
+
+void db_put_archive(struct db *db, const struct bytes *stream)
+{
+    uLongf size = compressBound(stream->size);
+    struct bytes packed = {.data = xrealloc(NULL, size)};
+    if (compress2(packed.data, &size, stream->data, stream->size, Z_BEST_SPEED) != Z_OK)
+        db_fail(db, "there is no memory to pack the evidence");
+    packed.size = size;
+    PUT(db, "put_archive", INTEGER(stream->size), BLOB(&packed));
+    bytes_free(&packed);
+}
+
 void db_clear_steps(struct db *db)
 {
-    static const char *const names[] = {"clear_steps",  "clear_evidence", "clear_hypotheses",
-                                        "clear_inputs", "clear_findings", "clear_call_paths",
-                                        "clear_traffic"};
+    static const char *const names[] = {"clear_steps",   "clear_evidence", "clear_hypotheses",
+                                        "clear_inputs",  "clear_findings", "clear_call_paths",
+                                        "clear_traffic", "clear_sizes"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         put(db, names[i], VALUES(INTEGER(db->run)));
 }
@@ -135,7 +168,7 @@ static void put_finding(struct db *db, const struct db_finding *finding)
         NUMBERS(finding->ranks), TEXT(finding->advice), INTEGER(finding->cause),
         NUMBERS(finding->cause_ranks), REAL(finding->cause_seconds),
         INTEGER(finding->cause_blocked), INTEGER(finding->cause_indirect), TEXT(finding->library),
-        REAL(finding->library_share));
+        REAL(finding->library_share), TEXT(finding->tune));
     for (size_t i = 0; i < finding->path_count; i++)
         PUT(db, "put_call_path", INTEGER(finding->hypothesis), INTEGER(i),
             INTEGER(finding->paths[i].place), REAL(finding->paths[i].share));

@@ -2,6 +2,7 @@
  * once. A put replaces the record with the same key; the first failure is kept for db_commit. */
 #pragma once
 
+#include "base/bytes.h"
 #include "db/db.h"
 #include "db/record.h"
 
@@ -21,6 +22,10 @@ void db_put_evidence(struct db *db, const struct db_evidence *evidence);
 void db_put_hypothesis(struct db *db, const struct db_hypothesis *hypothesis);
 void db_put_total(struct db *db, const struct db_total *total);
 void db_put_traffic(struct db *db, const struct db_traffic *traffic);
+void db_put_sizes(struct db *db, const struct db_sizes *sizes);
+void db_put_file(struct db *db, size_t position, const struct db_file *file);
+void db_put_object(struct db *db, size_t position, const struct db_object *object);
+void db_put_archive(struct db *db, const struct bytes *stream);
 
 /* Forgets the run's steps with their evidence, hypotheses, findings and traffic. */
 void db_clear_steps(struct db *db);

@@ -1,6 +1,7 @@
 #include "engine/attributes.h"
 
 #include "base/hash.h"
+#include "engine/past.h"
 #include <string.h>
 
 double cell_coverage(const struct model *model, const struct place *place, const struct cell *cell)
@@ -111,6 +112,16 @@ static struct asl_value read_count(const struct reader_state *state, struct read
     return asl_number(counts_at(cells, around, state->binding->counts[reading->attribute]).value);
 }
 
+static struct asl_value read_run_column(const struct reader_state *state, struct reading *reading)
+{
+    struct asl_value sum = ASL_UNKNOWN;
+    VEC_EACH (step, state->causes->model->steps) {
+        struct asl_value part = read_cell(state, reading, &(*step)->cells);
+        sum = !part.known ? sum : asl_number(part.number + (sum.known ? sum.number : 0));
+    }
+    return sum;
+}
+
 static const struct rank *only_rank(const struct place *place)
 {
     return place->rank ? place->rank : place->ranks.count == 1 ? place->ranks.items[0]->rank : NULL;
@@ -142,6 +153,8 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
         return read_cell(state, reading, &rank->cells);
     case FIELD_STEP_COLUMN:
         return read_cell(state, reading, &step->cells);
+    case FIELD_RUN_COLUMN:
+        return read_run_column(state, reading);
     case FIELD_CAUSE:
         reading->verdict = cause_of_shares(state->causes, place, column);
         return asl_object(reading->verdict->cause);
@@ -262,7 +275,21 @@ static struct asl_value read_attribute(void *context, const void *object, int in
     return reading.value;
 }
 
+static const struct asl_host *earlier_host(void *context)
+{
+    struct reader_state *state = context;
+    const struct asl_host *host = past_host(state->past);
+    state->missed_past |= !host;
+    return host;
+}
+
+static const void *counterpart_of(void *context, const void *object, int class)
+{
+    return past_counterpart(((const struct reader_state *)context)->past, object, class);
+}
+
 struct asl_host attributes_host(struct reader_state *state)
 {
-    return (struct asl_host){read_attribute, state, &state->causes->model->arena};
+    return (struct asl_host){read_attribute, state, &state->causes->model->arena, earlier_host,
+                             counterpart_of};
 }

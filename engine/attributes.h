@@ -19,6 +19,8 @@ struct reading {
 struct reader_state {
     const struct binding *binding;
     struct causes *causes;
+    struct past *past;            /* may be NULL */
+    bool missed_past;             /* EARLIER found no run */
     VEC(struct reading) readings; /* of the subject and of the run, and of scaled values anywhere */
     const void *subject;
     bool of_step; /* the subject is one; then the last reading of each value of a rank is noted too

@@ -1,6 +1,7 @@
 #include "engine/binding.h"
 
 #include "engine/search.h"
+#include "engine/wording.h"
 
 /* A NULL class and name stand for any. */
 static const struct offer {
@@ -44,41 +45,78 @@ static const struct offer *offer_for(const struct asl_program *program,
     return NULL;
 }
 
-static int bind_attribute(struct binding *binding, int index, struct error *error)
+bool binding_is_tool(const struct asl_attribute *attribute)
 {
-    const struct asl_program *program = binding->program;
+    return attribute->measurement && strcmp(attribute->measurement, "tool") == 0;
+}
+
+static enum field column_of(const char *class)
+{
+    return strcmp(class, "Process") == 0 ? FIELD_RANK_COLUMN
+           : strcmp(class, "Step") == 0  ? FIELD_STEP_COLUMN
+           : strcmp(class, "Run") == 0   ? FIELD_RUN_COLUMN
+                                         : FIELD_COLUMN;
+}
+
+static bool is_tools_number(const struct asl_attribute *attribute, const char *class)
+{
+    return binding_is_tool(attribute) && attribute->argument &&
+           attribute->type.kind == ASL_NUMBER && !attribute->type.set &&
+           (column_of(class) != FIELD_COLUMN || strcmp(class, "Function") == 0);
+}
+
+/* Returns the field, or -1. */
+static int field_of(const struct asl_program *program, int index, struct error *error)
+{
     const struct asl_attribute *attribute = &program->attributes[index];
-    enum field *field = &binding->fields[index];
-    if (attribute->pattern >= 0) {
-        *field = program->patterns[attribute->pattern].attribute == index ? FIELD_PATTERN
-                                                                          : FIELD_PATTERN_CAUSE;
-        return 0;
-    }
+    if (attribute->pattern >= 0)
+        return program->patterns[attribute->pattern].attribute == index ? FIELD_PATTERN
+                                                                        : FIELD_PATTERN_CAUSE;
     const char *class = program->classes[attribute->owner].name;
-    bool of_rank = strcmp(class, "Process") == 0, of_step = strcmp(class, "Step") == 0;
+    enum field column = column_of(class);
     bool places = attribute->type.set && attribute->type.kind == ASL_OBJECT &&
                   is_a(program, attribute->type.index, "Place");
     const struct offer *offer = offer_for(program, attribute);
-    if (offer) {
-        bool column = offer->field == FIELD_COLUMN;
-        *field = column && of_rank   ? FIELD_RANK_COLUMN
-                 : column && of_step ? FIELD_STEP_COLUMN
-                                     : offer->field;
-        binding->computations[index] = offer->computation;
-    } else if (places && (of_rank || of_step)) {
-        *field = of_rank ? FIELD_RANK_PLACES : FIELD_STEP_PLACES;
-    } else if (places && attribute->type.index == attribute->owner &&
-               strcmp(attribute->name, "ranks") == 0) {
-        *field = FIELD_RANKS;
-    } else if (strcmp(attribute->measurement, "counters") == 0) {
+    if (offer || is_tools_number(attribute, class))
+        return (int)(!offer || offer->field == FIELD_COLUMN ? column : offer->field);
+    if (places && (column == FIELD_RANK_COLUMN || column == FIELD_STEP_COLUMN))
+        return column == FIELD_RANK_COLUMN ? FIELD_RANK_PLACES : FIELD_STEP_PLACES;
+    if (places && attribute->type.index == attribute->owner &&
+        strcmp(attribute->name, "ranks") == 0)
+        return FIELD_RANKS;
+    if (strcmp(attribute->measurement, "counters") == 0)
         return error_set(error,
-                         "%s: error: a counter is a NUMBER of Code, Thread, ThreadSite, Process or "
+                         "a counter is a NUMBER of Code, Thread, ThreadSite, Process or "
                          "Step, and names its event: NUMBER %s BY counters \"PAPI_L2_DCM\";",
-                         attribute->origin, attribute->name);
-    } else {
-        return error_set(error,
-                         "%s: error: no measurement yields %s.%s; a PATTERN can add an attribute",
-                         attribute->origin, class, attribute->name);
+                         attribute->name);
+    return error_set(error,
+                     "no measurement yields %s.%s; a PATTERN or an adapter can add an attribute",
+                     class, attribute->name);
+}
+
+int search_vet_attribute(const struct asl_program *program, int attribute, struct error *error)
+{
+    return field_of(program, attribute, error) < 0 ? -1 : 0;
+}
+
+static int bind_attribute(struct binding *binding, int index, struct evidence *evidence,
+                          struct error *error)
+{
+    const struct asl_program *program = binding->program;
+    const struct asl_attribute *attribute = &program->attributes[index];
+    int field = field_of(program, index, error);
+    if (field < 0)
+        return -1;
+    binding->fields[index] = (enum field)field;
+    if (field == FIELD_COMPUTED) {
+        binding->computations[index] = offer_for(program, attribute)->computation;
+    } else if (field == FIELD_COUNT) {
+        binding->counts[index] = counts_columns(evidence, attribute->argument);
+        binding->columns[index] = binding->counts[index].count;
+    } else if ((field >= FIELD_COLUMN && field <= FIELD_CAUSE) || field == FIELD_PATTERN) {
+        binding->columns[index] = evidence_column(
+            evidence, binding_is_tool(attribute) ? attribute_title(program, index, &evidence->arena)
+                                                 : attribute->name);
     }
     return 0;
 }
@@ -95,16 +133,9 @@ struct binding *binding_create(const struct asl_program *program, struct evidenc
                                 xcalloc(count, sizeof *binding->counts),
                                 asl_find_class(program, "Run")};
     for (int i = 0; i < (int)count; i++) {
-        if (bind_attribute(binding, i, error) != 0) {
+        if (bind_attribute(binding, i, evidence, error) != 0) {
             binding_destroy(binding);
             return NULL;
-        }
-        enum field field = binding->fields[i];
-        if ((field >= FIELD_COLUMN && field <= FIELD_CAUSE) || field == FIELD_PATTERN)
-            binding->columns[i] = evidence_column(evidence, program->attributes[i].name);
-        if (field == FIELD_COUNT) {
-            binding->counts[i] = counts_columns(evidence, program->attributes[i].argument);
-            binding->columns[i] = binding->counts[i].count;
         }
     }
     return binding;
@@ -128,14 +159,4 @@ bool binding_is_a(const struct binding *binding, const struct place *place, int 
         if (asl_is_a(program, (int)i, class) && strcmp(program->classes[i].name, place->class) == 0)
             return true;
     return false;
-}
-
-int search_check_model(const struct asl_program *program, struct error *error)
-{
-    struct evidence evidence = {0};
-    struct binding *binding = binding_create(program, &evidence, error);
-    int status = binding ? 0 : -1;
-    binding_destroy(binding);
-    evidence_free(&evidence);
-    return status;
 }

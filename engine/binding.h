@@ -11,6 +11,7 @@ enum field {
     FIELD_COLUMN,
     FIELD_RANK_COLUMN,
     FIELD_STEP_COLUMN,
+    FIELD_RUN_COLUMN,
     FIELD_CAUSE,
     FIELD_CALL,
     FIELD_LABEL,
@@ -42,6 +43,10 @@ struct binding {
 struct binding *binding_create(const struct asl_program *program, struct evidence *evidence,
                                struct error *error);
 void binding_destroy(struct binding *binding);
+
+/* Whether a tool that an adapter describes yields the attribute. Its column is then "Class.name".
+ */
+bool binding_is_tool(const struct asl_attribute *attribute);
 
 /* Whether the place is of that class of the program's, or of one that extends it. */
 bool binding_is_a(const struct binding *binding, const struct place *place, int class);

@@ -5,7 +5,7 @@
 
 #include <math.h>
 
-enum { COLUMN_LIMIT = 4096 };
+enum { COLUMN_LIMIT = 4096, SAMPLE_LIMIT = 64 << 20 };
 
 struct object {
     struct binary binary;
@@ -17,6 +17,8 @@ void evidence_free(struct evidence *evidence)
     TABLE_EACH (struct process, process, evidence->processes) {
         table_free_values(&process->values);
         table_free_values(&process->traffic);
+        table_free_values(&process->sizes);
+        table_free_values(&process->samples);
         TABLE_EACH (struct table, shares, process->shares)
             table_free_values(shares);
         table_free_values(&process->shares);
@@ -31,7 +33,7 @@ void evidence_free(struct evidence *evidence)
     table_free_values(&evidence->blames);
     table_free_values(&evidence->column_index);
     table_free(&evidence->ranks);
-    table_free(&evidence->lacks);
+    table_free_values(&evidence->lacks);
     VEC_FREE(evidence->nodes);
     VEC_FREE(evidence->columns);
     VEC_FREE(evidence->notes);
@@ -128,11 +130,9 @@ static bool take_process(struct evidence *evidence, size_t node, struct reader f
     return true;
 }
 
-static bool take_value(struct evidence *evidence, size_t node, struct reader frame)
+bool evidence_add_value(struct evidence *evidence, size_t node, struct wire_value record)
 {
-    struct wire_value record;
-    if (!wire_get_value(frame, &record) || !record.attribute ||
-        evidence->columns.count > COLUMN_LIMIT)
+    if (!record.attribute || evidence->columns.count > COLUMN_LIMIT)
         return false;
     struct process *process = table_get(&evidence->processes, hash_add(node, record.process));
     const struct address *address = table_get(&evidence->addresses, record.place);
@@ -170,12 +170,13 @@ static bool take_share(struct evidence *evidence, size_t node, struct reader fra
     const struct address *path = table_get(&evidence->addresses, record.path);
     if (!process || (!path && record.path))
         return false;
-    struct table *shares = table_ensure(
-        &process->shares, hash_add(record.site, evidence_column(evidence, record.attribute)),
-        sizeof *shares);
+    size_t column = evidence_column(evidence, record.attribute);
+    struct table *shares =
+        table_ensure(&process->shares, hash_add(record.site, column), sizeof *shares);
     struct share *share =
         table_ensure(shares, hash_add(record.path, record.blocked), sizeof *share);
-    *share = (struct share){path, record.blocked, record.seconds, record.variance};
+    *share =
+        (struct share){path, record.blocked, record.seconds, record.variance, record.site, column};
     return true;
 }
 
@@ -190,10 +191,36 @@ static bool take_traffic(struct evidence *evidence, size_t node, struct reader f
     return process;
 }
 
-static bool take_blame(struct evidence *evidence, struct reader frame)
+static bool take_sizes(struct evidence *evidence, size_t node, struct reader frame)
 {
-    struct wire_blame record;
-    if (!wire_get_blame(frame, &record) || record.stratum >= STRATA || record.kind >= BLAME_KINDS)
+    struct wire_sizes record;
+    struct process *process = wire_get_sizes(frame, &record) && record.size < SIZE_CLASSES
+                                  ? table_get(&evidence->processes, hash_add(node, record.process))
+                                  : NULL;
+    if (process)
+        *(struct wire_sizes *)table_ensure(&process->sizes, record.size, sizeof record) = record;
+    return process;
+}
+
+/* Past the limit, further samples are dropped. */
+static bool take_sample(struct evidence *evidence, size_t node, struct reader frame)
+{
+    struct wire_sample record;
+    struct process *process = wire_get_sample(frame, &record)
+                                  ? table_get(&evidence->processes, hash_add(node, record.process))
+                                  : NULL;
+    if (!process || evidence->sampled > SAMPLE_LIMIT)
+        return process;
+    evidence->sampled += record.events.size;
+    record.events.data = arena_copy(&evidence->arena, record.events.data, record.events.size);
+    *(struct wire_sample *)table_ensure(&process->samples, hash_add(record.site, record.stratum),
+                                        sizeof record) = record;
+    return true;
+}
+
+bool evidence_add_blame(struct evidence *evidence, struct wire_blame record)
+{
+    if (record.stratum >= STRATA || record.kind >= BLAME_KINDS)
         return false;
     struct blame *blame = table_ensure(
         &evidence->blames, blame_key(record.world, record.site, record.pattern), sizeof *blame);
@@ -233,13 +260,21 @@ static bool take_note(struct evidence *evidence, struct reader frame)
 
 const char *evidence_lack(const struct evidence *evidence, const char *name)
 {
-    return name ? table_get(&evidence->lacks, hash_text(0, name)) : NULL;
+    const struct wire_lack *lack = name ? table_get(&evidence->lacks, hash_text(0, name)) : NULL;
+    return lack ? lack->reason : NULL;
+}
+
+void evidence_set_lack(struct evidence *evidence, const char *name, const char *reason)
+{
+    struct wire_lack *lack = table_ensure(&evidence->lacks, hash_text(0, name), sizeof *lack);
+    *lack = (struct wire_lack){arena_strdup(&evidence->arena, name),
+                               arena_strdup(&evidence->arena, reason)};
 }
 
 void evidence_add_lack(struct evidence *evidence, const char *name, const char *reason)
 {
     if (!evidence_lack(evidence, name))
-        table_put(&evidence->lacks, hash_text(0, name), arena_strdup(&evidence->arena, reason));
+        evidence_set_lack(evidence, name, reason);
 }
 
 static bool take_lack(struct evidence *evidence, struct reader frame)
@@ -253,7 +288,13 @@ static bool take_lack(struct evidence *evidence, struct reader frame)
 
 bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, struct reader frame)
 {
+    struct wire_value value;
+    struct wire_blame blame;
     switch (type) {
+    case WIRE_TYPE_sizes:
+        return take_sizes(evidence, node, frame);
+    case WIRE_TYPE_sample:
+        return take_sample(evidence, node, frame);
     case WIRE_TYPE_object:
         return take_object(evidence, frame);
     case WIRE_TYPE_place:
@@ -261,7 +302,7 @@ bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, 
     case WIRE_TYPE_process:
         return take_process(evidence, node, frame);
     case WIRE_TYPE_value:
-        return take_value(evidence, node, frame);
+        return wire_get_value(frame, &value) && evidence_add_value(evidence, node, value);
     case WIRE_TYPE_share:
         return take_share(evidence, node, frame);
     case WIRE_TYPE_lack:
@@ -269,7 +310,7 @@ bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, 
     case WIRE_TYPE_traffic:
         return take_traffic(evidence, node, frame);
     case WIRE_TYPE_blame:
-        return take_blame(evidence, frame);
+        return wire_get_blame(frame, &blame) && evidence_add_blame(evidence, blame);
     case WIRE_TYPE_note:
         return take_note(evidence, frame);
     case WIRE_TYPE_done:

@@ -35,6 +35,8 @@ struct share {
     const struct address *path; /* NULL for the whole */
     bool blocked;
     double seconds, variance;
+    uint64_t site;
+    size_t column;
 };
 
 struct process {
@@ -43,6 +45,8 @@ struct process {
     struct table values;  /* by place and column */
     struct table shares;  /* tables of struct share, by site and column */
     struct table traffic; /* struct wire_traffic, by destination */
+    struct table sizes;   /* struct wire_sizes, by class */
+    struct table samples; /* struct wire_sample, by site and stratum */
 };
 
 /* The sums of struct wire_blame for one pattern at one address. */
@@ -71,7 +75,9 @@ struct evidence {
     VEC(const char *) columns; /* the attributes' names */
     struct table column_index;
     VEC(struct note) notes;
-    struct table lacks; /* reasons, by the name of an attribute or a measurement */
+    struct table
+        lacks;      /* struct wire_lack, by the name of an attribute, a measurement or a class */
+    size_t sampled; /* the bytes of all samples of calls */
 };
 
 void evidence_free(struct evidence *evidence);
@@ -83,12 +89,19 @@ size_t evidence_add_node(struct evidence *evidence, const char *host);
 bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type,
                    struct reader frame);
 
+/* Each returns false for a record that does not fit. */
+bool evidence_add_value(struct evidence *evidence, size_t node, struct wire_value record);
+bool evidence_add_blame(struct evidence *evidence, struct wire_blame record);
+
 /* The index of an attribute among the columns; a new name gets the next. */
 size_t evidence_column(struct evidence *evidence, const char *name);
 
 /* Both copy the text. A note is kept once, and of the reasons for one lack the first. */
 void evidence_note(struct evidence *evidence, enum note_kind kind, const char *text);
 void evidence_add_lack(struct evidence *evidence, const char *name, const char *reason);
+
+/* Replaces an earlier reason. */
+void evidence_set_lack(struct evidence *evidence, const char *name, const char *reason);
 
 /* These return NULL if there is none. */
 const char *evidence_lack(const struct evidence *evidence, const char *name);

@@ -44,32 +44,21 @@ static void add(struct reckoning *reckoning, const struct asl_figure *definition
     VEC_PUSH(*reckoning->figures, figure);
 }
 
-static void add_in_step(struct reckoning *reckoning, const struct binding *binding,
-                        const struct asl_figure *definition, const struct step *step)
-{
-    const struct asl_program *program = reckoning->program;
-    if (definition->subject == asl_find_class(program, "Step"))
-        add(reckoning, definition, step, (struct figure){.step = step});
-    if (definition->subject == asl_find_class(program, "Process"))
-        VEC_EACH (rank, step->ranks)
-            add(reckoning, definition, *rank, (struct figure){.step = step, .rank = *rank});
-    if (asl_is_a(program, definition->subject, asl_find_class(program, "Place")))
-        TABLE_EACH (const struct place, place, step->places)
-            if (binding_is_a(binding, place, definition->subject))
-                add(reckoning, definition, place, (struct figure){.step = step, .place = place});
-}
-
 void figures_evaluate(struct hypotheses *hypotheses, struct model *model, figure_list *figures)
 {
     const struct asl_program *program = hypotheses->program;
-    struct reader_state reader = {.binding = hypotheses->binding, .causes = &hypotheses->causes};
+    struct reader_state reader = hypotheses_reader(hypotheses);
     struct reckoning reckoning = {
         .program = program, .host = attributes_host(&reader), .figures = figures};
     for (size_t i = 0; i < program->figure_count && model->core_time > 0; i++) {
-        if (program->figures[i].subject == hypotheses->binding->run_class)
-            add(&reckoning, &program->figures[i], model, (struct figure){0});
-        VEC_EACH (step, model->steps)
-            add_in_step(&reckoning, hypotheses->binding, &program->figures[i], *step);
+        subject_list subjects =
+            subjects_of(hypotheses->binding, model, program->figures[i].subject);
+        VEC_EACH (subject, subjects)
+            add(&reckoning, &program->figures[i], subject->object,
+                (struct figure){.step = subject->object == model ? NULL : subject->step,
+                                .rank = subject->rank,
+                                .place = subject->place});
+        VEC_FREE(subjects);
     }
     VEC_FREE(reader.readings);
     table_free(&reader.sets);

@@ -10,6 +10,7 @@ struct frames {
     struct symbols *symbols;
     struct arena arena;
     struct table lists; /* by address */
+    struct table shapes;
 };
 
 struct frames *frames_create(void)
@@ -26,6 +27,7 @@ void frames_destroy(struct frames *frames)
     symbols_destroy(frames->symbols);
     arena_free(&frames->arena);
     table_free(&frames->lists);
+    table_free_values(&frames->shapes);
     free(frames);
 }
 
@@ -131,4 +133,77 @@ const char *frame_text(const struct frame *frame, struct arena *arena)
     return frame->path && frame->line
                ? arena_printf(arena, "%s (%s:%d)", name, basename(frame->path), frame->line)
                : name;
+}
+
+struct code_shape frames_shape(struct frames *frames, const struct frame *frame)
+{
+    uint64_t key = hash_text(frame->start, frame->binary.path);
+    bool known = table_get(&frames->shapes, key);
+    struct code_shape *shape = table_ensure(&frames->shapes, key, sizeof *shape);
+    if (!known)
+        *shape = symbols_shape(frames->symbols, frame->binary, frame->start);
+    return *shape;
+}
+
+void frames_write(const struct frames *frames, struct link *link)
+{
+    VEC_EACH (entry, frames->lists.entries) {
+        const struct frame_list *list = entry->value;
+        for (const struct frame *frame = list->items; frame < list->items + list->count; frame++)
+            wire_put_frame(link, &(struct wire_frame){entry->key, frame->function, frame->path,
+                                                      (uint64_t)frame->line, frame->inlined,
+                                                      frame->foreign, frame->binary.path,
+                                                      frame->start, frame->offset, frame->key});
+    }
+    VEC_EACH (entry, frames->shapes.entries) {
+        const struct code_shape *shape = entry->value;
+        wire_put_shape(link, &(struct wire_shape){entry->key, shape->size, shape->instructions,
+                                                  shape->loops, shape->unoptimised});
+    }
+}
+
+/* Frames in one binary share its texts with the addresses, which is how they are compared. */
+static struct binary binary_named(const struct address *address, const char *path)
+{
+    while (path && address && !(address->binary.path && strcmp(address->binary.path, path) == 0))
+        address = address->caller;
+    return path && address ? address->binary : (struct binary){0};
+}
+
+static bool take_frame(struct frames *frames, const struct evidence *evidence, struct reader in)
+{
+    struct wire_frame record;
+    const struct address *address =
+        wire_get_frame(in, &record) ? table_get(&evidence->addresses, record.place) : NULL;
+    struct frame_list *list = address ? table_get(&frames->lists, address->key) : NULL;
+    if (!address || (list && list->count == DEPTH))
+        return false;
+    if (!list) {
+        table_put(&frames->lists, address->key, list = arena_alloc(&frames->arena, sizeof *list));
+        list->items = arena_alloc(&frames->arena, (DEPTH + 1) * sizeof *list->items);
+    }
+    ((struct frame *)list->items)[list->count++] =
+        (struct frame){arena_strdup(&frames->arena, record.function),
+                       arena_strdup(&frames->arena, record.path),
+                       (int)record.line,
+                       record.inlined,
+                       record.foreign,
+                       binary_named(address, record.object),
+                       record.start,
+                       record.offset,
+                       record.key};
+    return true;
+}
+
+bool frames_take(struct frames *frames, const struct evidence *evidence, enum wire_type type,
+                 struct reader record)
+{
+    struct wire_shape shape;
+    if (type == WIRE_TYPE_frame)
+        return take_frame(frames, evidence, record);
+    if (!wire_get_shape(record, &shape))
+        return false;
+    *(struct code_shape *)table_ensure(&frames->shapes, shape.key, sizeof(struct code_shape)) =
+        (struct code_shape){shape.size, shape.instructions, shape.loops, shape.unoptimised};
+    return true;
 }

@@ -31,3 +31,11 @@ struct frame_list frames_of(struct frames *frames, const struct address *address
 const char *frame_name(const struct frame *frame, struct arena *arena);
 /* That, with the file and line where they are known. */
 const char *frame_text(const struct frame *frame, struct arena *arena);
+
+/* As symbols_shape, of the machine function that has the frame. */
+struct code_shape frames_shape(struct frames *frames, const struct frame *frame);
+
+/* Writes all that has been found out as records; and takes those in again, after their places. */
+void frames_write(const struct frames *frames, struct link *link);
+bool frames_take(struct frames *frames, const struct evidence *evidence, enum wire_type type,
+                 struct reader record);

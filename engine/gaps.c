@@ -2,6 +2,7 @@
 
 #include "agents/wire/contact.h"
 #include "base/units.h"
+#include "engine/wording.h"
 
 enum { AGENT_NOTES = 4 };
 static const double NOTABLE_SHARE = 0.1, NOTABLE_SECONDS = 0.2, LEAST_COUNTED = 1e-3;
@@ -157,12 +158,28 @@ static void note_others(struct survey *survey)
 
 static const char *why_unexamined(const struct survey *survey)
 {
+    if (survey->circumstances->unexamined)
+        return survey->circumstances->unexamined;
     if (survey->circumstances->census_only)
         return "--overhead 0 allows no experiment; raise it";
     if (!survey->circumstances->end)
         return "the experiments that it needs have not been made yet";
     return "some calls could not be matched with their partners: they never returned, were between "
            "two groups, or their partners were not measured or no longer on record";
+}
+
+const char *gaps_lack(const struct binding *binding, const struct model *model, int index)
+{
+    const struct asl_attribute *attribute = &binding->program->attributes[index];
+    const struct evidence *evidence = model->evidence;
+    bool count = binding->fields[index] == FIELD_COUNT;
+    size_t column = binding->columns[index];
+    const char *reason = evidence_lack(evidence, count || binding_is_tool(attribute)
+                                                     ? evidence->columns.items[column]
+                                                     : attribute->name);
+    bool counted =
+        count && model->steps.count && cell_of(&model->steps.items[0]->cells, column)->present;
+    return reason || counted ? reason : evidence_lack(evidence, attribute->measurement);
 }
 
 /* Why an attribute that decides the property was not measured, or NULL. Sets `wholly` if no place
@@ -172,17 +189,13 @@ static const char *find_lack(const struct survey *survey, const struct asl_prope
 {
     const struct binding *binding = survey->hypotheses->binding;
     const struct asl_reads *clauses[] = {&property->condition.reads, &property->severity.reads};
-    const char *found = NULL;
+    const char *found =
+        evidence_lack(survey->model->evidence, binding->program->classes[property->subject].name);
+    *wholly = found;
     for (size_t i = 0; i < COUNT_OF(clauses); i++) {
         for (size_t k = 0; k < clauses[i]->count; k++) {
             int index = clauses[i]->items[k];
-            const struct asl_attribute *attribute = &binding->program->attributes[index];
-            const struct evidence *evidence = survey->model->evidence;
-            const char *reason =
-                evidence_lack(evidence, binding->fields[index] == FIELD_COUNT
-                                            ? evidence->columns.items[binding->columns[index]]
-                                            : attribute->name);
-            reason = reason ? reason : evidence_lack(evidence, attribute->measurement);
+            const char *reason = gaps_lack(binding, survey->model, index);
             if (!reason || (found && *wholly))
                 continue;
             found = reason;
@@ -203,6 +216,7 @@ static void judge_properties(struct survey *survey)
     struct tally {
         double missed;
         bool decided, lacking;
+        const struct hypothesis *open;
     } *tallies = arena_alloc(&model->arena, program->property_count * sizeof *tallies);
     VEC_EACH (entry, hypotheses->current) {
         const struct hypothesis *hypothesis = *entry;
@@ -216,6 +230,7 @@ static void judge_properties(struct survey *survey)
         tally->missed += missed;
         tally->lacking |= hypothesis->lacking;
         tally->decided |= hypothesis->status != STATUS_OPEN;
+        tally->open = hypothesis->status == STATUS_OPEN ? hypothesis : tally->open;
     }
     int mpi_class = asl_find_class(program, "MpiSite");
     bool nothing = !model->steps.count || survey->nothing_counted,
@@ -237,6 +252,9 @@ static void judge_properties(struct survey *survey)
             gaps->properties[i] = lack;
         } else if (gaps->unknown[i] || notable) {
             gaps->properties[i] = why_unexamined(survey);
+        } else if (property->own && tallies[i].open && !tallies[i].decided) {
+            gaps->unknown[i] = true;
+            gaps->properties[i] = word_reason(hypotheses, model, tallies[i].open);
         } else if (property->refines >= 0 && gaps->properties[property->refines]) {
             gaps->unknown[i] = gaps->unknown[property->refines];
             gaps->properties[i] = gaps->properties[property->refines];

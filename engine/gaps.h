@@ -9,7 +9,8 @@ struct circumstances {
     const struct launch_end *end; /* NULL while it runs */
     const char *obstacle;         /* from launch_obstacle */
     bool census_only;
-    bool unanswered; /* an agent did not give its last report */
+    bool unanswered;        /* an agent did not give its last report */
+    const char *unexamined; /* why calls were not examined, if the run is no search; else NULL */
 };
 
 /* Its texts are in the model's arena. */
@@ -23,3 +24,6 @@ struct gaps {
 
 struct gaps gaps_find(struct model *model, const struct hypotheses *hypotheses,
                       const struct circumstances *circumstances);
+
+/* Why an attribute was not measured, or not everywhere; else NULL. */
+const char *gaps_lack(const struct binding *binding, const struct model *model, int attribute);

@@ -4,25 +4,14 @@
 
 enum { LEAST_PLACES = 3 }; /* listed of a property whose total is spread thinly */
 
-typedef VEC(const struct place *) place_list;
-
 struct round {
     struct hypotheses *hypotheses;
     struct model *model;
     struct reader_state reader;
     struct asl_host host;
-    size_t *starts;       /* where each property's instances begin in `current` */
-    struct table holding; /* by property and subject */
-    struct table places;  /* lists, by step and class */
-};
-
-/* A subject, with the key that it keeps from round to round. */
-struct subject {
-    const void *object;
-    uint64_t key;
-    const struct step *step;
-    const struct place *place;
-    const struct rank *rank;
+    size_t *starts;        /* where each property's instances begin in `current` */
+    struct table holding;  /* by property and subject */
+    struct table subjects; /* lists, by class */
 };
 
 void hypotheses_clear(struct hypotheses *hypotheses)
@@ -54,6 +43,7 @@ static struct asl_value evaluate(struct round *round, const struct asl_clause *c
 static void decide(struct round *round, const struct asl_property *property,
                    struct hypothesis *hypothesis)
 {
+    round->reader.missed_past = false;
     struct asl_value condition = evaluate(round, &property->condition, hypothesis->subject);
     hypothesis->status = !condition.known      ? STATUS_OPEN
                          : asl_true(condition) ? STATUS_HOLDS
@@ -68,6 +58,7 @@ static void decide(struct round *round, const struct asl_property *property,
     }
     hypothesis->deciding = round->reader.readings.count;
     hypothesis->lacking = false;
+    hypothesis->pastless = hypothesis->status == STATUS_OPEN && round->reader.missed_past;
     VEC_EACH (reading, round->reader.readings)
         hypothesis->lacking |=
             hypothesis->status == STATUS_OPEN && reading->place && !reading->value.known;
@@ -132,6 +123,8 @@ static void describe(struct round *round, const struct asl_property *property,
     hypothesis->shown = place.known ? place.object : hypothesis->place;
     hypothesis->cause = cause.known ? cause.object : NULL;
     hypothesis->advice = advice.known ? advice.text : NULL;
+    struct asl_value tune = evaluate(round, &property->tune, subject);
+    hypothesis->tune = tune.known ? tune.text : NULL;
     find_ranks(round, property, hypothesis);
 }
 
@@ -143,7 +136,7 @@ static void keep_readings(struct round *round, struct hypothesis *hypothesis)
                                       reader->readings.count * sizeof *reader->readings.items);
     VEC_INCLUDE(hypothesis->experiments, CENSUS_EXPERIMENT);
     VEC_EACH (reading, reader->readings) {
-        if (reading->cell && reading->cell->present) {
+        if (reading->cell && reading->cell->last) {
             VEC_INCLUDE(hypothesis->experiments, reading->cell->first);
             VEC_INCLUDE(hypothesis->experiments, reading->cell->last);
         }
@@ -183,6 +176,17 @@ static const struct hypothesis *parent_for(const struct round *round, int index,
     return found;
 }
 
+static uint64_t key_of(int property, struct subject subject)
+{
+    return hash_add(hash_add(subject.key, (uint64_t)subject.step->id), (uint64_t)property);
+}
+
+const struct hypothesis *hypotheses_find(const struct hypotheses *hypotheses, int property,
+                                         struct subject subject)
+{
+    return table_get(&hypotheses->all, key_of(property, subject));
+}
+
 static void instantiate(struct round *round, int index, struct subject subject)
 {
     struct hypotheses *hypotheses = round->hypotheses;
@@ -191,8 +195,8 @@ static void instantiate(struct round *round, int index, struct subject subject)
         property->refines < 0 ? NULL : parent_for(round, index, subject);
     if (property->refines >= 0 && !parent)
         return;
-    uint64_t key = hash_add(hash_add(subject.key, (uint64_t)subject.step->id), (uint64_t)index);
-    struct hypothesis *hypothesis = table_ensure(&hypotheses->all, key, sizeof *hypothesis);
+    struct hypothesis *hypothesis =
+        table_ensure(&hypotheses->all, key_of(index, subject), sizeof *hypothesis);
     hypothesis->id = hypothesis->id ? hypothesis->id : ++hypotheses->last_id;
     hypothesis->property = index;
     hypothesis->round = hypotheses->round;
@@ -202,7 +206,7 @@ static void instantiate(struct round *round, int index, struct subject subject)
     hypothesis->place = hypothesis->shown = subject.place;
     hypothesis->rank = subject.rank;
     hypothesis->cause = NULL;
-    hypothesis->advice = NULL;
+    hypothesis->advice = hypothesis->tune = NULL;
     hypothesis->listed = false;
     hypothesis->ranks.count = 0;
     VEC_PUSH(hypotheses->current, hypothesis);
@@ -214,7 +218,7 @@ static void instantiate(struct round *round, int index, struct subject subject)
     if (hypothesis->status == STATUS_HOLDS) {
         table_put(&round->holding, holding_key(index, subject.object), hypothesis);
         hypotheses->totals[index] += isnan(hypothesis->severity) ? 0 : hypothesis->severity;
-        if (asl_true(evaluate(round, &property->superseded, subject.object)))
+        if (property->disabled || asl_true(evaluate(round, &property->superseded, subject.object)))
             hypothesis->status = STATUS_SUPERSEDED;
         round->reader.readings.count = hypothesis->deciding;
         if (hypothesis->status == STATUS_HOLDS &&
@@ -224,33 +228,39 @@ static void instantiate(struct round *round, int index, struct subject subject)
     keep_readings(round, hypothesis);
 }
 
-static const place_list *places_of(struct round *round, const struct step *step, int class)
+subject_list subjects_of(const struct binding *binding, const struct model *model, int class)
 {
-    uint64_t key = hash_add((uint64_t)step->id, (uint64_t) class);
-    bool known = table_get(&round->places, key);
-    place_list *places = table_ensure(&round->places, key, sizeof *places);
-    if (!known)
-        TABLE_EACH (const struct place, place, step->places)
-            if (binding_is_a(round->hypotheses->binding, place, class))
-                VEC_PUSH(*places, place);
-    return places;
+    const struct asl_program *program = binding->program;
+    bool steps = class == asl_find_class(program, "Step"),
+         ranks = class == asl_find_class(program, "Process");
+    bool places = asl_is_a(program, class, asl_find_class(program, "Place"));
+    subject_list subjects = {0};
+    if (class == binding->run_class && model->steps.count)
+        VEC_PUSH(subjects, (struct subject){.object = model, .step = model->steps.items[0]});
+    VEC_EACH (step, model->steps) {
+        if (steps)
+            VEC_PUSH(subjects, (struct subject){.object = *step, .step = *step});
+        if (ranks)
+            VEC_EACH (rank, (*step)->ranks)
+                VEC_PUSH(subjects,
+                         (struct subject){*rank, (uint64_t)(*rank)->number, *step, NULL, *rank});
+        if (places)
+            TABLE_EACH (const struct place, place, (*step)->places)
+                if (binding_is_a(binding, place, class))
+                    VEC_PUSH(subjects, (struct subject){place, place->key, *step, place, NULL});
+    }
+    return subjects;
 }
 
-static void instantiate_in_step(struct round *round, int index, const struct step *step)
+static void instantiate_all(struct round *round, int index)
 {
-    const struct asl_program *program = round->hypotheses->program;
-    int wanted = program->properties[index].subject;
-    if (wanted == asl_find_class(program, "Run") && step->id == 1)
-        instantiate(round, index, (struct subject){.object = round->model, .step = step});
-    if (wanted == asl_find_class(program, "Step"))
-        instantiate(round, index, (struct subject){.object = step, .step = step});
-    if (wanted == asl_find_class(program, "Process"))
-        VEC_EACH (rank, step->ranks)
-            instantiate(round, index,
-                        (struct subject){*rank, (uint64_t)(*rank)->number, step, NULL, *rank});
-    if (asl_is_a(program, wanted, asl_find_class(program, "Place")))
-        VEC_EACH (place, *places_of(round, step, wanted))
-            instantiate(round, index, (struct subject){*place, (*place)->key, step, *place, NULL});
+    int class = round->hypotheses->program->properties[index].subject;
+    bool known = table_get(&round->subjects, (uint64_t) class);
+    subject_list *subjects = table_ensure(&round->subjects, (uint64_t) class, sizeof *subjects);
+    if (!known)
+        *subjects = subjects_of(round->hypotheses->binding, round->model, class);
+    VEC_EACH (subject, *subjects)
+        instantiate(round, index, *subject);
 }
 
 static int compare_severity(const void *a, const void *b)
@@ -292,34 +302,44 @@ static void list_findings(struct round *round, int index)
     VEC_FREE(holding);
 }
 
+void hypotheses_prepare(struct hypotheses *hypotheses, struct model *model)
+{
+    causes_free(&hypotheses->causes);
+    hypotheses->causes = (struct causes){.model = model,
+                                         .program = hypotheses->program,
+                                         .settings = &hypotheses->settings,
+                                         .columns = hypotheses->binding->columns};
+}
+
+struct reader_state hypotheses_reader(struct hypotheses *hypotheses)
+{
+    return (struct reader_state){
+        .binding = hypotheses->binding, .causes = &hypotheses->causes, .past = hypotheses->past};
+}
+
 void hypotheses_evaluate(struct hypotheses *hypotheses, struct model *model)
 {
     const struct asl_program *program = hypotheses->program;
-    causes_free(&hypotheses->causes);
-    hypotheses->causes = (struct causes){.model = model,
-                                         .program = program,
-                                         .settings = &hypotheses->settings,
-                                         .columns = hypotheses->binding->columns};
+    hypotheses_prepare(hypotheses, model);
     hypotheses->current.count = 0;
     hypotheses->round++;
     hypotheses->totals = arena_alloc(&model->arena, program->property_count * sizeof(double));
     struct round round = {
         .hypotheses = hypotheses,
         .model = model,
-        .reader = {.binding = hypotheses->binding, .causes = &hypotheses->causes},
+        .reader = hypotheses_reader(hypotheses),
         .starts = arena_alloc(&model->arena, (program->property_count + 1) * sizeof *round.starts)};
     round.host = attributes_host(&round.reader);
     for (int i = 0; i < (int)program->property_count; i++) {
         if (hypotheses_cover(hypotheses, i))
-            VEC_EACH (step, model->steps)
-                instantiate_in_step(&round, i, *step);
+            instantiate_all(&round, i);
         round.starts[i + 1] = hypotheses->current.count;
         list_findings(&round, i);
     }
     VEC_FREE(round.reader.readings);
     table_free(&round.reader.sets);
     table_free(&round.holding);
-    TABLE_EACH (place_list, places, round.places)
-        VEC_FREE(*places);
-    table_free_values(&round.places);
+    TABLE_EACH (subject_list, subjects, round.subjects)
+        VEC_FREE(*subjects);
+    table_free_values(&round.subjects);
 }

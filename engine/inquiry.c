@@ -4,7 +4,8 @@
 #include "engine/server.h"
 #include "engine/store.h"
 
-static const struct inquiry *const inquiries[] = {&inquiry_counters, &inquiry_entries};
+static const struct inquiry *const inquiries[] = {&inquiry_counters, &inquiry_entries,
+                                                  &inquiry_timeline};
 
 static double elapsed(const struct desk *desk)
 {
@@ -62,6 +63,13 @@ void inquiries_figures(struct desk *desk, figure_list *figures)
     for (size_t i = 0; i < COUNT_OF(inquiries); i++)
         if (inquiries[i]->figures)
             inquiries[i]->figures(desk, desk->states[i], figures);
+}
+
+void inquiries_end(struct desk *desk)
+{
+    for (size_t i = 0; i < COUNT_OF(inquiries); i++)
+        if (inquiries[i]->end)
+            inquiries[i]->end(desk, desk->states[i]);
 }
 
 void inquiries_finish(struct desk *desk)

@@ -34,10 +34,12 @@ struct inquiry {
     /* As soon as the instrument of that node has sent a request. False if it is malformed. */
     bool (*hear)(struct desk *desk, void *state, size_t node, struct reader body);
     void (*figures)(struct desk *desk, void *state, figure_list *figures); /* for each commit */
+    void (*end)(struct desk *desk,
+                void *state);    /* once, after the last experiment on the command */
     void (*finish)(void *state); /* frees what the state holds */
 };
 
-extern const struct inquiry inquiry_counters, inquiry_entries;
+extern const struct inquiry inquiry_counters, inquiry_entries, inquiry_timeline;
 
 /* Puts an experiment on record, and returns the id that it gets. Of the experiment, `purpose` (a
  * literal), `reason`, `attributes` and `places` are read. */
@@ -53,4 +55,5 @@ void desk_send(struct desk *desk, const struct inquiry *inquiry, long node, bool
 void inquiries_start(struct desk *desk);
 void inquiries_plan(struct desk *desk);
 void inquiries_figures(struct desk *desk, figure_list *figures);
+void inquiries_end(struct desk *desk);
 void inquiries_finish(struct desk *desk);

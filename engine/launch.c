@@ -53,6 +53,26 @@ static bool next_signal(const struct launch *launch, struct signalfd_siginfo *in
     return read(launch->signals, info, sizeof *info) == sizeof *info;
 }
 
+static void redirect(int descriptor, const char *folder, const char *name)
+{
+    char *path = xprintf("%s/%s", folder, name);
+    dup2(open(path, (descriptor ? O_WRONLY | O_CREAT | O_APPEND : O_RDONLY) | O_CLOEXEC, 0600),
+         descriptor);
+    free(path);
+}
+
+/* Without a contact, `folder` is for the output instead of having the probe. */
+static void prepare_child(const char *folder, const char *contact)
+{
+    if (contact) {
+        launch_set_environment(folder, contact);
+        return;
+    }
+    redirect(STDIN_FILENO, "/dev", "null");
+    redirect(STDOUT_FILENO, folder, "stdout");
+    redirect(STDERR_FILENO, folder, "stderr");
+}
+
 /* Returns 0 or an exit status. The child reports a failed exec through a pipe that exec closes. */
 static int start_command(struct launch *launch, char *const *command, const char *folder,
                          const char *contact, struct error *error)
@@ -65,7 +85,7 @@ static int start_command(struct launch *launch, char *const *command, const char
         return OUR_FAILURE;
     }
     if (launch->pid == 0) {
-        launch_set_environment(folder, contact);
+        prepare_child(folder, contact);
         give_signals_back(launch);
         execvp(command[0], command);
         reason = errno;
@@ -86,24 +106,40 @@ static int start_command(struct launch *launch, char *const *command, const char
     return reason == ENOENT ? NOT_FOUND : NOT_RUNNABLE;
 }
 
-struct launch *launch_start(char *const *command, const char *contact, int *status,
-                            struct error *error)
+static struct launch *start(char *const *command, const char *folder, const char *contact,
+                            int *status, struct error *error)
 {
-    char *folder = launch_folder(error);
-    if (!folder) {
-        *status = OUR_FAILURE;
-        return NULL;
-    }
     struct launch *launch = xcalloc(1, sizeof *launch);
     take_signals(launch);
     launch->witness = witness_create();
     int failure = start_command(launch, command, folder, contact, error);
-    free(folder);
     if (!failure)
         return launch;
     *status = failure;
     launch_destroy(launch);
     return NULL;
+}
+
+struct launch *launch_start(char *const *command, const char *contact, int *status,
+                            struct error *error)
+{
+    char *folder = launch_folder(error);
+    struct launch *launch = folder ? start(command, folder, contact, status, error) : NULL;
+    if (!folder)
+        *status = OUR_FAILURE;
+    free(folder);
+    return launch;
+}
+
+struct launch *launch_start_aside(char *const *command, const char *folder, struct error *error)
+{
+    return start(command, folder, NULL, &(int){0}, error);
+}
+
+void launch_signal(const struct launch *launch, int number)
+{
+    if (!launch->ended)
+        kill(launch->pid, number);
 }
 
 void launch_destroy(struct launch *launch)

@@ -20,6 +20,12 @@ int launch_own_rank(void);
 struct launch *launch_start(char *const *command, const char *contact, int *status,
                             struct error *error);
 
+/* Starts a command without the probe and without input. Its output goes to the files "stdout" and
+ * "stderr" in the folder. */
+struct launch *launch_start_aside(char *const *command, const char *folder, struct error *error);
+
+void launch_signal(const struct launch *launch, int number);
+
 /* Until this call no signal that is passed on can end the caller, so store the result first. */
 void launch_destroy(struct launch *launch);
 

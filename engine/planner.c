@@ -73,22 +73,21 @@ static void ask_for(struct experiment *experiment, const struct asl_program *pro
 }
 
 /* The first two decide whether it holds; the others matter once it does. */
-enum { CLAUSES = 6, DECIDING_CLAUSES = 2 };
+enum { CLAUSES = 8, DECIDING_CLAUSES = 2 };
 
 static const struct asl_reads *reads_of(const struct asl_property *property, size_t clause)
 {
-    const struct asl_clause *clauses[CLAUSES] = {&property->condition,  &property->severity,
-                                                 &property->confidence, &property->ranks,
-                                                 &property->cause,      &property->advice};
+    const struct asl_clause *clauses[CLAUSES] = {
+        &property->condition, &property->severity, &property->confidence, &property->ranks,
+        &property->cause,     &property->advice,   &property->place,      &property->tune};
     return &clauses[clause]->reads;
 }
 
 bool property_reads(const struct asl_property *property, int attribute)
 {
     for (size_t clause = 0; clause < CLAUSES; clause++)
-        for (size_t i = 0; i < reads_of(property, clause)->count; i++)
-            if (reads_of(property, clause)->items[i] == attribute)
-                return true;
+        if (asl_reads_has(*reads_of(property, clause), attribute))
+            return true;
     return false;
 }
 

@@ -3,9 +3,11 @@
 
 #include "base/clock.h"
 #include "base/process.h"
+#include "engine/appraisal.h"
 #include "engine/inquiry.h"
 #include "engine/server.h"
 #include "engine/store.h"
+#include "engine/tools.h"
 
 #include <unistd.h>
 
@@ -17,11 +19,7 @@ enum { CLOSING_EXPERIMENTS = 6 };
 
 struct search {
     const struct search_options *options;
-    struct evidence evidence;
-    struct binding *binding;
-    struct frames *frames;
-    struct model *model;
-    struct hypotheses hypotheses;
+    struct appraisal appraisal;
     struct planner planner;
     struct desk desk;
     struct server *server;
@@ -32,6 +30,7 @@ struct search {
     struct db_run run;
     double started, engine_cpu;
     int standing;          /* its experiment */
+    bool stopped;          /* by a signal, during a further launch */
     int64_t window_events; /* examined by all experiments but that */
 };
 
@@ -69,15 +68,15 @@ static struct spending spending_of(const struct search *search)
     struct spending spending = {.rest = (search->circumstances.end
                                              ? search->engine_cpu
                                              : clock_seconds(CLOCK_PROCESS_CPUTIME_ID))};
-    VEC_EACH (node, search->evidence.nodes) {
+    VEC_EACH (node, search->appraisal.evidence.nodes) {
         spending.census += node->done.census_cost;
         spending.rest += node->done.cost;
         spending.examined += (double)node->done.examined;
     }
-    if (search->model)
-        VEC_EACH (step, search->model->steps)
+    if (search->appraisal.model)
+        VEC_EACH (step, search->appraisal.model->steps)
             TABLE_EACH (const struct place, site, (*step)->sites)
-                spending.calls += cell_of(&site->cells, search->model->calls)->value;
+                spending.calls += cell_of(&site->cells, search->appraisal.model->calls)->value;
     return spending;
 }
 
@@ -116,33 +115,33 @@ static void measure(struct search *search, const struct experiment *experiment)
 /* Until a rank has come through MPI_Init, the processes look like those of a serial program. */
 static void evaluate(struct search *search)
 {
-    bool serial =
-        search->model && search->model->steps.count && !search->model->steps.items[0]->world;
+    struct appraisal *appraisal = &search->appraisal;
+    const struct model *model = appraisal->model;
+    bool serial = model && model->steps.count && !model->steps.items[0]->world;
     if (!search->circumstances.end)
         search->run.wall_seconds = clock_now() - search->started;
-    model_destroy(search->model);
-    search->model = model_create(&search->evidence, search->frames, search->run.wall_seconds);
-    if (serial && (search->evidence.ranks.entries.count || search->circumstances.end)) {
-        hypotheses_clear(&search->hypotheses);
+    if (serial && (appraisal->evidence.ranks.entries.count || search->circumstances.end)) {
+        hypotheses_clear(&appraisal->hypotheses);
         store_forget_steps(search->store);
     }
-    hypotheses_evaluate(&search->hypotheses, search->model);
-    search->desk.model = search->model;
+    appraisal_evaluate(appraisal, search->run.wall_seconds);
+    search->desk.model = search->appraisal.model;
     search->desk.ended = search->circumstances.end;
     search->desk.affordable =
-        planner_has_budget(&search->planner, search->model, spending_of(search));
+        planner_has_budget(&search->planner, search->appraisal.model, spending_of(search));
     inquiries_plan(&search->desk);
 }
 
 static int commit(struct search *search, bool final, struct error *error)
 {
     struct db_run *run = &search->run;
-    struct gaps gaps = gaps_find(search->model, &search->hypotheses, &search->circumstances);
+    struct gaps gaps =
+        gaps_find(search->appraisal.model, &search->appraisal.hypotheses, &search->circumstances);
     struct spending spending = spending_of(search);
     run->calls = (int64_t)spending.calls;
     run->calls_examined = (int64_t)spending.examined;
     run->calls_unmatched = 0;
-    VEC_EACH (node, search->evidence.nodes)
+    VEC_EACH (node, search->appraisal.evidence.nodes)
         run->calls_unmatched += (int64_t)node->done.unmatched;
     run->overhead_seconds = spending.census + spending.rest;
     if (final) {
@@ -153,10 +152,10 @@ static int commit(struct search *search, bool final, struct error *error)
     store_experiment_end(search->store, search->standing, run->wall_seconds,
                          run->calls_examined - search->window_events);
     figure_list figures = {0};
-    if (!gaps.blind || search->model->evidence->ranks.entries.count)
-        figures_evaluate(&search->hypotheses, search->model, &figures);
+    if (!gaps.blind || search->appraisal.model->evidence->ranks.entries.count)
+        figures_evaluate(&search->appraisal.hypotheses, search->appraisal.model, &figures);
     inquiries_figures(&search->desk, &figures);
-    int status = store_commit(search->store, run, search->model, &gaps, &figures, error);
+    int status = store_commit(search->store, run, search->appraisal.model, &gaps, &figures, error);
     VEC_FREE(figures);
     VEC_FREE(gaps.notes);
     return status;
@@ -180,7 +179,8 @@ static void follow_program(struct search *search)
         evaluate(search);
         cost = -clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
         commit(search, false, NULL); /* a busy database gets it all with a later commit */
-        planner_next(&search->planner, search->model, spending_of(search), false, &experiment);
+        planner_next(&search->planner, search->appraisal.model, spending_of(search), false,
+                     &experiment);
         cost += clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     }
 }
@@ -197,10 +197,65 @@ static void close_search(struct search *search)
         evaluate(search);
         search->circumstances.unanswered = !server_is_answered(search->server);
         if (search->circumstances.unanswered ||
-            !planner_next(&search->planner, search->model, spending_of(search), true, &experiment))
+            !planner_next(&search->planner, search->appraisal.model, spending_of(search), true,
+                          &experiment))
             break;
     }
     experiment_free(&experiment);
+}
+
+/* Why the command cannot be started again for the tool, or NULL. The caller frees it. */
+static char *obstacle_to(const struct search *search, const struct tool *tool)
+{
+    if (search->run.launches >= search->options->launches)
+        return xprintf(
+            "it needs a further start of the command, under %s; allow that with --launches %d",
+            tool->name, search->run.launches + 1);
+    if (search->end.exit_status || search->end.stopped || search->stopped)
+        return xprintf("the command failed or was stopped, so it was not started again under %s",
+                       tool->name);
+    return NULL;
+}
+
+/* The result so far is stored first, for a signal may end us between two launches. */
+static void launch_tool(struct search *search, const struct tool *tool,
+                        struct experiment *experiment)
+{
+    commit(search, false, NULL);
+    launch_destroy(search->launch);
+    search->launch = NULL;
+    experiment->id = ++search->planner.last_id;
+    store_launch(search->store, ++search->run.launches);
+    store_experiment(search->store, experiment, clock_now() - search->started);
+    search->stopped = !tool_run(tool, &search->appraisal, search->options->command, experiment->id);
+    store_experiment_end(search->store, experiment->id, clock_now() - search->started, 0);
+    appraisal_evaluate(&search->appraisal, search->run.wall_seconds);
+    search->desk.model = search->appraisal.model;
+}
+
+/* What one tool yields may open hypotheses that need another. */
+static void use_tools(struct search *search)
+{
+    const struct search_options *options = search->options;
+    bool *tried = xcalloc(options->tool_count, sizeof *tried);
+    for (size_t next = 0; next < options->tool_count;) {
+        const struct tool *tool = &options->tools[next];
+        struct experiment experiment = {0};
+        if (tried[next] || !tool_plan(tool, &search->appraisal, &experiment)) {
+            next++;
+            continue;
+        }
+        tried[next] = true;
+        next = 0;
+        char *obstacle = obstacle_to(search, tool);
+        if (obstacle)
+            tool_fail(tool, &search->appraisal.evidence, obstacle);
+        else
+            launch_tool(search, tool, &experiment);
+        free(obstacle);
+        experiment_free(&experiment);
+    }
+    free(tried);
 }
 
 static void plan_from_start(struct search *search)
@@ -229,16 +284,16 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
                                   .job = process_job(),
                                   .pid = getpid(),
                                   .started = clock_seconds(CLOCK_REALTIME),
-                                  .threshold = search->hypotheses.settings.report,
+                                  .threshold = search->appraisal.hypotheses.settings.report,
                                   .exit_status = -1,
                                   .launches = 1};
     search->circumstances =
         (struct circumstances){.obstacle = obstacle, .census_only = !(options->overhead > 0)};
     plan_from_start(search);
     search->desk = (struct desk){.options = options,
-                                 .evidence = &search->evidence,
-                                 .frames = search->frames,
-                                 .hypotheses = &search->hypotheses,
+                                 .evidence = &search->appraisal.evidence,
+                                 .frames = search->appraisal.frames,
+                                 .hypotheses = &search->appraisal.hypotheses,
                                  .planner = &search->planner,
                                  .server = search->server,
                                  .store = search->store};
@@ -255,6 +310,8 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
         status = db_add_run(db, &search->run, error);
         follow_program(search);
         close_search(search);
+        inquiries_end(&search->desk);
+        use_tools(search);
         *result =
             (struct search_result){search->run.id, search->end.exit_status, search->end.signal};
         if (status == 0)
@@ -269,18 +326,13 @@ int search_run(const struct search_options *options, struct db *db, struct searc
                struct error *error)
 {
     *result = (struct search_result){.exit_status = 125};
-    struct search search = {.options = options, .frames = frames_create()};
-    search.binding = binding_create(options->program, &search.evidence, error);
-    search.hypotheses =
-        (struct hypotheses){.program = options->program,
-                            .strategy = options->strategy,
-                            .settings = settings_read(options->program, options->threshold),
-                            .binding = search.binding};
+    struct search search = {.options = options};
+    struct appraisal *appraisal = &search.appraisal;
+    bool opened = appraisal_open(appraisal, options, db, &search.run.id, error) == 0;
     search.planner =
-        (struct planner){.hypotheses = &search.hypotheses, .overhead = options->overhead};
-    search.store = store_create(db, &search.hypotheses);
-    search.server =
-        search.binding ? server_create(options->program, &search.evidence, error) : NULL;
+        (struct planner){.hypotheses = &appraisal->hypotheses, .overhead = options->overhead};
+    search.store = store_create(db, &appraisal->hypotheses);
+    search.server = opened ? server_create(options->program, &appraisal->evidence, error) : NULL;
     int status = search.server ? conduct(&search, db, result, error) : -1;
 
     server_destroy(search.server);
@@ -288,10 +340,6 @@ int search_run(const struct search_options *options, struct db *db, struct searc
     launch_destroy(search.launch);
     store_destroy(search.store);
     planner_free(&search.planner);
-    hypotheses_clear(&search.hypotheses);
-    model_destroy(search.model);
-    binding_destroy(search.binding);
-    frames_destroy(search.frames);
-    evidence_free(&search.evidence);
+    appraisal_close(appraisal);
     return status;
 }

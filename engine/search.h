@@ -11,6 +11,23 @@ struct strategy {
     bool (*covers)(const struct asl_property *property);
 };
 
+/* Another tool, which a further launch can run for some attributes. */
+struct tool {
+    const char *name;
+    const char *const *command; /* with the placeholders of an adapter */
+    size_t word_count;
+    const struct tool_yield {
+        const char *title, *from; /* "Class.name" in the program, and in the tool's evidence */
+        double scale;
+    } * yields;
+    size_t yield_count;
+
+    /* Gives that evidence as a stream, from the folder in which the tool has left its output. */
+    int (*harvest)(const struct tool *tool, const char *folder, struct bytes *stream,
+                   struct error *error);
+    const void *context[2];
+};
+
 struct search_options {
     char *const *command; /* ends with NULL */
     const struct asl_program *program;
@@ -20,6 +37,10 @@ struct search_options {
     const char *const *events, *const *focus; /* as the user has named them */
     size_t event_count, focus_count;
     double start_after, stop_after; /* seconds since the start; the second is 0 for never */
+    const char *otf2;               /* the folder for a trace, or NULL */
+    const struct tool *tools;
+    size_t tool_count;
+    int64_t launches; /* the most */
 };
 
 struct search_result {
@@ -28,10 +49,13 @@ struct search_result {
     int signal;      /* that ended the command, or 0 */
 };
 
+/* Whether a trace can be written into that folder. Nothing is left behind. */
+int search_check_otf2(const char *folder, struct error *error);
+
 /* Returns -1 if the command could not be started, or if it ran but its result could not be stored.
  * `result` is filled either way. */
 int search_run(const struct search_options *options, struct db *db, struct search_result *result,
                struct error *error);
 
-/* Checks that every attribute of the data model is one that the agents or the engine yield. */
-int search_check_model(const struct asl_program *program, struct error *error);
+/* An asl_vetting: whether the agents, the engine or a tool yield the attribute. */
+int search_vet_attribute(const struct asl_program *program, int attribute, struct error *error);

@@ -17,7 +17,7 @@ static const struct frame *machine_frame(struct model *model, const struct route
 
 static struct code_shape shape_of(struct model *model, const struct frame *frame)
 {
-    return symbols_shape(frames_symbols(model->frames), frame->binary, frame->start);
+    return frames_shape(model->frames, frame);
 }
 
 /* Routes are kept for all ranks together. */
@@ -68,9 +68,10 @@ struct asl_value straight_length(struct model *model, const void *object)
 {
     struct callee callee = shapes_callee(model, object);
     VEC_FREE(callee.calls);
-    struct code_shape shape = callee.address ? symbols_shape(frames_symbols(model->frames),
-                                                             callee.address->binary, callee.start)
-                                             : (struct code_shape){0};
+    struct code_shape shape =
+        callee.address ? shape_of(model, &(struct frame){.binary = callee.address->binary,
+                                                         .start = callee.start})
+                       : (struct code_shape){0};
     return asl_number(shape.loops ? 0 : (double)shape.instructions);
 }
 
@@ -114,7 +115,10 @@ static const struct place *counted_for(const struct place *function)
 
 struct asl_value function_calls(struct model *model, const void *object)
 {
-    const struct place *function = object, *counted = counted_for(function);
+    const struct place *function = object;
+    if (cell_of(&function->cells, model->calls)->present) /* from a trace */
+        return asl_number(cell_of(&function->cells, model->calls)->value);
+    const struct place *counted = counted_for(function);
     if (!counted)
         return ASL_UNKNOWN;
     double calls = cell_of(&counted->cells, model->entries)->value,

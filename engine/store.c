@@ -1,12 +1,17 @@
 #include "engine/store.h"
 
 #include "base/hash.h"
+#include "engine/objects.h"
 #include "engine/routes.h"
+#include "engine/stream.h"
 #include "engine/wording.h"
 
 /* Seconds to wait for another user of the database: the search goes on, but its end must be
  * stored. */
 static const double PATIENCE = 0.05, FINAL_PATIENCE = 60;
+/* A run that goes on is archived after so many seconds, and then whenever it has lasted twice as
+ * long. */
+static const double FIRST_ARCHIVE = 20;
 
 struct stored_place {
     struct db_place record;
@@ -20,17 +25,21 @@ struct stored_experiment {
 
 struct store {
     struct db *db;
-    const struct hypotheses *hypotheses;
+    struct hypotheses *hypotheses;
     struct arena arena;
     struct table places, experiments;
     struct table values; /* the evidence and traffic as stored */
-    bool clear, final;
+    bool clear, final, has_files;
+    int launch;
+    size_t objects;
+    double next_archive;
 };
 
-struct store *store_create(struct db *db, const struct hypotheses *hypotheses)
+struct store *store_create(struct db *db, struct hypotheses *hypotheses)
 {
     struct store *store = xcalloc(1, sizeof *store);
-    *store = (struct store){.db = db, .hypotheses = hypotheses};
+    *store = (struct store){
+        .db = db, .hypotheses = hypotheses, .launch = 1, .next_archive = FIRST_ARCHIVE};
     return store;
 }
 
@@ -117,7 +126,7 @@ void store_experiment(struct store *store, const struct experiment *experiment, 
         table_ensure(&store->experiments, (uint64_t)experiment->id, sizeof *stored);
     stored->record =
         (struct db_experiment){.id = experiment->id,
-                               .launch = 1,
+                               .launch = store->launch,
                                .purpose = experiment->purpose,
                                .reason = arena_strdup(&store->arena, experiment->reason),
                                .measured = measured_by(store, experiment),
@@ -133,6 +142,11 @@ void store_experiment_end(struct store *store, int id, double end, int64_t event
     stored->record.seconds = end - stored->record.start;
     stored->record.events = events;
     stored->stored = false;
+}
+
+void store_launch(struct store *store, int launch)
+{
+    store->launch = launch;
 }
 
 void store_forget_steps(struct store *store)
@@ -201,6 +215,13 @@ static void put_rank(struct store *store, const struct model *model, const struc
             db_put_traffic(store->db,
                            &(struct db_traffic){step, rank->number, (int)traffic->to,
                                                 (int64_t)traffic->count, (int64_t)traffic->bytes});
+    TABLE_EACH (const struct wire_sizes, sizes, rank->process->sizes)
+        if (has_changed(store, hash_add((uint64_t)sizes, 0), (double)(sizes->count + sizes->bytes)))
+            db_put_sizes(
+                store->db,
+                &(struct db_sizes){step, rank->number,
+                                   sizes->size ? (int64_t)((uint64_t)1 << (sizes->size - 1)) : 0,
+                                   (int64_t)sizes->count, (int64_t)sizes->bytes});
 }
 
 static void put_step(struct store *store, const struct model *model, const struct step *step,
@@ -311,6 +332,7 @@ static struct db_finding finding_of(struct store *store, struct model *model,
         .confidence = hypothesis->confidence,
         .ranks = {hypothesis->ranks.items, hypothesis->ranks.count},
         .advice = hypothesis->advice,
+        .tune = word_settings(hypothesis->tune, &model->arena),
         .cause_seconds = NAN,
         .library_share = NAN};
     if (hypothesis->shown)
@@ -345,7 +367,7 @@ static void put_results(struct store *store, struct model *model, const struct g
     for (int i = 0; i < (int)hypotheses->program->property_count; i++) {
         const struct asl_property *property = &hypotheses->program->properties[i];
         bool timed = !gaps->unknown[i] && property->severity.entry >= 0;
-        if (hypotheses_cover(hypotheses, i))
+        if (hypotheses_cover(hypotheses, i) && !property->disabled)
             db_put_total(store->db,
                          &(struct db_total){property->name, property->doc, property->observation,
                                             timed ? hypotheses->totals[i] * model->core_time : NAN,
@@ -371,6 +393,39 @@ static void put_figures(struct store *store, const figure_list *figures)
                                              .superseded = figure->superseded});
     db_set_figures(store->db, records.items, records.count);
     VEC_FREE(records);
+}
+
+static void put_object(void *context, const char *class, struct subject subject,
+                       const char *attributes)
+{
+    struct store *store = context;
+    db_put_object(store->db, store->objects++,
+                  &(struct db_object){
+                      class,
+                      subject.object == store->hypotheses->causes.model ? 0 : subject.step->id,
+                      id_of_place(store, subject.place), subject.rank ? subject.rank->number : -1,
+                      attributes});
+}
+
+/* All that evaluating the run again needs, and at its end the objects. */
+static void put_archive(struct store *store, const struct db_run *run, struct model *model)
+{
+    static const char *const origins[] = {
+        [ASL_USER] = "user", [ASL_LIBRARY] = "library", [ASL_ADAPTER] = "adapter"};
+    const struct asl_program *program = store->hypotheses->program;
+    for (size_t i = 0; !store->has_files && i < program->source_count; i++)
+        db_put_file(store->db, i,
+                    &(struct db_file){program->sources[i].name, program->sources[i].text,
+                                      origins[program->sources[i].origin]});
+    if (!store->final && run->wall_seconds < store->next_archive)
+        return;
+    store->objects = 0;
+    if (store->final)
+        objects_list(store->hypotheses, put_object, store);
+    struct bytes stream = stream_write(model->evidence, model->frames, program);
+    db_put_archive(store->db, &stream);
+    bytes_free(&stream);
+    store->next_archive = 2 * run->wall_seconds;
 }
 
 static void mark_stored(struct store *store, bool stored)
@@ -411,9 +466,11 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
             put_cells(store, model, *place);
     put_results(store, model, gaps);
     put_figures(store, figures);
+    put_archive(store, &run, model);
     mark_stored(store, true);
     if (db_commit(store->db, error) == 0) {
         store->clear = false;
+        store->has_files = true;
         return 0;
     }
     mark_stored(store, false);

@@ -6,7 +6,7 @@
 #include "engine/gaps.h"
 #include "engine/planner.h"
 
-struct store *store_create(struct db *db, const struct hypotheses *hypotheses);
+struct store *store_create(struct db *db, struct hypotheses *hypotheses);
 void store_destroy(struct store *store);
 
 /* Notes an experiment as it starts, while the model of its places is valid. */
@@ -14,6 +14,9 @@ void store_experiment(struct store *store, const struct experiment *experiment, 
 
 /* Notes how long it has run and how many calls it has examined. */
 void store_experiment_end(struct store *store, int id, double end, int64_t events);
+
+/* Experiments from now on belong to that start of the command. */
+void store_launch(struct store *store, int launch);
 
 /* The steps that were stored have turned out not to be the run's. */
 void store_forget_steps(struct store *store);

@@ -1,6 +1,8 @@
 #include "engine/wording.h"
 
 #include "base/units.h"
+#include <jansson.h>
+#include <string.h>
 
 const char *attribute_title(const struct asl_program *program, int attribute, struct arena *arena)
 {
@@ -14,6 +16,9 @@ static const char *word_reading(const struct asl_program *program, struct model 
 {
     struct arena *arena = &model->arena;
     const struct cause *cause = reading->verdict ? reading->verdict->cause : NULL;
+    if (cause && isinf(cause->clarity))
+        return arena_printf(arena, "%s, for %s of it", frame_text(cause->path.items, arena),
+                            units_percent(cause->share).text);
     if (cause)
         return arena_printf(arena, "%s, for %s of it (%s standard errors)",
                             frame_text(cause->path.items, arena), units_percent(cause->share).text,
@@ -31,17 +36,21 @@ static const char *word_reading(const struct asl_program *program, struct model 
                         reading->cell->calls, units_percent(coverage).text);
 }
 
-static const char *word_reason(const struct hypotheses *hypotheses, struct model *model,
-                               const struct hypothesis *hypothesis)
+const char *word_reason(const struct hypotheses *hypotheses, struct model *model,
+                        const struct hypothesis *hypothesis)
 {
     const struct asl_program *program = hypotheses->program;
     const struct asl_property *property = &program->properties[hypothesis->property];
     if (hypothesis->status == STATUS_HOLDS)
         return property->condition.source;
+    if (hypothesis->status == STATUS_SUPERSEDED && property->disabled)
+        return "it is disabled";
     if (hypothesis->status == STATUS_SUPERSEDED)
         return arena_printf(&model->arena, "left to others, as %s", property->superseded.source);
     if (hypothesis->status == STATUS_REJECTED)
         return arena_printf(&model->arena, "false: %s", property->condition.source);
+    if (hypothesis->pastless)
+        return "it needs an earlier run of the same command in this database";
     for (size_t i = 0; i < hypothesis->deciding; i++)
         if (!hypothesis->readings[i].value.known)
             return arena_printf(&model->arena, "%s is not known",
@@ -74,4 +83,24 @@ void word_hypothesis(const struct hypotheses *hypotheses, struct model *model,
             inputs[record->input_count++] = (struct db_input){
                 attribute_title(hypotheses->program, reading->attribute, &model->arena), value};
     }
+}
+
+const char *word_settings(const char *tune, struct arena *arena)
+{
+    if (!tune)
+        return NULL;
+    json_t *settings = json_array();
+    for (char *lines = arena_strdup(arena, tune), *line; (line = strsep(&lines, "\n"));) {
+        json_t *values = json_array();
+        json_array_append_new(settings, json_pack("{ssso}", "env", strsep(&line, "\t"), "values",
+                                                  json_incref(values)));
+        for (const char *value; (value = strsep(&line, "\t"));)
+            json_array_append_new(values, json_string(value));
+        json_decref(values);
+    }
+    char *text = json_dumps(settings, JSON_COMPACT);
+    const char *kept = arena_strdup(arena, text);
+    free(text);
+    json_decref(settings);
+    return kept;
 }

@@ -82,6 +82,9 @@ static void write_summary(struct explanation *explanation, const struct db_findi
         ROW(explanation, "  cause", "%s", cause);
     if (advice)
         ROW(explanation, "  try", "%s", advice);
+    const char *settings = finding ? words_settings(words, finding) : NULL;
+    if (settings)
+        ROW(explanation, "  tune", "%s", settings);
     if (finding && !isnan(finding->confidence))
         ROW(explanation, "  confidence", "%s", words_percent(words, finding->confidence));
     if (snapshot->run.state != DB_COMPLETE)

@@ -31,7 +31,7 @@ static double rounded_part(const struct row *row, const struct db_figure *figure
     double spare = 100, ahead = 0, own = fmod(100 * figure->value, 1);
     VEC_EACH (other, row->figures) {
         double rest = fmod(100 * (*other)->value, 1);
-        spare -= floor(100 * (*other)->value);
+        spare -= isnan(rest) ? 0 : floor(100 * (*other)->value);
         ahead += rest > own || (rest == own && *other < figure);
     }
     return floor(100 * figure->value) + (ahead < spare);
@@ -70,7 +70,8 @@ static void write_row(struct words *words, struct page *page, const char *label,
     VEC_EACH (each, row->figures) {
         const struct db_figure *figure = *each;
         bool part = strcmp(figure->section, SECTION_BREAKDOWN) == 0 && !isnan(figure->value);
-        if (part && !rounded_part(row, figure))
+        if ((part && !rounded_part(row, figure)) ||
+            (opens(figure) && isnan(figure->value) && words->snapshot->run.source))
             continue;
         const char *value = part ? words_format(words, "%.0f%%", rounded_part(row, figure))
                                  : value_of(words, figure);
@@ -82,7 +83,8 @@ static void write_row(struct words *words, struct page *page, const char *label,
             xappend(&text, " (%s)", figure->note);
         separator = ", ";
     }
-    page_row(page, label, column, "%s", text ? text : "");
+    if (text)
+        page_row(page, label, column, "%s", text);
     free(text);
 }
 

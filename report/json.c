@@ -76,7 +76,8 @@ static json_t *run_object(const struct db_run *run)
     set(object, "threads", json_integer(run->threads));
     set(object, "nodes", json_integer(run->nodes));
     set(object, "job", text(run->job));
-    set(object, "events", json_null());
+    set(object, "events", run->source ? json_integer(run->events) : json_null());
+    set(object, "source", text(run->source ? run->source : "search"));
     set(object, "state", text(db_state_name(run->state)));
     set(object, "blind", json_boolean(run->blind));
     set(object, "started", moment(run->started));
@@ -204,6 +205,8 @@ static json_t *finding_object(struct db_snapshot *snapshot, const struct db_find
                                      real(finding->library_share))
                          : json_null());
     set(object, "advice", text(finding->advice));
+    json_t *tune = finding->tune ? json_loads(finding->tune, 0, NULL) : NULL;
+    set(object, "tune", tune ? tune : json_array());
     set(object, "experiments", numbers(hypothesis->experiments));
     return object;
 }

@@ -86,12 +86,18 @@ static void write_heading(struct text *text)
     xappend(&size, "%s wall time", words_time(words, run->wall_seconds));
     if (run->core_seconds > 0)
         xappend(&size, ", %s core time", words_time(words, run->core_seconds));
+    if (run->source)
+        xappend(&size, ", %s",
+                words_count(words, (size_t)run->events,
+                            strcmp(run->source, "perf") == 0 ? "sample" : "event"));
     page_line(&text->page, "%s%s", size, state_phrase(words, run));
     free(size);
 }
 
 static const char *explain_command(struct text *text, const struct db_finding *finding)
 {
+    if (text->words.options->unstored)
+        return "";
     text->suggests_commands = true;
     return words_format(&text->words, "(sounder" TIE "explain" TIE "%" PRId64 ")", finding->id);
 }
@@ -412,7 +418,9 @@ static void write_left_out(struct text *text)
         if (kinds[i].count)
             xappend(&list, "%s%s", list ? ", " : "",
                     words_count(&text->words, kinds[i].count, kinds[i].noun));
-    if (list) {
+    if (list && text->words.options->unstored) {
+        page_row(&text->page, "Left out:", 10, "%s   (add" TIE "--all)", list);
+    } else if (list) {
         page_row(&text->page, "Left out:", 10,
                  "%s   (sounder" TIE "report" TIE "%" PRId64 TIE "--all)", list,
                  text->words.snapshot->run.id);
@@ -489,6 +497,21 @@ void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_op
     write_observations(&text);
     text.left_out.figures += figures_write(&text.words, &text.page, text.column, false);
     write_footer(&text, !warns);
+    arena_free(&text.words.arena);
+    problems_free(&problems);
+}
+
+void report_findings(FILE *out, struct db_snapshot *snapshot, const struct report_options *options)
+{
+    struct problems problems = problems_collect(snapshot);
+    struct text text = {.words = {.snapshot = snapshot, .options = options},
+                        .page.out = out,
+                        .column = column_for(snapshot)};
+    write_heading(&text);
+    write_problems(&text, &problems);
+    write_observations(&text);
+    text.left_out.figures = figures_write(&text.words, &text.page, text.column, false);
+    write_left_out(&text);
     arena_free(&text.words.arena);
     problems_free(&problems);
 }

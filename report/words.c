@@ -4,6 +4,7 @@
 #include "report/names.h"
 
 #include <inttypes.h>
+#include <jansson.h>
 #include <math.h>
 #include <string.h>
 
@@ -102,6 +103,8 @@ const char *words_place(struct words *words, const struct db_place *place)
         return "the whole program";
     if (place->label)
         return cut(words, place->label, PAGE_WIDTH / 2);
+    if (place->call && !place->function && !place->object)
+        return place->call;
     char *text = place->call ? xprintf("%s in ", place->call) : NULL;
     xappend(&text, "%s", words_function(words, place));
     if (place->path && place->line)
@@ -216,6 +219,21 @@ const char *words_advice(struct words *words, const struct db_finding *finding)
     return cut(words, advice, ADVICE_WIDTH);
 }
 
+const char *words_settings(struct words *words, const struct db_finding *finding)
+{
+    json_t *settings = finding->tune ? json_loads(finding->tune, 0, NULL) : NULL;
+    char *text = NULL;
+    for (size_t i = 0; i < json_array_size(settings); i++) {
+        const json_t *setting = json_array_get(settings, i),
+                     *values = json_object_get(setting, "values");
+        xappend(&text, "%s%s", i ? "; " : "", json_string_value(json_object_get(setting, "env")));
+        for (size_t k = 0; k < json_array_size(values); k++)
+            xappend(&text, "%s%s", k ? " or " : "=", json_string_value(json_array_get(values, k)));
+    }
+    json_decref(settings);
+    return text ? keep(words, text) : NULL;
+}
+
 const char *words_gain(struct words *words, double severity)
 {
     if (!(severity >= 0.005 && severity < 0.995))
@@ -256,7 +274,8 @@ const char *words_command(struct words *words, const char *const *command)
 
 void words_write_hints(struct words *words, struct page *page, bool commands)
 {
-    if (words->lacks_lines)
+    const char *source = words->snapshot ? words->snapshot->run.source : NULL;
+    if (words->lacks_lines && (!source || strcmp(source, "perf") == 0))
         page_line(page, "To get lines for all places, build with -g or install the debug symbols.");
     if (commands && words->options->db)
         page_line(page, "Add --db" TIE "%s to the sounder commands above.",

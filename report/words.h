@@ -41,6 +41,9 @@ const char *words_library(struct words *words, const struct db_finding *finding)
 const char *words_cause(struct words *words, const struct db_finding *finding);
 /* The advice, with the cause's name shortened as elsewhere; NULL if there is none. */
 const char *words_advice(struct words *words, const struct db_finding *finding);
+/* "OMP_SCHEDULE=dynamic or guided"; NULL if there are none. */
+const char *words_settings(struct words *words, const struct db_finding *finding);
+
 /* "up to 1.6x faster"; NULL if the severity gives no bound worth stating. */
 const char *words_gain(struct words *words, double severity);
 

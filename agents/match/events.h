@@ -15,8 +15,7 @@ struct message_list {
 struct event_call {
     const char *name;
     enum call_kind kind;
-    int rank;
-    double enter, leave;
+    double rank, enter, leave;
     /* The rest is known only for the call under examination. */
     bool examined;
     size_t transfers;
@@ -31,8 +30,7 @@ struct event_call {
 struct message {
     const struct event_call *send, *recv;
     double posted;
-    double bytes;
-    int tag;
+    double bytes, tag;
 };
 
 struct collective {
@@ -40,4 +38,10 @@ struct collective {
     const struct event_call *call, *root, *last;
     double bytes;
     bool is_root;
+};
+
+/* A thread's wait for a lock. */
+struct event_lock {
+    const char *name;
+    double rank, enter, leave;
 };

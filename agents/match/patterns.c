@@ -12,7 +12,7 @@ enum field {
 struct patterns {
     const struct asl_program *program;
     enum field *fields; /* by attribute */
-    int call_class, message_class, collective_class;
+    int call_class, message_class, collective_class, lock_class;
     struct arena scratch;
     struct asl_host host;
 };
@@ -32,6 +32,38 @@ static struct asl_value set_of(struct patterns *patterns, const struct event_cal
     return asl_set(set);
 }
 
+/* The numbers that differ between events of one make-up. */
+static const double *locate(void *context, const void *object, int attribute)
+{
+    const struct event_call *call = object;
+    const struct message *message = object;
+    const struct event_lock *lock = object;
+    switch (((const struct patterns *)context)->fields[attribute]) {
+    case Call_rank:
+        return &call->rank;
+    case Call_enter:
+        return &call->enter;
+    case Call_leave:
+        return &call->leave;
+    case Message_posted:
+        return &message->posted;
+    case Message_bytes:
+        return &message->bytes;
+    case Message_tag:
+        return &message->tag;
+    case Collective_bytes:
+        return &((const struct collective *)object)->bytes;
+    case Lock_rank:
+        return &lock->rank;
+    case Lock_enter:
+        return &lock->enter;
+    case Lock_leave:
+        return &lock->leave;
+    default:
+        return NULL;
+    }
+}
+
 static struct asl_value read_event(void *context, const void *object, int attribute)
 {
     struct patterns *patterns = context;
@@ -40,17 +72,12 @@ static struct asl_value read_event(void *context, const void *object, int attrib
     const struct collective *collective = object;
     if (!object)
         return ASL_UNKNOWN;
+    const double *number = locate(context, object, attribute);
     switch (patterns->fields[attribute]) {
     case Call_name:
         return asl_text(call->name);
     case Call_kind:
         return asl_number(call->kind);
-    case Call_rank:
-        return asl_number(call->rank);
-    case Call_enter:
-        return asl_number(call->enter);
-    case Call_leave:
-        return asl_number(call->leave);
     case Call_transfers:
         return call->examined ? asl_number((double)call->transfers) : ASL_UNKNOWN;
     case Call_incoming:
@@ -69,28 +96,21 @@ static struct asl_value read_event(void *context, const void *object, int attrib
         return asl_object(message->send);
     case Message_recv:
         return asl_object(message->recv);
-    case Message_posted:
-        return asl_number(message->posted);
-    case Message_bytes:
-        return asl_number(message->bytes);
-    case Message_tag:
-        return asl_number(message->tag);
     case Collective_shape:
         return asl_number(collective->shape);
     case Collective_call:
         return asl_object(collective->call);
-    case Collective_bytes:
-        return asl_number(collective->bytes);
     case Collective_is_root:
         return asl_number(collective->is_root);
     case Collective_root:
         return asl_object(collective->root);
     case Collective_last:
         return asl_object(collective->last);
-    case FIELD_NONE:
-        break;
+    case Lock_name:
+        return asl_text(((const struct event_lock *)object)->name);
+    default:
+        return number ? asl_number(*number) : ASL_UNKNOWN;
     }
-    return ASL_UNKNOWN;
 }
 
 static void bind_field(struct patterns *patterns, const char *class, const char *name,
@@ -112,6 +132,7 @@ struct patterns *patterns_create(const struct asl_program *program)
     patterns->call_class = asl_find_class(program, "Call");
     patterns->message_class = asl_find_class(program, "Message");
     patterns->collective_class = asl_find_class(program, "Collective");
+    patterns->lock_class = asl_find_class(program, "Lock");
     patterns->host =
         (struct asl_host){.read = read_event, .context = patterns, .scratch = &patterns->scratch};
     return patterns;
@@ -145,27 +166,36 @@ unsigned patterns_needs(const struct patterns *patterns, int index)
            (reads(patterns, &pattern->at, Message_send) ? NEEDS_STARTED : 0);
 }
 
-struct match patterns_run(struct patterns *patterns, int index, const struct event_call *call,
-                          bool with_cause)
+struct events {
+    const void *const *items;
+    size_t count;
+};
+
+/* Those that a pattern ranges over. `call` points at the call's address. */
+static struct events events_of(const struct patterns *patterns, int index,
+                               const struct event_call *const *call)
+{
+    int subject = patterns->program->patterns[index].subject;
+    if (subject == patterns->message_class)
+        return (struct events){(const void *const *)(*call)->own.items, (*call)->own.count};
+    if (subject == patterns->collective_class)
+        return (struct events){(const void *const *)(*call)->collectives,
+                               (*call)->collective_count};
+    return (struct events){(const void *const *)call, subject == patterns->call_class};
+}
+
+static struct match run_on(struct patterns *patterns, int index, struct events all,
+                           const void *call, bool with_cause)
 {
     const struct asl_program *program = patterns->program;
     const struct asl_pattern *pattern = &program->patterns[index];
     const struct asl_host *host = &patterns->host;
-    const void *const *events = (const void *const *)&call;
-    size_t count = pattern->subject == patterns->call_class;
-    if (pattern->subject == patterns->message_class) {
-        events = (const void *const *)call->own.items;
-        count = call->own.count;
-    } else if (pattern->subject == patterns->collective_class) {
-        events = (const void *const *)call->collectives;
-        count = call->collective_count;
-    }
-
+    const void *const *events = all.items;
     arena_reset(&patterns->scratch);
     struct match match = {.known = true};
     const void *largest = NULL;
     double most = 0;
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; i < all.count; i++) {
         struct asl_value at = asl_eval(program, &pattern->at, events[i], host);
         if (!at.known || at.object != call)
             continue;
@@ -188,4 +218,34 @@ struct match patterns_run(struct patterns *patterns, int index, const struct eve
         match.cause = cause.known ? cause.object : NULL;
     }
     return match;
+}
+
+struct match patterns_run(struct patterns *patterns, int index, const struct event_call *call,
+                          bool with_cause)
+{
+    return run_on(patterns, index, events_of(patterns, index, &call), call, with_cause);
+}
+
+bool patterns_on_locks(const struct patterns *patterns, int index)
+{
+    return patterns->program->patterns[index].subject == patterns->lock_class;
+}
+
+struct match patterns_run_lock(struct patterns *patterns, int index, const struct event_lock *lock)
+{
+    return run_on(patterns, index, (struct events){(const void *const *)&lock, 1}, lock, false);
+}
+
+struct asl_formula *patterns_formula(struct patterns *patterns)
+{
+    return asl_formula_create(patterns->program, &patterns->host, locate);
+}
+
+const double *patterns_fold(struct patterns *patterns, struct asl_formula *formula, int index,
+                            const struct event_call *call)
+{
+    struct events events = events_of(patterns, index, &call);
+    arena_reset(&patterns->scratch);
+    return asl_formula_add(formula, &patterns->program->patterns[index], events.items, events.count,
+                           call);
 }

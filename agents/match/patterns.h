@@ -2,7 +2,7 @@
 #pragma once
 
 #include "agents/match/events.h"
-#include "asl/program.h"
+#include "asl/formula.h"
 
 /* The program must outlive it. */
 struct patterns *patterns_create(const struct asl_program *program);
@@ -24,3 +24,14 @@ struct match {
 /* What a pattern adds to the place of `call`. It looks for the cause only if asked. */
 struct match patterns_run(struct patterns *patterns, int index, const struct event_call *call,
                           bool with_cause);
+
+/* Patterns on locks are at the sites of threads, and all others at those of MPI. */
+bool patterns_on_locks(const struct patterns *patterns, int index);
+struct match patterns_run_lock(struct patterns *patterns, int index, const struct event_lock *lock);
+
+/* A formula serves for calls that lie at the same addresses as the one that it was made for, and
+ * differ from it only in their doubles other than `locked_out`. patterns_fold is asl_formula_add.
+ */
+struct asl_formula *patterns_formula(struct patterns *patterns);
+const double *patterns_fold(struct patterns *patterns, struct asl_formula *formula, int index,
+                            const struct event_call *call);

@@ -3,6 +3,7 @@
 
 #include "agents/match/patterns.h"
 #include "agents/match/ring.h"
+#include "agents/match/sample.h"
 #include "agents/node/sampler.h"
 #include "agents/node/timebase.h"
 #include "agents/wire/wire.h"
@@ -23,6 +24,8 @@ struct site {
     bool examined_anew;     /* since the last report */
     uint32_t tried[STRATA]; /* the last experiment that examined a call of each stratum */
     struct table tallies;   /* by pattern */
+    struct call_sample sample;
+    bool sample_changed; /* since it was last sent */
 };
 
 /* A sample outside MPI, kept to compare ranks. */
@@ -46,7 +49,8 @@ struct process {
     char *successor;         /* the note on another program that was seen in its place */
     bool announced, retired; /* the engine has heard of it; has heard of its end */
     VEC(struct site) sites;
-    VEC(uint64_t) sent_counts; /* as last reported, for each destination */
+    VEC(uint64_t) sent_counts;          /* as last reported, for each destination */
+    uint64_t size_counts[SIZE_CLASSES]; /* likewise */
 
     struct sampler *sampler;
     struct space *space;

@@ -125,6 +125,12 @@ static void report_site(struct agent *agent, struct process *process, uint32_t i
         TABLE_EACH (struct finding, finding, site->tallies)
             report_finding(agent, process, site, finding, strata, pending);
     site->examined_anew = false;
+    if (process->ended && site->sample_changed) {
+        call_sample_report(&site->sample, strata,
+                           (struct wire_sample){.process = process->id, .site = site->key},
+                           &agent->link);
+        site->sample_changed = false;
+    }
     if (!changed)
         return;
     bool polls = call_kind(counts.call) == KIND_Poll;
@@ -169,6 +175,13 @@ static void report_traffic(struct agent *agent, struct process *process)
             wire_put_traffic(&agent->link,
                              &(struct wire_traffic){process->id, to.rank, to.count, to.bytes});
         process->sent_counts.items[i] = to.count + to.bytes;
+    }
+    for (size_t i = 0; i < SIZE_CLASSES; i++) {
+        struct message_total sent = shared->sizes[i];
+        if (process->size_counts[i] != sent.count + sent.bytes)
+            wire_put_sizes(&agent->link,
+                           &(struct wire_sizes){process->id, i, sent.count, sent.bytes});
+        process->size_counts[i] = sent.count + sent.bytes;
     }
     if (shared->uncounted)
         tell_once(

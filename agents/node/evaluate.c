@@ -184,7 +184,7 @@ static void plan_blame(const struct scene *scene, struct subject *subject, struc
     blame.rank = (uint64_t)late->call.rank;
     struct question question = {.kind = ASK_BLAME,
                                 .world = subject->world,
-                                .rank = late->call.rank,
+                                .rank = late->partner->rank,
                                 .asker = subject->rank,
                                 .record = *late->half,
                                 .late = late->half->kind == RECORD_SEND ? late->partner->posted
@@ -210,10 +210,12 @@ void evaluate_subject(struct agent *agent, struct process *process, struct subje
     struct site *site = place_site(agent, process, scene.own->site);
     unsigned stratum = stratum_of(scene.own->leave - scene.own->enter);
     bool blamed = ring_marked(&process->ring, subject->position, MARK_BLAMED);
+    call_sample_offer(&site->sample, stratum, &call, (size_t)process->shared->size);
+    site->sample_changed = true;
     VEC_EACH (pattern, order->patterns) {
         struct match match =
             patterns_run(agent->patterns, *pattern, &call, order->causes[*pattern] && !blamed);
-        if (!match.known)
+        if (!match.known || patterns_on_locks(agent->patterns, *pattern))
             continue;
         struct finding *finding = table_ensure(&site->tallies, (uint64_t)*pattern, sizeof *finding);
         finding->pattern = *pattern;

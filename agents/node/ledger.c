@@ -35,6 +35,11 @@ struct wire_value *ledger_entry(struct process *process, uint64_t place, const c
     return &entry->now;
 }
 
+bool ledger_has(const struct process *process, uint64_t place, const char *attribute)
+{
+    return table_get(&process->ledger, hash_text(place, attribute)) != NULL;
+}
+
 void ledger_add(struct process *process, uint64_t place, const char *attribute, double amount)
 {
     entry_of(process, place, attribute)->now.value += amount;

@@ -10,6 +10,7 @@
 /* The record that will be sent, for the caller to change. A new one is 0, from the census. */
 struct wire_value *ledger_entry(struct process *process, uint64_t place, const char *attribute);
 
+bool ledger_has(const struct process *process, uint64_t place, const char *attribute);
 void ledger_add(struct process *process, uint64_t place, const char *attribute, double amount);
 void ledger_set(struct process *process, uint64_t place, const char *attribute, double value);
 /* For an attribute of which the largest value counts, also among addresses and ranks. */

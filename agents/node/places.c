@@ -4,24 +4,6 @@
 
 enum { TOLD_LIMIT = 1 << 17 }; /* past so many places, new call paths keep only their last steps */
 
-static const struct {
-    const char *name;
-    enum call_kind kind;
-} calls[] = {
-#define CALL(Name, name, kind, ...) {"MPI_" #Name, KIND_##kind},
-#include "agents/wire/mpi_calls.def"
-};
-
-const char *call_name(uint32_t id)
-{
-    return calls[id % CALL_COUNT].name;
-}
-
-enum call_kind call_kind(uint32_t id)
-{
-    return calls[id % CALL_COUNT].kind;
-}
-
 static bool is_news(struct agent *agent, uint64_t key)
 {
     if (table_get(&agent->told, key))

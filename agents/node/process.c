@@ -197,8 +197,10 @@ static void destroy(struct agent *agent, struct process *process)
     if (table_get(&agent->ranks, key) == process)
         table_put(&agent->ranks, key, NULL);
     agent->examined += process->ring.examined;
-    VEC_EACH (site, process->sites)
+    VEC_EACH (site, process->sites) {
         table_free_values(&site->tallies);
+        call_sample_free(&site->sample);
+    }
     VEC_FREE(process->sites);
     VEC_FREE(process->sent_counts);
     VEC_FREE(process->history);

@@ -9,7 +9,7 @@
 
 #include <math.h>
 
-enum { SUBJECT_LIMIT = 1 << 15, LATER_MESSAGES = 4, LATER_RECORDS = 256, PART_BITS = 16 };
+enum { SUBJECT_LIMIT = 1 << 15, PART_BITS = 16 };
 
 static const double LATER_PATIENCE = 1;
 

@@ -63,6 +63,7 @@ void lock_taken(struct attempt attempt, const void *lock, int32_t holder)
     meter_spend(attempt.meter, ticks);
     if (ticks < CALM_TICKS)
         return;
+    team_log_spell(attempt.meter, CONSTRUCT_LOCK, (struct stint){attempt.enter, now, probe_tid()});
     struct stint holding = holder ? (struct stint){attempt.enter, now, holder}
                                   : last_holding(lock, &takings[number], attempt.enter, now);
     if (holding.tid)

@@ -54,6 +54,20 @@ void team_log_wait(const struct meter *meter, struct stint late, struct stint wa
     wait->number = position + 1;
 }
 
+void team_log_spell(const struct meter *meter, enum construct construct, struct stint stint)
+{
+    struct shared *shared = probe_memory;
+    if (!shared || (construct != CONSTRUCT_LOCK && !shared->timeline))
+        return;
+    uint64_t position = shared->threads.spell_head++;
+    struct thread_spell *spell = &shared->threads.spells[position % THREAD_SPELLS];
+    spell->number = 0;
+    spell->meter = (uint32_t)(meter - shared->meters);
+    spell->construct = construct;
+    spell->stint = stint;
+    spell->number = position + 1;
+}
+
 /* States */
 
 static void account(struct member *member, uint64_t now)
@@ -189,6 +203,9 @@ void member_depart(struct member *member, bool barrier, const char *call, const 
         meter->counts[THREAD_OVERHEAD] +=
             team_weighted(ticks_between(add_delay(meter, member, delay), inside));
         meter_spend(meter, team_weighted(inside));
+        if (barrier)
+            team_log_spell(meter, CONSTRUCT_BARRIER,
+                           (struct stint){member->mark, now, member->tid});
     }
     member->state &= ~(uintptr_t)STATE_WAITING;
     member->mark = now;
@@ -294,7 +311,8 @@ enum following team_begin(const void *address)
 }
 
 /* What is neither work nor waiting here, the agent takes to be overhead. */
-__attribute__((noinline)) static void join(struct meter *meter, uint64_t begin, bool is_short)
+__attribute__((noinline)) static void join(struct meter *meter, uint64_t begin, uint64_t end,
+                                           bool is_short)
 {
     uint32_t size = team.size;
     const struct member *late = members;
@@ -310,6 +328,9 @@ __attribute__((noinline)) static void join(struct meter *meter, uint64_t begin, 
         meter->counts[THREAD_WORK] +=
             team_weighted(ticks_between(member->idle, span)) +
             ticks_between(meter->counts[THREAD_WAIT] - before, team_weighted(wait));
+        team_log_spell(meter, CONSTRUCT_REGION,
+                       (struct stint){member == members ? begin : member->start, end, member->tid});
+        team_log_spell(meter, CONSTRUCT_BARRIER, (struct stint){member->mark, end, member->tid});
         if (is_witness(member, late, region.count, size))
             log_delay(meter, member,
                       team.tasking ? (struct arrival){member->mark, member->mark, 0}
@@ -347,8 +368,8 @@ void team_end(void)
     counts[REGION_TEAM] += ticks * size;
     if (team.timed) {
         if (counted)
-            join(region.meter, begin, is_short);
-        pace(counts, is_short, now);
+            join(region.meter, begin, now, is_short);
+        pace(counts, is_short && !shared->timeline, now);
         team.timed = 0;
     } else if (is_short) {
         counts[REGION_SKIPPED]++;

@@ -103,6 +103,8 @@ void member_depart(struct member *member, bool barrier, const char *call, const 
 /* Leaves a wait for the agent, which looks for its cause. */
 void team_log_wait(const struct meter *meter, struct stint late, struct stint waiting);
 
+void team_log_spell(const struct meter *meter, enum construct construct, struct stint stint);
+
 /* As struct services describes it. */
 uint64_t team_idle_during(uint64_t enter, uint64_t leave);
 

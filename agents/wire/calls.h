@@ -30,6 +30,25 @@ enum call_id {
     CALL_COUNT
 };
 
+/* Such as "MPI_Wait". An id that is out of range stands for some other call. */
+const char *call_name(uint32_t id);
+enum call_kind call_kind(uint32_t id);
+
+/* Messages of class n have less than 2^n bytes, and at least half of that. */
+enum { SIZE_CLASSES = 65 };
+
+static inline unsigned size_class_of(uint64_t bytes)
+{
+    return bytes ? 64 - (unsigned)__builtin_clzll(bytes) : 0;
+}
+
+struct message_total {
+    uint64_t count, bytes;
+};
+
+/* The messages that a waiting call has as `later`, and how many calls it looks ahead for them. */
+enum { LATER_MESSAGES = 4, LATER_RECORDS = 256 };
+
 enum { NO_RANK = -1, MANY_RANKS = -2 };
 
 /* An access is a call on a window, for the target `peer`. Under a lock it is RECORD_NUMBERED,

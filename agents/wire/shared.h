@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    SHARED_VERSION = 2,
+    SHARED_VERSION = 3,
     RING_RECORDS = 1 << 17,
     CALL_RECORDS = 1 << 12, /* a call with more messages is counted, but cannot be examined */
     SITES = 1 << 14,        /* further sites are counted by MPI function, without an address */
@@ -120,6 +120,7 @@ struct shared {
     /* The agent writes these before it answers the probe's greeting. */
     _Atomic int32_t agent;         /* its pid, to be woken after a long call; 0 once it has left */
     _Atomic uint32_t timer_period; /* in nanoseconds, or 0 if the probe need not sample */
+    uint32_t timeline;             /* all regions and barriers are logged */
 
     uint64_t started;
     _Atomic uint64_t ended;        /* 0 unless the process came to exit() */
@@ -145,8 +146,9 @@ struct shared {
     uint64_t switches[SWITCHES]; /* when pauses began, as odd ticks, and ended, as even ones */
 
     struct activity activities[ACTIVITIES];
-    uint64_t long_calls[LONG_CALLS]; /* positions in the ring */
-    uint8_t groups[GROUP_KEYS];      /* set for each communicator that the rank was ever in */
+    struct message_total sizes[SIZE_CLASSES]; /* of the messages that it has sent */
+    uint64_t long_calls[LONG_CALLS];          /* positions in the ring */
+    uint8_t groups[GROUP_KEYS]; /* set for each communicator that the rank was ever in */
     char texts[1 << 20];
     struct shared_threads threads;
     struct shared_entries entries;

@@ -29,7 +29,7 @@ enum thread_count {
     REGION_SKIPPED
 };
 
-enum { SERIAL_GAPS = 1 << 14, THREAD_WAITS = 1 << 12 };
+enum { SERIAL_GAPS = 1 << 14, THREAD_WAITS = 1 << 12, THREAD_SPELLS = 1 << 16 };
 
 /* What one thread did between two moments. */
 struct stint {
@@ -44,6 +44,15 @@ struct thread_wait {
     struct stint late, waiting;
 };
 
+/* A thread's stay in a region, or its wait at a barrier or a lock. Long waits for locks are always
+ * logged, the others for a timeline. */
+struct thread_spell {
+    _Atomic uint64_t number; /* its position plus one, once it is whole */
+    uint32_t meter;
+    uint32_t construct; /* the wait at a region's end is a barrier with the region's meter */
+    struct stint stint;
+};
+
 struct shared_threads {
     /* Outside outermost parallel regions: */
     _Alignas(64) _Atomic uint64_t serial_since; /* 0 before the first, UINT64_MAX in one */
@@ -51,11 +60,12 @@ struct shared_threads {
     _Atomic uint64_t gap_head;
     _Atomic int32_t master;     /* the thread that started the last one */
     _Atomic uint32_t irregular; /* a further team ran beside that thread's, or within it */
-    _Alignas(64) _Atomic uint64_t wait_head;
+    _Alignas(64) _Atomic uint64_t wait_head, spell_head;
     /* Those that are long, or that another region follows than the one before. */
     struct gap {
         uint64_t from, to;
         uint32_t meter; /* of the region that follows; METERS for none */
     } gaps[SERIAL_GAPS];
     struct thread_wait waits[THREAD_WAITS];
+    struct thread_spell spells[THREAD_SPELLS];
 };

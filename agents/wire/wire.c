@@ -120,3 +120,11 @@ bool link_next(struct link *link, size_t limit, enum wire_type *type, struct rea
     link->taken += HEADER + size;
     return true;
 }
+
+bool wire_next(struct reader *stream, enum wire_type *type, struct reader *frame)
+{
+    struct link link = {.in = {.data = (uint8_t *)stream->data, .size = stream->size}};
+    bool found = link_next(&link, WIRE_LIMIT, type, frame);
+    stream->failed |= !found && stream->size;
+    return found && reader_take(stream, link.taken);
+}

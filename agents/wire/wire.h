@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 
-enum { WIRE_VERSION = 2, WIRE_LIMIT = 64 << 20 }; /* the limit is one record's size */
+enum { WIRE_VERSION = 3, WIRE_LIMIT = 64 << 20 }; /* the limit is one record's size */
 
 enum { CENSUS_EXPERIMENT = 1 };
 
@@ -76,6 +76,9 @@ void link_receive(struct link *link);
 /* Gives the next whole record that was received. One that is larger than `limit` breaks the
  * link. */
 bool link_next(struct link *link, size_t limit, enum wire_type *type, struct reader *frame);
+
+/* Takes the next record off a stream that is whole. At a damaged one it sets `failed`. */
+bool wire_next(struct reader *stream, enum wire_type *type, struct reader *frame);
 
 static inline struct reader wire_blob(const struct bytes *bytes)
 {

@@ -74,3 +74,22 @@ PROPERTY UnoptimisedBuild(Function f) FAMILY Node {
     ADVICE:     "compile with -O2 or higher, which -g does not hinder, and search again: other "
                 "findings may change";
 }
+
+// Tests
+
+TEST "half of a function of twelve instructions is its call" {
+    Run run { core_time = 10 s }
+    Function tiny { time = 2 s; time_with_calls = 2 s; calls = 1e9; straight_length = 12;
+                    unoptimised_time = 0 s }
+    Function looping { time = 2 s; calls = 1e9; straight_length = 0; unoptimised_time = 0 s }
+    EXPECT: SEVERITY(TinyFunctionCalls(tiny)) == 10%;
+    EXPECT: NOT TinyFunctionCalls(looping);
+}
+
+TEST "optimisation is taken to save half" {
+    Run run { core_time = 10 s }
+    Function plain { unoptimised_time = 4 s }
+    Function optimised { unoptimised_time = 0 s }
+    EXPECT: SEVERITY(UnoptimisedBuild(plain)) == 20%;
+    EXPECT: NOT UnoptimisedBuild(optimised);
+}

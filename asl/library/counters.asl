@@ -72,43 +72,60 @@ PROPERTY LowIpc(Function f) FAMILY Counters {
                 OR explains_stalls(fetch_stalls(f)) OR explains_stalls(tlb_stalls(f));
 }
 
-/// The core waits for data from memory.
-PROPERTY CacheMisses(Function f) FAMILY Counters {
-    CONDITION:  is_well_counted(f) AND cache_stalls(f) >= notable_stalls;
-    CONFIDENCE: 0.8;
-    SEVERITY:   share_of_run(f.time * cache_stalls(f));
-    PLACE:      ARGMAX(l BY l.cache_misses WHERE l IN f.lines AND KNOWN(l.cache_misses));
-    ADVICE:     "{per_thousand(f, f.cache_misses)} misses in 1000 instructions: "
-                "go through arrays in the order of memory, and work on blocks that fit the cache";
+/// So many misses stall a function for that share of its cycles, most of all on the line `worst`.
+TEMPLATE Stalls(Function f, NUMBER misses, NUMBER share, Line worst, NUMBER trust, TEXT cure) {
+    CONDITION:  is_well_counted(f) AND share >= notable_stalls;
+    CONFIDENCE: trust;
+    SEVERITY:   share_of_run(f.time * share);
+    PLACE:      worst;
+    ADVICE:     "{per_thousand(f, misses)} misses in 1000 instructions: {cure}";
 }
+
+/// The core waits for data from memory.
+PROPERTY CacheMisses(Function f) FAMILY Counters =
+    Stalls(f, f.cache_misses, cache_stalls(f),
+           ARGMAX(l BY l.cache_misses WHERE l IN f.lines AND KNOWN(l.cache_misses)), 0.8,
+           "go through arrays in the order of memory, and work on blocks that fit the cache");
 
 /// The core waits for its instructions.
-PROPERTY InstructionCacheMisses(Function f) FAMILY Counters {
-    CONDITION:  is_well_counted(f) AND fetch_stalls(f) >= notable_stalls;
-    CONFIDENCE: 0.7;
-    SEVERITY:   share_of_run(f.time * fetch_stalls(f));
-    PLACE:      ARGMAX(l BY l.instruction_cache_misses
-                       WHERE l IN f.lines AND KNOWN(l.instruction_cache_misses));
-    ADVICE:     "{per_thousand(f, f.instruction_cache_misses)} misses in 1000 instructions: "
-                "unroll and inline less, or build with profile feedback";
-}
+PROPERTY InstructionCacheMisses(Function f) FAMILY Counters =
+    Stalls(f, f.instruction_cache_misses, fetch_stalls(f),
+           ARGMAX(l BY l.instruction_cache_misses
+                  WHERE l IN f.lines AND KNOWN(l.instruction_cache_misses)), 0.7,
+           "unroll and inline less, or build with profile feedback");
 
 /// The core waits for addresses to be translated.
-PROPERTY TlbMisses(Function f) FAMILY Counters {
-    CONDITION:  is_well_counted(f) AND tlb_stalls(f) >= notable_stalls;
-    CONFIDENCE: 0.7;
-    SEVERITY:   share_of_run(f.time * tlb_stalls(f));
-    PLACE:      ARGMAX(l BY l.tlb_misses WHERE l IN f.lines AND KNOWN(l.tlb_misses));
-    ADVICE:     "{per_thousand(f, f.tlb_misses)} misses in 1000 instructions: "
-                "use huge pages, or keep data that are used together on few pages";
-}
+PROPERTY TlbMisses(Function f) FAMILY Counters =
+    Stalls(f, f.tlb_misses, tlb_stalls(f),
+           ARGMAX(l BY l.tlb_misses WHERE l IN f.lines AND KNOWN(l.tlb_misses)), 0.7,
+           "use huge pages, or keep data that are used together on few pages");
 
 /// The core guesses branches wrongly, and throws its work away.
-PROPERTY BranchMisprediction(Function f) FAMILY Counters {
-    CONDITION:  is_well_counted(f) AND branch_stalls(f) >= notable_stalls;
-    CONFIDENCE: 0.8;
-    SEVERITY:   share_of_run(f.time * branch_stalls(f));
-    PLACE:      ARGMAX(l BY l.branch_misses WHERE l IN f.lines AND KNOWN(l.branch_misses));
-    ADVICE:     "{per_thousand(f, f.branch_misses)} misses in 1000 instructions: "
-                "sort the data, or replace the branch by arithmetic or a table";
+PROPERTY BranchMisprediction(Function f) FAMILY Counters =
+    Stalls(f, f.branch_misses, branch_stalls(f),
+           ARGMAX(l BY l.branch_misses WHERE l IN f.lines AND KNOWN(l.branch_misses)), 0.8,
+           "sort the data, or replace the branch by arithmetic or a table");
+
+// Tests
+
+TEST "low IPC gives way to the misses that explain it" {
+    Run run { core_time = 10 s }
+    Function slow { time = 4 s; cycles = 1e10; instructions = 2e9 }
+    Function missing { time = 4 s; cycles = 1e10; instructions = 2e9; cache_misses = 1e8 }
+    Function fast { time = 4 s; cycles = 1e10; instructions = 2e10 }
+    EXPECT: SEVERITY(LowIpc(slow)) == 20%;
+    EXPECT: NOT LowIpc(fast);
+    EXPECT: SUPERSEDED(LowIpc(missing)) AND NOT SUPERSEDED(LowIpc(slow));
+}
+
+TEST "each kind of miss has its price, which code that runs at full speed does not pay" {
+    Run run { core_time = 10 s }
+    Function slow { time = 5 s; cycles = 1e10; instructions = 2e9; cache_misses = 1e8;
+                    instruction_cache_misses = 2e8; tlb_misses = 2e8; branch_misses = 2.5e8 }
+    Function fast { time = 5 s; cycles = 1e10; instructions = 2e10; cache_misses = 1e8 }
+    EXPECT: SEVERITY(CacheMisses(slow)) == 30%;
+    EXPECT: SEVERITY(InstructionCacheMisses(slow)) == 10%;
+    EXPECT: SEVERITY(TlbMisses(slow)) == 25%;
+    EXPECT: SEVERITY(BranchMisprediction(slow)) == 20%;
+    EXPECT: NOT CacheMisses(fast);
 }

@@ -1,6 +1,9 @@
 // The efficiencies of the POP Centre of Excellence, and the breakdown of core time. All times are
 // thread-seconds.
 
+/// What a trace does not show, such as sleeping, stays part of computing.
+FUNCTION TIME or_none(TIME t) = IF KNOWN(t) THEN t ELSE 0 s;
+
 FUNCTION TIME capacity_of(Process p) = p.threads * p.lifetime;
 FUNCTION TIME start_up_of(Process p) = p.threads * p.setup_time;
 
@@ -24,7 +27,7 @@ FUNCTION TIME mpi_after_start(Process p) = p.mpi_time - p.setup_time;
 /// The most that it can have computed. Where an OpenMP team is all its threads, their idleness is
 /// timed. Else only the CPU time tells, whose last reading is some time before the end.
 FUNCTION TIME cpu_bound_of(Process p) =
-    IF p.threads <= spare_threads(p) + 1 THEN capacity_of(p)
+    IF p.threads <= spare_threads(p) + 1 OR NOT KNOWN(p.cpu_time) THEN capacity_of(p)
     ELSE 105% * p.cpu_time + p.threads * 40 ms;
 
 // Efficiencies. They leave out MPI_Init, and take all time outside MPI and the OpenMP runtime as
@@ -42,7 +45,8 @@ FUNCTION TIME paced_by_busiest(Step t) =
 FUNCTION TIME occupied_of(Process p) =
     IF p.threads == 1 THEN outside_mpi(p)
     ELSE MAX(MIN(outside_mpi(p) - idle_outside_mpi(p) - p.thread_wait_time + p.lock_wait_time,
-                 cpu_bound_of(p) + p.queued_time + p.sleep_time + p.io_time + p.lock_wait_time),
+                 cpu_bound_of(p) + or_none(p.queued_time) + or_none(p.sleep_time)
+                     + or_none(p.io_time) + p.lock_wait_time),
              0 s);
 
 FUNCTION TIME useful_of(Process p) = MAX(occupied_of(p) - p.lock_wait_time - p.runtime_time, 0 s);
@@ -110,8 +114,8 @@ FIGURE thread_communication_efficiency(Run r) IN efficiency {
 // The breakdown. Computing is what the measured parts leave over, as far as CPU time bears it out.
 
 FUNCTION TIME timed_parts(Process p) =
-    start_up_of(p) + mpi_after_start(p) + p.io_time + p.thread_wait_time + p.runtime_time
-    + idle_in_mpi(p) + idle_outside_mpi(p) + p.sleep_time;
+    start_up_of(p) + mpi_after_start(p) + or_none(p.io_time) + p.thread_wait_time + p.runtime_time
+    + idle_in_mpi(p) + idle_outside_mpi(p) + or_none(p.sleep_time);
 
 /// Parts that overlap, as calls of several threads may, are scaled down to fit.
 FUNCTION NUMBER part_scale(Process p) =
@@ -124,7 +128,11 @@ FUNCTION TIME queued_part(Process p) =
     IF p.queued_time == 0 s THEN 0 s
     ELSE MIN(p.queued_time, left_over(p) * p.queued_time / (p.queued_time + p.cpu_time));
 
-FUNCTION TIME computing_part(Process p) = MIN(left_over(p) - queued_part(p), cpu_bound_of(p));
+FUNCTION TIME computing_part(Process p) =
+    MIN(left_over(p) - or_none(queued_part(p)), cpu_bound_of(p));
+
+FUNCTION TIME io_part(Process p) =
+    IF mpi_io_of(p) > 0 s THEN mpi_io_of(p) + or_none(p.io_time) ELSE p.io_time;
 
 /// On a CPU, outside all of the following.
 FIGURE computation(Run r) IN breakdown {
@@ -144,7 +152,7 @@ FIGURE mpi(Run r) IN breakdown {
 
 /// In calls on files.
 FIGURE io(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(part_scale(p) * (p.io_time + mpi_io_of(p))
+    SHARE: share_of_run(SUM(SUM(part_scale(p) * io_part(p)
                                 WHERE p IN t.processes) WHERE t IN r.steps));
     TITLE: "I/O";
     GROUP: "Core time";
@@ -169,7 +177,7 @@ FIGURE openmp_overhead(Run r) IN breakdown {
 /// Threads without work, as outside parallel regions.
 FIGURE idle_threads(Run r) IN breakdown {
     SHARE: share_of_run(SUM(SUM(part_scale(p) * (idle_in_mpi(p) + idle_outside_mpi(p))
-                                + left_over(p) - queued_part(p) - computing_part(p)
+                                + left_over(p) - or_none(queued_part(p)) - computing_part(p)
                                 WHERE p IN t.processes) WHERE t IN r.steps));
     TITLE: "idle threads";
     GROUP: "Core time";

@@ -211,3 +211,64 @@ FIGURE file_bytes_written(File f) IN files {
     GROUP:      "Files";
     SUPERSEDED: share_of_run(f.time) < place_threshold OR f.bytes_written == 0 B;
 }
+
+// Tests
+
+TEST "time on files is observed" {
+    Run run { core_time = 10 s }
+    IoSite used { time = 2 s }
+    IoSite unused { time = 0 s }
+    EXPECT: SEVERITY(IoTime(used)) == 20%;
+    EXPECT: NOT IoTime(unused);
+}
+
+TEST "small calls cost what large ones would save" {
+    Run run { core_time = 10 s }
+    IoSite often { time = 3 s; is_collective = FALSE; ranks = {often}; small_calls = 1e7;
+                   small_time = 3 s; small_bytes = 1 GB }
+    IoSite seldom { time = 3 s; is_collective = FALSE; ranks = {seldom}; small_calls = 50 }
+    EXPECT: SEVERITY(SmallIo(often)) == 20%;
+    EXPECT: NOT SmallIo(seldom);
+}
+
+TEST "one rank writes, and the two others wait or do not" {
+    Run run { core_time = 10 s }
+    Process rank {}
+    Step step { processes = {rank, rank, rank} }
+    IoSite awaited { step = step; ranks = {awaited}; is_collective = FALSE; time = 2 s;
+                     witnessed_time = 2 s; awaited_time = 2 s }
+    IoSite overlapped { step = step; ranks = {overlapped}; is_collective = FALSE; time = 2 s;
+                        witnessed_time = 2 s; awaited_time = 0.1 s }
+    EXPECT: SEVERITY(SerialIo(awaited)) == 40%;
+    EXPECT: NOT SerialIo(overlapped);
+}
+
+TEST "closing is no storm where it writes much data out" {
+    Run run { core_time = 10 s }
+    File small { name = "small"; bytes_read = 0 B; bytes_written = 1 MB; metadata_calls = 1000 }
+    File large { name = "large"; bytes_read = 0 B; bytes_written = 10 GB; metadata_calls = 1000 }
+    Step step { files = {small, large} }
+    IoSite storm { step = step; ranks = {storm}; operation = IoMetadata; calls = 1000; time = 2 s;
+                   main_file = "small" }
+    IoSite bulk { step = step; ranks = {bulk}; operation = IoMetadata; calls = 1000; time = 2 s;
+                  main_file = "large" }
+    EXPECT: SEVERITY(MetadataStorm(storm)) == 20%;
+    EXPECT: NOT MetadataStorm(bulk);
+}
+
+TEST "all syncs but one could be saved" {
+    Run run { core_time = 10 s }
+    Step step { files = {} }
+    IoSite often { step = step; ranks = {often}; time = 2 s; syncs = 100; sync_time = 2 s }
+    IoSite once { step = step; ranks = {once}; time = 2 s; syncs = 1; sync_time = 2 s }
+    EXPECT: SEVERITY(FrequentSync(often)) == 19.8%;
+    EXPECT: NOT FrequentSync(once);
+}
+
+TEST "ranks wait in a collective write" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = Io; time = 3 s; collective_io_wait = 2 s }
+    MpiSite quick { kind = Io; time = 3 s; collective_io_wait = 0 s }
+    EXPECT: SEVERITY(WaitAtCollectiveIo(slow)) == 20%;
+    EXPECT: NOT WaitAtCollectiveIo(quick);
+}

@@ -40,6 +40,7 @@ PROPERTY PageFaults(Function f) FAMILY Node {
     PLACE:      ARGMAX(l BY l.fault_time WHERE l IN f.lines);
     ADVICE:     "memory that is touched here is released and mapped anew again and again: allocate "
                 "it once and reuse it, or raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_";
+    TUNE:       MALLOC_MMAP_MAX_ IN {0}, MALLOC_TRIM_THRESHOLD_ IN {4294967296};
 }
 
 /// Allocating and freeing memory takes the time.
@@ -70,4 +71,36 @@ PROPERTY MemoryGrowth(Step t) FAMILY Node {
     ADVICE:     "memory grows steadily by {worst.memory_growth / worst.growth_time * 1 s} a second, "
                 "to {worst.peak_memory} so far: free what is no longer needed, or a longer run may "
                 "be killed";
+}
+
+// Tests
+
+TEST "page faults are named at their line" {
+    Run run { core_time = 10 s }
+    Line first { fault_time = 0.5 s }
+    Line second { fault_time = 1.5 s }
+    Function faulting { fault_time = 2 s; lines = {first, second} }
+    Function calm { fault_time = 0 s }
+    EXPECT: SEVERITY(PageFaults(faulting)) == 20%;
+    EXPECT: PLACE(PageFaults(faulting)) == second;
+    EXPECT: NOT PageFaults(calm);
+}
+
+TEST "one long allocation is no churn" {
+    Run run { core_time = 10 s }
+    Step busy { functions = {churning} }
+    Step calm { functions = {once} }
+    Function churning { step = busy; allocation_time = 2 s; allocator_visits = 100 }
+    Function once { step = calm; allocation_time = 2 s; allocator_visits = 1 }
+    EXPECT: SEVERITY(AllocationChurn(churning)) == 20%;
+    EXPECT: NOT AllocationChurn(once);
+}
+
+TEST "memory must grow steadily" {
+    Process leaking { memory_growth = 1 GB; peak_memory = 2 GB; growth_steadiness = 100% }
+    Process stepping { memory_growth = 1 GB; peak_memory = 2 GB; growth_steadiness = 30% }
+    Step both { processes = {leaking, stepping} }
+    Step one { processes = {stepping} }
+    EXPECT: MemoryGrowth(both) AND UNIQUE(RANKS(MemoryGrowth(both))) == leaking;
+    EXPECT: NOT MemoryGrowth(one);
 }

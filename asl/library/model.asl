@@ -95,7 +95,7 @@ CLASS Code EXTENDS Place {
     TIME time BY samples;
     /// Off the CPU: asleep, or blocked in a system call.
     TIME blocked_time BY samples;
-    /// The samples behind `time`.
+    /// The samples behind `time`; 0 in a trace.
     NUMBER samples BY samples;
 }
 
@@ -182,4 +182,15 @@ EVENT Collective {
     /// The call that started it last. A scan counts this member and the lower ones; a neighbourhood
     /// collective counts this member and those that send to it.
     Call last BY events;
+}
+
+/// A thread's wait for a critical section, a lock or a mutex, from about 10 microseconds on.
+EVENT Lock AT ThreadSite {
+    /// Such as "omp critical" or "pthread_mutex_lock".
+    TEXT name BY events;
+    NUMBER rank BY events;
+    /// When the thread asked for the lock.
+    TIME enter BY events;
+    /// When it got it.
+    TIME leave BY events;
 }

@@ -207,3 +207,156 @@ PROPERTY OverloadedMaster(MpiSite s) REFINES LateSender {
     ADVICE:     "rank {master.rank} cannot keep up with {COUNT(s.ranks)} workers: move work from "
                 "it to them, or hand out several tasks at once";
 }
+
+// Tests
+
+TEST "time in MPI leaves out its start and its files" {
+    Run run { core_time = 10 s }
+    MpiSite receive { kind = PointToPoint; time = 3 s }
+    MpiSite start { kind = Setup; time = 3 s }
+    MpiSite write { kind = Io; time = 3 s }
+    EXPECT: SEVERITY(MpiTime(receive)) == 30%;
+    EXPECT: NOT MpiTime(start) AND NOT MpiTime(write);
+}
+
+TEST "the rank that computes less loses the difference" {
+    Run run { core_time = 10 s }
+    Step step { processes = {busy, idle} }
+    Process busy { lifetime = 5 s; mpi_time = 1 s; setup_time = 0 s }
+    Process idle { lifetime = 5 s; mpi_time = 3 s; setup_time = 0 s }
+    MpiSite on_busy { kind = Group; time = 1 s; process = busy; step = step; ranks = {on_busy} }
+    MpiSite on_idle { time = 3 s; process = idle }
+    MpiSite site { kind = Group; time = 4 s; step = step; ranks = {on_busy, on_idle} }
+    EXPECT: SEVERITY(LoadImbalance(site)) == 20%;
+    EXPECT: UNIQUE(RANKS(LoadImbalance(site))) == idle;
+    EXPECT: NOT LoadImbalance(on_busy);
+    EXPECT: NOT SUPERSEDED(LoadImbalance(site));
+}
+
+TEST "a receive waits for its send" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = PointToPoint; time = 3 s; late_sender = 2 s }
+    MpiSite quick { kind = PointToPoint; time = 3 s; late_sender = 0 s }
+    EXPECT: SEVERITY(LateSender(slow)) == 20%;
+    EXPECT: NOT LateSender(quick);
+}
+
+TEST "the advice names the cause, and latency is left to SmallMessages" {
+    Cause forces { name = "forces"; blocked = FALSE }
+    MpiSite caused { late_sender_cause = forces; late_sender = 2 s; transfers = 10 }
+    MpiSite chatter { late_sender = 2 s; transfers = 1e6; bytes = 8 MB; time = 3 s; latency = 2.9 s }
+    EXPECT: CONTAINS(ADVICE(LateSender(caused)), "spread the work of forces");
+    EXPECT: NOT SUPERSEDED(LateSender(caused)) AND SUPERSEDED(LateSender(chatter));
+}
+
+TEST "a wait in the wrong order is a part of that for late senders" {
+    Run run { core_time = 10 s }
+    MpiSite mixed { kind = PointToPoint; time = 3 s; late_sender = 2 s; wrong_order = 1 s }
+    MpiSite orderly { kind = PointToPoint; time = 3 s; late_sender = 2 s; wrong_order = 0 s }
+    EXPECT: SEVERITY(WrongOrder(mixed)) == 10%;
+    EXPECT: NOT WrongOrder(orderly);
+}
+
+TEST "a send waits for its receive" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = PointToPoint; time = 3 s; late_receiver = 2 s }
+    MpiSite quick { kind = PointToPoint; time = 3 s; late_receiver = 0 s }
+    EXPECT: SEVERITY(LateReceiver(slow)) == 20%;
+    EXPECT: NOT LateReceiver(quick);
+}
+
+TEST "ranks wait at a barrier" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = Group; time = 3 s; barrier_wait = 2 s }
+    MpiSite quick { kind = Group; time = 3 s; barrier_wait = 0 s }
+    EXPECT: SEVERITY(WaitAtBarrier(slow)) == 20%;
+    EXPECT: NOT WaitAtBarrier(quick);
+}
+
+TEST "ranks wait at their end" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = Teardown; time = 3 s; finalize_wait = 2 s }
+    MpiSite quick { kind = Teardown; time = 3 s; finalize_wait = 0 s }
+    EXPECT: SEVERITY(WaitAtFinalize(slow)) == 20%;
+    EXPECT: NOT WaitAtFinalize(quick);
+}
+
+TEST "ranks wait in a collective" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = Group; time = 3 s; collective_wait = 2 s }
+    MpiSite quick { kind = Group; time = 3 s; collective_wait = 0 s }
+    EXPECT: SEVERITY(WaitAtCollective(slow)) == 20%;
+    EXPECT: NOT WaitAtCollective(quick);
+}
+
+TEST "ranks wait for the root" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = Group; time = 3 s; late_root = 2 s }
+    MpiSite quick { kind = Group; time = 3 s; late_root = 0 s }
+    EXPECT: SEVERITY(LateRoot(slow)) == 20%;
+    EXPECT: NOT LateRoot(quick);
+}
+
+TEST "the root waits for the others" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = Group; time = 3 s; early_reduce = 2 s }
+    MpiSite quick { kind = Group; time = 3 s; early_reduce = 0 s }
+    EXPECT: SEVERITY(EarlyReduce(slow)) == 20%;
+    EXPECT: NOT EarlyReduce(quick);
+}
+
+TEST "a scan waits for the lower ranks" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = Group; time = 3 s; early_scan = 2 s }
+    MpiSite quick { kind = Group; time = 3 s; early_scan = 0 s }
+    EXPECT: SEVERITY(EarlyScan(slow)) == 20%;
+    EXPECT: NOT EarlyScan(quick);
+}
+
+TEST "small messages are a problem only when they are many" {
+    Run run { core_time = 10 s }
+    MpiSite often { kind = PointToPoint; time = 3 s; transfers = 1e6; bytes = 8 MB; latency = 2 s }
+    MpiSite seldom { kind = PointToPoint; time = 3 s; transfers = 10; bytes = 80 B; latency = 2 s }
+    EXPECT: SEVERITY(SmallMessages(often)) == 20%;
+    EXPECT: NOT SmallMessages(seldom);
+}
+
+TEST "large transfers cost their time without the waits" {
+    Run run { core_time = 10 s }
+    MpiSite large { kind = Group; time = 3 s; transfers = 10; bytes = 1 GiB; transferring = 1 s }
+    MpiSite small { kind = Group; time = 3 s; transfers = 10; bytes = 1 MiB; transferring = 1 s }
+    EXPECT: SEVERITY(LargeTransfers(large)) == 10%;
+    EXPECT: NOT LargeTransfers(small);
+}
+
+TEST "polling is busy when nearly all polls fail" {
+    Run run { core_time = 10 s }
+    MpiSite busy { kind = Poll; time = 3 s; calls = 1e6; failed_polls = 0.99e6; polling_time = 2 s }
+    MpiSite lucky { kind = Poll; time = 3 s; calls = 1e6; failed_polls = 0.5e6 }
+    EXPECT: SEVERITY(BusyPolling(busy)) == 20%;
+    EXPECT: NOT BusyPolling(lucky);
+}
+
+TEST "one rank sends nine times as much as the other" {
+    Run run { core_time = 10 s }
+    MpiSite much { bytes_delivered = 9 MB }
+    MpiSite little { bytes_delivered = 1 MB }
+    MpiSite uneven { kind = Group; time = 1 s; ranks = {much, little}; bytes_delivered = 10 MB;
+                     bytes = 10 MB; transfers = 2; transferring = 0.9 s }
+    MpiSite even { kind = Group; time = 1 s; ranks = {much, much}; bytes_delivered = 18 MB }
+    EXPECT: SEVERITY(UnevenTraffic(uneven)) == 4%;
+    EXPECT: NOT UnevenTraffic(even);
+}
+
+TEST "workers queue for a master only if that is busy" {
+    Run run { core_time = 10 s }
+    Process busy { sources = 2; lifetime = 5 s; mpi_time = 1 s }
+    Process idle { sources = 2; lifetime = 5 s; mpi_time = 4 s }
+    Process hand { destinations = 1; sources = 1 }
+    MpiSite a { time = 2 s; process = hand; source = busy }
+    MpiSite b { time = 2 s; process = hand; source = idle }
+    MpiSite queue { kind = PointToPoint; time = 4 s; late_sender = 3 s; ranks = {a, a} }
+    MpiSite calm { kind = PointToPoint; time = 4 s; late_sender = 3 s; ranks = {b, b} }
+    EXPECT: SEVERITY(OverloadedMaster(queue)) == 30%;
+    EXPECT: NOT OverloadedMaster(calm);
+}

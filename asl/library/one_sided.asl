@@ -69,3 +69,37 @@ PROPERTY WindowLockContention(MpiSite s) REFINES MpiTime FAMILY "One-sided" {
                      "out of the epoch, or take shared locks where the accesses allow"
                 ELSE "hold the lock for less time, or take shared locks and use atomic operations";
 }
+
+// Tests
+
+TEST "ranks wait at a fence" {
+    Run run { core_time = 10 s }
+    MpiSite slow { call = "MPI_Win_fence"; kind = OneSided; time = 3 s; fence_wait = 2 s }
+    MpiSite quick { call = "MPI_Win_fence"; kind = OneSided; time = 3 s; fence_wait = 0 s }
+    EXPECT: SEVERITY(WaitAtFence(slow)) == 20%;
+    EXPECT: NOT WaitAtFence(quick);
+}
+
+TEST "an origin waits for the post" {
+    Run run { core_time = 10 s }
+    MpiSite slow { call = "MPI_Win_start"; kind = OneSided; time = 3 s; epoch_wait = 2 s }
+    MpiSite quick { call = "MPI_Win_start"; kind = OneSided; time = 3 s; epoch_wait = 0 s }
+    EXPECT: SEVERITY(LatePost(slow)) == 20%;
+    EXPECT: NOT LatePost(quick);
+}
+
+TEST "a target waits for its origins" {
+    Run run { core_time = 10 s }
+    MpiSite slow { call = "MPI_Win_wait"; kind = OneSided; time = 3 s; epoch_wait = 2 s }
+    MpiSite quick { call = "MPI_Win_wait"; kind = OneSided; time = 3 s; epoch_wait = 0 s }
+    EXPECT: SEVERITY(EarlyWait(slow)) == 20%;
+    EXPECT: NOT EarlyWait(quick);
+}
+
+TEST "a rank waits for a lock" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = OneSided; time = 3 s; window_lock_wait = 2 s }
+    MpiSite quick { kind = OneSided; time = 3 s; window_lock_wait = 0 s }
+    EXPECT: SEVERITY(WindowLockContention(slow)) == 20%;
+    EXPECT: NOT WindowLockContention(quick);
+}

@@ -112,4 +112,25 @@ PROPERTY BadPinning(Step t) FAMILY Node {
                      "OMP_PLACES"
                 ELSE "threads share a core while other cores are free: bind to cores, as with "
                      "`--bind-to core` and OMP_PLACES=cores";
+    TUNE:       OMP_PLACES IN {"cores"}, OMP_PROC_BIND IN {"spread", "false"};
+}
+
+// Tests
+
+TEST "two ranks share a CPU: because there is no other, or because they are bound to it" {
+    Run run { core_time = 10 s }
+    Function work { time = 2.5 s; blocked_time = 0 s }
+    Process cramped { threads = 1; team = 1; lifetime = 5 s; mpi_time = 0 s; setup_time = 0 s;
+        queued_time = 2.5 s; thread_wait_time = 0 s; sites = {}; functions = {work};
+        binding_threads = 2; binding_cpus = 1; binding_cores = 1; node_threads = 2; node_cpus = 1;
+        node_cores = 1; cpu_quota = 1 }
+    Process bound { threads = 1; team = 1; lifetime = 5 s; mpi_time = 0 s; setup_time = 0 s;
+        queued_time = 2.5 s; thread_wait_time = 0 s; sites = {}; functions = {work};
+        binding_threads = 2; binding_cpus = 1; binding_cores = 1; node_threads = 2; node_cpus = 2;
+        node_cores = 2; cpu_quota = 2 }
+    Step small_node { processes = {cramped, cramped} }
+    Step large_node { processes = {bound, bound} }
+    EXPECT: SEVERITY(Oversubscription(small_node)) == 50%;
+    EXPECT: SEVERITY(BadPinning(large_node)) == 50%;
+    EXPECT: NOT BadPinning(small_node) AND NOT Oversubscription(large_node);
 }

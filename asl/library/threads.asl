@@ -88,6 +88,7 @@ PROPERTY ThreadImbalance(ThreadSite s) FAMILY Threads {
                 THEN "{s.wait_cause.name} sleeps or blocks while other threads wait: shorten that, "
                      "or give them work meanwhile"
                 ELSE balance_advice(s, "the work of {s.wait_cause.name}");
+    TUNE:       OMP_SCHEDULE IN {"dynamic", "guided", "static,1"};
     SUPERSEDED: mere_jitter(s) OR starved_of_tasks(s);
 }
 
@@ -150,6 +151,7 @@ PROPERTY TinyParallelRegions(ThreadSite s) FAMILY Threads {
     SEVERITY:   share_of_run(s.overhead_time);
     ADVICE:     "{s.calls} regions of {s.time / s.calls} each: parallelise a loop further out, or "
                 "run this one without threads";
+    TUNE:       OMP_WAIT_POLICY IN {"active"};
 }
 
 /// Handing out a loop's iterations takes a good part of its time.
@@ -161,6 +163,7 @@ PROPERTY TinyChunks(ThreadSite s) FAMILY Threads {
                              THEN MIN(s.overhead_time, 95% * in_regions) ELSE s.overhead_time);
     ADVICE:     "about {s.calls} chunks are handed out one by one: give the schedule a larger "
                 "chunk size, or use schedule(guided) or schedule(static)";
+    TUNE:       OMP_SCHEDULE IN {"static", "guided", "dynamic,64", "dynamic,1024"};
 }
 
 /// Making and scheduling tasks takes a good part of their time.
@@ -171,4 +174,70 @@ PROPERTY TinyTasks(ThreadSite s) FAMILY Threads {
     SEVERITY:   share_of_run(s.overhead_time);
     ADVICE:     "{s.calls} tasks of {s.work_time / s.calls} each: give each more work, and below "
                 "some size call the function directly";
+}
+
+// Tests
+
+TEST "only the wait that uneven work explains is imbalance" {
+    Run run { core_time = 10 s }
+    ThreadSite uneven { wait_time = 3 s; imbalance_time = 2 s }
+    ThreadSite even { wait_time = 3 s; imbalance_time = 0 s }
+    EXPECT: SEVERITY(ThreadImbalance(uneven)) == 20%;
+    EXPECT: NOT ThreadImbalance(even);
+}
+
+TEST "only waits at locks are contention" {
+    Run run { core_time = 10 s }
+    ThreadSite lock { construct = ThreadLock; wait_time = 2 s }
+    ThreadSite barrier { construct = ThreadBarrier; wait_time = 2 s }
+    EXPECT: SEVERITY(LockContention(lock)) == 20%;
+    EXPECT: NOT LockContention(barrier);
+}
+
+TEST "three threads are idle while the first works" {
+    Run run { core_time = 10 s }
+    Process team { threads = 4; team = 4; lifetime = 2.5 s; region_time = 1.5 s; serial_time = 1 s;
+                   helper_time = 0 s; sites = {} }
+    Process single { threads = 1 }
+    Function beside_team { ranks = {beside_team}; process = team; serial_time = 1 s }
+    Function alone { ranks = {alone}; process = single; serial_time = 1 s }
+    EXPECT: SEVERITY(SerialSection(beside_team)) == 30%;
+    EXPECT: NOT SerialSection(alone);
+}
+
+TEST "three threads are idle while the first communicates" {
+    Run run { core_time = 10 s }
+    Process team { threads = 4; team = 4 }
+    MpiSite outside { kind = Group; ranks = {outside}; process = team; time = 1 s;
+                      time_in_team = 0 s; team_idle_time = 0 s }
+    MpiSite overlapped { kind = Group; ranks = {overlapped}; process = team; time = 1 s;
+                         time_in_team = 1 s; team_idle_time = 0 s }
+    EXPECT: SEVERITY(IdleThreadsInMpi(outside)) == 30%;
+    EXPECT: NOT IdleThreadsInMpi(overlapped);
+}
+
+TEST "only short regions are tiny" {
+    Run run { core_time = 10 s }
+    ThreadSite short { construct = ThreadRegion; calls = 1e6; time = 3 s; overhead_time = 2 s }
+    ThreadSite long { construct = ThreadRegion; calls = 1000; time = 3 s; overhead_time = 2 s }
+    EXPECT: SEVERITY(TinyParallelRegions(short)) == 20%;
+    EXPECT: NOT TinyParallelRegions(long);
+}
+
+TEST "chunks are a cost when they are many" {
+    Run run { core_time = 10 s }
+    Process rank { team_time = 8 s; thread_wait_time = 0 s }
+    ThreadSite fine { construct = ThreadLoop; ranks = {fine}; process = rank; calls = 1e7;
+                      overhead_time = 2 s }
+    ThreadSite coarse { construct = ThreadLoop; calls = 100; overhead_time = 2 s }
+    EXPECT: SEVERITY(TinyChunks(fine)) == 20%;
+    EXPECT: NOT TinyChunks(coarse);
+}
+
+TEST "only short tasks are tiny" {
+    Run run { core_time = 10 s }
+    ThreadSite short { construct = ThreadTask; calls = 1e6; work_time = 1 s; overhead_time = 2 s }
+    ThreadSite long { construct = ThreadTask; calls = 1e4; work_time = 7 s; overhead_time = 2 s }
+    EXPECT: SEVERITY(TinyTasks(short)) == 20%;
+    EXPECT: NOT TinyTasks(long);
 }

@@ -146,3 +146,27 @@ PATTERN latency(Call c) AT c {
     CONDITION: c.leave - c.enter < slow_latency * c.transfers;
     VALUE:     c.leave - c.enter - (IF any_wait(c) > jitter THEN any_wait(c) ELSE 0 s);
 }
+
+// Tests
+
+TEST "a call that completes several messages waits for the last" {
+    Call early { enter = 2 s }
+    Call late { enter = 4 s }
+    Message first { send = early }
+    Message second { send = late }
+    Call wait { kind = Completion; enter = 1 s; leave = 5 s; incoming = {first, second}; later = {} }
+    Call receive { kind = PointToPoint; enter = 1 s; leave = 5 s; incoming = {second};
+                   later = {first} }
+    EXPECT: late_sender(wait) == 3 s;
+    EXPECT: CAUSE(late_sender(wait)) == late;
+    EXPECT: wrong_order(wait) == 0 s AND wrong_order(receive) == 3 s;
+}
+
+TEST "a send waits only for a receive that is posted while it runs" {
+    Message awaited { posted = 3 s }
+    Message buffered { posted = 9 s }
+    Call slow { kind = PointToPoint; enter = 1 s; leave = 4 s; incoming = {}; outgoing = {awaited} }
+    Call eager { kind = PointToPoint; enter = 1 s; leave = 2 s; incoming = {};
+                 outgoing = {buffered} }
+    EXPECT: late_receiver(slow) == 2 s AND late_receiver(eager) == 0 s;
+}

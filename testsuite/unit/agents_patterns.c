@@ -17,7 +17,8 @@ static int load(void **state)
     const char *paths[] = {"examples/properties/slow_delivery.asl",
                            "testsuite/unit/agents_patterns.asl"};
     char *messages = NULL;
-    if (!(program = asl_load(paths, COUNT_OF(paths), &messages, NULL))) {
+    if (!(program = asl_build(&(struct asl_request){.paths = paths, .path_count = COUNT_OF(paths)},
+                              &messages, NULL))) {
         print_error("%s", messages);
         return -1;
     }

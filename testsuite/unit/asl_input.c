@@ -170,7 +170,8 @@ TEST(loading_tells_unreadable_files_from_wrong_ones)
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         char *messages;
         bool unreadable = !rows[i].unreadable;
-        assert_null(asl_load(&rows[i].path, 1, &messages, &unreadable));
+        assert_null(asl_build(&(struct asl_request){.paths = &rows[i].path, .path_count = 1},
+                              &messages, &unreadable));
         assert_non_null(strstr(messages, rows[i].message));
         assert_int_equal(unreadable, rows[i].unreadable);
         free(messages);

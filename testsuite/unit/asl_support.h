@@ -52,7 +52,10 @@ static inline struct asl_program *try_compile(const char *text, size_t size, con
     const char *model = read_text(DATA "model.asl");
     struct asl_source sources[] = {{"model.asl", model, strlen(model)}, {"test.asl", text, size}};
     char *reported = NULL;
-    struct asl_program *program = asl_compile(sources, COUNT_OF(sources), &reported);
+    struct asl_program *program = asl_build(
+        &(struct asl_request){
+            .bare = true, .sources = sources, .source_count = COUNT_OF(sources), .tests = true},
+        &reported, NULL);
     assert_true(!program != !reported);
     *messages = arena_strdup(&memory, reported ? reported : "");
     free(reported);
@@ -74,7 +77,8 @@ static inline struct asl_program *compile_text(const char *text)
 static inline struct asl_program *load_library(const char *path)
 {
     char *messages = NULL;
-    struct asl_program *program = asl_load(&path, path != NULL, &messages, NULL);
+    struct asl_program *program = asl_build(
+        &(struct asl_request){.paths = &path, .path_count = path != NULL}, &messages, NULL);
     if (!program) {
         fail_msg("%s", messages);
         abort();

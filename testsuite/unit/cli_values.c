@@ -1,4 +1,4 @@
-#include "cli/suggest.h"
+#include "asl/suggest.h"
 #include "cli/values.h"
 #include "testsuite/unit/db_sample.h"
 
@@ -85,8 +85,8 @@ static void misspelt_words_get_the_nearest_name(void **state)
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct error error;
-        assert_int_equal(suggest_unknown(&error, "command", cases[i][0], names, COUNT_OF(names)),
-                         -1);
+        assert_int_equal(
+            asl_suggest_unknown(&error, "command", cases[i][0], names, COUNT_OF(names)), -1);
         assert_contains(error.text, cases[i][1]);
     }
 }

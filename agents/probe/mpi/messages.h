@@ -46,6 +46,9 @@ HOT void message_count(struct shared *shared, const struct record *message, int6
         return;
     destination->count += (uint64_t)times;
     destination->bytes += (uint64_t)times * message->bytes;
+    struct message_total *alike = &shared->sizes[size_class_of(message->bytes)];
+    alike->count += (uint64_t)times;
+    alike->bytes += (uint64_t)times * message->bytes;
 }
 
 /* Records a call's part in a transfer: RECORD_STARTS, _ENDS, both, or _PEEKS. */
