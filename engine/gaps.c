@@ -199,7 +199,7 @@ static const char *find_lack(const struct survey *survey, const struct asl_prope
             if (!reason || (found && *wholly))
                 continue;
             found = reason;
-            *wholly = binding->fields[index] != FIELD_COMPUTED;
+            *wholly = binding->fields[index] != FIELD_COMPUTED || !survey->circumstances->live;
             VEC_EACH (step, survey->model->steps)
                 *wholly &= !cell_of(&(*step)->cells, binding->columns[index])->present;
         }

@@ -9,6 +9,7 @@ struct circumstances {
     const struct launch_end *end; /* NULL while it runs */
     const char *obstacle;         /* from launch_obstacle */
     bool census_only;
+    bool live;              /* a search has measured it */
     bool unanswered;        /* an agent did not give its last report */
     const char *unexamined; /* why calls were not examined, if the run is no search; else NULL */
 };

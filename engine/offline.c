@@ -14,9 +14,10 @@
 static int commit(struct appraisal *appraisal, struct store *store, const struct db_run *run,
                   const char *unexamined, const struct db_snapshot *original, struct error *error)
 {
-    struct gaps gaps = gaps_find(
-        appraisal->model, &appraisal->hypotheses,
-        &(struct circumstances){.end = &(struct launch_end){0}, .unexamined = unexamined});
+    struct gaps gaps = gaps_find(appraisal->model, &appraisal->hypotheses,
+                                 &(struct circumstances){.end = &(struct launch_end){0},
+                                                         .live = !run->source,
+                                                         .unexamined = unexamined});
     if (original) {
         gaps.notes.count = 0;
         gaps.blind |= original->run.blind;

@@ -287,8 +287,8 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
                                   .threshold = search->appraisal.hypotheses.settings.report,
                                   .exit_status = -1,
                                   .launches = 1};
-    search->circumstances =
-        (struct circumstances){.obstacle = obstacle, .census_only = !(options->overhead > 0)};
+    search->circumstances = (struct circumstances){
+        .obstacle = obstacle, .census_only = !(options->overhead > 0), .live = true};
     plan_from_start(search);
     search->desk = (struct desk){.options = options,
                                  .evidence = &search->appraisal.evidence,

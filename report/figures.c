@@ -31,7 +31,7 @@ static double rounded_part(const struct row *row, const struct db_figure *figure
     double spare = 100, ahead = 0, own = fmod(100 * figure->value, 1);
     VEC_EACH (other, row->figures) {
         double rest = fmod(100 * (*other)->value, 1);
-        spare -= isnan(rest) ? 0 : floor(100 * (*other)->value);
+        spare -= floor(100 * (*other)->value);
         ahead += rest > own || (rest == own && *other < figure);
     }
     return floor(100 * figure->value) + (ahead < spare);
@@ -70,8 +70,7 @@ static void write_row(struct words *words, struct page *page, const char *label,
     VEC_EACH (each, row->figures) {
         const struct db_figure *figure = *each;
         bool part = strcmp(figure->section, SECTION_BREAKDOWN) == 0 && !isnan(figure->value);
-        if ((part && !rounded_part(row, figure)) ||
-            (opens(figure) && isnan(figure->value) && words->snapshot->run.source))
+        if (part && !rounded_part(row, figure))
             continue;
         const char *value = part ? words_format(words, "%.0f%%", rounded_part(row, figure))
                                  : value_of(words, figure);
@@ -83,8 +82,7 @@ static void write_row(struct words *words, struct page *page, const char *label,
             xappend(&text, " (%s)", figure->note);
         separator = ", ";
     }
-    if (text)
-        page_row(page, label, column, "%s", text);
+    page_row(page, label, column, "%s", text ? text : "");
     free(text);
 }
 
@@ -104,7 +102,9 @@ size_t figures_write(struct words *words, struct page *page, int column, bool op
 {
     struct table groups = {0};
     VEC_EACH (figure, words->snapshot->figures) {
-        if (opens(figure) != opening || (figure->superseded && !words->options->all))
+        bool beyond_source = opening && isnan(figure->value) && words->snapshot->run.source;
+        if (opens(figure) != opening || beyond_source ||
+            (figure->superseded && !words->options->all))
             continue;
         const char *title = figure->group ? figure->group : figure->section;
         struct group *group =

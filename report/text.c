@@ -97,7 +97,7 @@ static void write_heading(struct text *text)
 static const char *explain_command(struct text *text, const struct db_finding *finding)
 {
     if (text->words.options->unstored)
-        return "";
+        return "(not" TIE "stored)";
     text->suggests_commands = true;
     return words_format(&text->words, "(sounder" TIE "explain" TIE "%" PRId64 ")", finding->id);
 }

@@ -24,6 +24,7 @@ void call_begin(struct replay *trace, struct location *location, struct node *si
     call->site = site;
     call->parts.count = call->receipts = 0;
     call->next = call->next_receiver = NULL;
+    call->guessed = false;
     location->call = call;
     location->call_depth = location->stack.count;
 }
@@ -40,6 +41,8 @@ static void release(struct replay *trace, struct call *call)
 
 static void settle(struct replay *trace, struct call *call)
 {
+    if (call->guessed && !trace->surveying)
+        guess_receipt(trace, call);
     if (!trace->surveying)
         scene_examine(trace, call);
     release(trace, call);
@@ -55,7 +58,7 @@ static bool has_partners(const struct replay *trace, const struct call *call)
                            : part->half->state == HALF_OPEN))
             return false;
     }
-    return true;
+    return !call->guessed || call->party.leave < trace->horizon;
 }
 
 static bool has_later(const struct replay *trace, const struct trace_process *process,
@@ -105,6 +108,10 @@ static void enqueue(struct replay *trace, struct trace_process *process, struct 
     size_t share = ALL_WAITING / trace->processes.entries.count;
     trace->until_round = ROUND + 4 * trace->processes.entries.count;
     trace->round++;
+    trace->horizon = INFINITY;
+    TABLE_EACH (const struct trace_process, each, trace->processes) {
+        trace->horizon = fmin(trace->horizon, each->locations.items[0]->time);
+    }
     TABLE_EACH (struct trace_process, each, trace->processes)
         drain(trace, each, share > LEAST_WAITING ? share : LEAST_WAITING);
 }
@@ -195,7 +202,9 @@ void call_end(struct replay *trace, struct location *location)
     }
     count(call, moved, past->seconds);
     trace->calls++;
-    if (waits)
+    if (trace->guessing)
+        guess_from_call(trace, call);
+    if (waits || call->guessed)
         enqueue(trace, location->process, call);
     else
         settle(trace, call);

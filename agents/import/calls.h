@@ -45,6 +45,7 @@ struct call {
     VEC(struct call_part) parts;
     size_t receipts;
     unsigned stratum;
+    bool guessed; /* its receipt is still to be */
     uint64_t round,
         number; /* when it ended; the second counts its process's calls that have waited */
     struct call *next, *next_receiver;
@@ -68,6 +69,9 @@ void message_offer(struct replay *trace, struct trace_process *process, struct h
 void messages_finish(struct replay *trace, struct trace_process *process);
 void half_release(struct replay *trace, struct half *half);
 
+/* A new one of the call, with the caller as its user. */
+struct half *half_create(struct replay *trace, const struct call *call, bool receives);
+
 /* The world rank that an event of that process means; negative if there is none. */
 int comm_rank(const struct comm *comm, const struct trace_process *process, int named);
 
@@ -78,6 +82,10 @@ void collective_event(struct location *location, const struct event *event, stru
 void collective_join(struct replay *trace, struct trace_process *process, struct call_part *part,
                      const struct party *party);
 void meeting_release(struct replay *trace, struct meeting *meeting);
+
+/* guesses.c: for traces that tell when requests start, but not which call completes them. */
+void guess_from_call(struct replay *trace, struct call *call);
+void guess_receipt(struct replay *trace, struct call *call);
 
 /* scene.c: runs the patterns. */
 struct scene *scene_create(void);

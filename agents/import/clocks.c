@@ -17,10 +17,12 @@ struct bond {
     int low, high;
     double least[2];
     bool tight[2];
+    double together, doubt; /* by how much the lower was later to leave a collective; the shorter of
+                               those calls */
 };
 
 struct clocks {
-    bool distrusted, settled;
+    bool distrusted, settled, exact;
     double worst; /* since they were settled */
     struct table bonds;
     VEC(double) shifts;
@@ -48,6 +50,16 @@ bool clocks_are_wrong(const struct clocks *clocks)
     return !clocks->settled && (clocks->distrusted || clocks->worst > TOLERANCE);
 }
 
+static struct bond *bond_of(struct clocks *clocks, int a, int b)
+{
+    struct bond fresh = {a < b ? a : b, a < b ? b : a, {INFINITY, INFINITY}, .doubt = INFINITY};
+    struct bond *bond = table_ensure(
+        &clocks->bonds, hash_add((uint64_t)fresh.low, (uint64_t)fresh.high), sizeof *bond);
+    if (!bond->high)
+        *bond = fresh;
+    return bond;
+}
+
 bool clocks_order(struct replay *trace, const struct party *from, const struct party *to,
                   bool tight)
 {
@@ -58,19 +70,27 @@ bool clocks_order(struct replay *trace, const struct party *from, const struct p
             clocks->worst = -transit;
         return transit >= -TOLERANCE;
     }
-    int a = from->location->process->rank, b = to->location->process->rank, back = a > b;
-    if (a == b)
-        return true;
-    struct bond fresh = {back ? b : a, back ? a : b, {INFINITY, INFINITY}, {false, false}};
-    struct bond *bond = table_ensure(
-        &clocks->bonds, hash_add((uint64_t)fresh.low, (uint64_t)fresh.high), sizeof *bond);
-    if (!bond->high)
-        *bond = fresh;
-    if (transit < bond->least[back]) {
-        bond->least[back] = transit;
-        bond->tight[back] = tight;
+    int a = from->location->process->rank, b = to->location->process->rank;
+    struct bond *bond = a == b ? NULL : bond_of(clocks, a, b);
+    if (bond && transit < bond->least[a > b]) {
+        bond->least[a > b] = transit;
+        bond->tight[a > b] = tight;
     }
     return true;
+}
+
+bool clocks_meet(struct replay *trace, const struct party *a, const struct party *b)
+{
+    bool there = clocks_order(trace, a, b, false), back = clocks_order(trace, b, a, false);
+    int first = a->location->process->rank, second = b->location->process->rank;
+    struct bond *bond =
+        trace->surveying && first != second ? bond_of(trace->clocks, first, second) : NULL;
+    double shorter = bond ? fmin(a->leave - a->enter, b->leave - b->enter) : 0;
+    if (bond && shorter < bond->doubt) {
+        bond->doubt = shorter;
+        bond->together = first < second ? a->leave - b->leave : b->leave - a->leave;
+    }
+    return there && back;
 }
 
 /* What is to be added to the higher rank's clock beyond the lower one's, and how far that may be
@@ -80,19 +100,23 @@ struct offset {
     double seconds, error;
 };
 
-/* With traffic one way only, the quickest small message is taken to have needed no time. Clocks
- * that nothing speaks against stay as they are. */
+/* Where the bounds are wide, the members of a collective are taken to leave it together, or else
+ * the quickest small message to have needed no time. Clocks that nothing speaks against stay as
+ * they are. */
 static struct offset offset_of(const struct clocks *clocks, const struct bond *bond)
 {
     double there = bond->least[0], back = bond->least[1];
     struct offset offset = {bond->low, bond->high, (back - there) / 2, fabs(there + back) / 2};
-    if (offset.error < GOOD * 10 && (clocks->distrusted || fmin(there, back) < -TOLERANCE))
-        return offset;
     int way = back < there;
-    bool moves = bond->least[way] < -TOLERANCE ||
-                 (clocks->distrusted && bond->tight[way] && bond->least[way] < LIKELY);
-    offset.seconds = !moves ? 0 : way ? back : -there;
-    offset.error = fmin(offset.error, moves ? LIKELY : 2 * LIKELY);
+    bool wrong = bond->least[way] < -TOLERANCE, met = isfinite(bond->doubt),
+         narrow = offset.error < (met ? GOOD : TOLERANCE);
+    if (!wrong &&
+        !(clocks->distrusted && (narrow || met || (bond->tight[way] && bond->least[way] < LIKELY))))
+        return (struct offset){bond->low, bond->high, 0, fmin(offset.error, 2 * LIKELY)};
+    if (narrow)
+        return offset;
+    offset.seconds = met ? fmin(fmax(bond->together, -there), back) : way ? back : -there;
+    offset.error = fmin(offset.error, met ? fmin(GOOD + bond->doubt, TOLERANCE) : LIKELY);
     return offset;
 }
 
@@ -160,9 +184,15 @@ bool clocks_are_surveyed(struct replay *trace)
 
 void clocks_settle(struct replay *trace)
 {
+    trace->clocks->exact = join_ranks(trace, TOLERANCE);
     join_ranks(trace, INFINITY);
     trace->clocks->settled = true;
     trace->clocks->worst = 0;
+}
+
+bool clocks_were_set_right(const struct clocks *clocks)
+{
+    return clocks->distrusted && clocks->exact;
 }
 
 double clocks_shift(const struct clocks *clocks, int rank)
@@ -182,6 +212,9 @@ void clocks_report(const struct clocks *clocks, struct link *link)
         xappend(&text,
                 "The ranks' clocks differed by up to %s, and were set right from their messages. ",
                 units_time(most - least).text);
+    if (clocks->distrusted && !clocks->exact)
+        xappend(&text, "Each rank's clock has its own zero, and without a barrier or the like, "
+                       "waits may be off by some hundredths of a second. ");
     if (clocks->worst > TOLERANCE)
         xappend(
             &text,

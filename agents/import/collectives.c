@@ -78,9 +78,7 @@ static void compare_clocks(struct replay *trace, struct meeting *meeting,
         part->shape > SHAPE_AllToAll || part->series != SERIES_PLAIN ||
         party->call->kind != KIND_Group)
         return;
-    bool there = clocks_order(trace, &meeting->first, party, false),
-         back = clocks_order(trace, party, &meeting->first, false);
-    meeting->doubtful |= !there || !back;
+    meeting->doubtful |= !clocks_meet(trace, &meeting->first, party);
 }
 
 void collective_join(struct replay *trace, struct trace_process *process, struct call_part *part,

@@ -170,7 +170,7 @@ static void add_request(struct replay *trace, const struct location *location,
 
 /* Events */
 
-static struct half *new_half(struct replay *trace, const struct call *call, bool receives)
+struct half *half_create(struct replay *trace, const struct call *call, bool receives)
 {
     struct half *half = pool_take(&trace->half_pool, &trace->arena, sizeof *half);
     half->own = call->party;
@@ -223,7 +223,7 @@ static void count_send(struct trace_process *process, const struct event *event)
 
 static void take_send(struct replay *trace, struct location *location, const struct event *event)
 {
-    struct half *half = new_half(trace, location->call, false);
+    struct half *half = half_create(trace, location->call, false);
     address(half, location->process, event);
     add_part(location->call, RECORD_SEND, true,
              event->type == EVENT_SEND && !location->call->party.call->starts, half);
@@ -244,7 +244,7 @@ static void take_receipt(struct replay *trace, struct location *location, const 
     }
     bool own = !half && call->party.call->kind == KIND_PointToPoint;
     if (!half) {
-        half = new_half(trace, call, true);
+        half = half_create(trace, call, true);
         half->own.posted = own ? half->own.enter : NAN;
         if (location->process->first_posted)
             post(location->process, half);
@@ -261,7 +261,7 @@ static void take_receipt(struct replay *trace, struct location *location, const 
 static void take_start(struct replay *trace, struct location *location, const struct event *event)
 {
     bool receives = event->type == EVENT_POST;
-    struct half *half = new_half(trace, location->call, receives);
+    struct half *half = half_create(trace, location->call, receives);
     add_part(location->call, receives ? RECORD_RECEIVE : RECORD_COLLECTIVE, true, false, half);
     add_request(trace, location, event, half);
     if (!receives)
@@ -311,10 +311,12 @@ void message_event(struct replay *trace, struct location *location, const struct
         take_send(trace, location, event);
         break;
     case EVENT_SEND_END:
+        trace->guessing = false;
         take_send_end(trace, location, event);
         break;
     case EVENT_RECEIVE:
     case EVENT_RECEIVE_END:
+        trace->guessing &= event->type == EVENT_RECEIVE;
         take_receipt(trace, location, event);
         break;
     case EVENT_CANCEL:

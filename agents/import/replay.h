@@ -113,6 +113,11 @@ struct trace_process {
     struct half *first_posted, *last_posted;
     size_t posted;
     bool loses_receipts; /* the trace does not say what became of its requests */
+
+    /* guesses.c's */
+    VEC(struct half *) arrivals; /* sends to it */
+    size_t open_requests;
+    bool expects; /* a receive is among those */
 };
 
 struct comm {
@@ -144,6 +149,9 @@ struct replay {
 
     struct clocks *clocks;
     bool surveying; /* only the clocks are of interest */
+    bool guessing;  /* what the calls that complete requests have waited for */
+    uint64_t guesses;
+    double horizon; /* up to which all ranks have been read */
 
     struct waitlist halves, requests, meetings;
     struct pool half_pool, meeting_pool;
@@ -212,6 +220,12 @@ void clocks_distrust(struct clocks *clocks);
 bool clocks_order(struct replay *trace, const struct party *from, const struct party *to,
                   bool tight);
 bool clocks_are_wrong(const struct clocks *clocks);
+
+/* Likewise both ways, for two calls of a collective in which all need all. */
+bool clocks_meet(struct replay *trace, const struct party *a, const struct party *b);
+
+/* Whether clocks that had their own zeros now agree to within a millisecond. */
+bool clocks_were_set_right(const struct clocks *clocks);
 
 /* Whether a survey has seen enough; and then, to work out the shifts. */
 bool clocks_are_surveyed(struct replay *trace);

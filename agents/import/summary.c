@@ -332,6 +332,10 @@ static void put_gaps(struct summary *summary, double seconds)
         paused += process->paused;
     note_silent_calls(summary, lifetimes);
     clocks_report(trace->clocks, summary->link);
+    if (trace->guesses)
+        put_note(summary, xstrdup("The trace does not say which requests a call completes. Late "
+                                  "senders there are inferred from the messages that were sent "
+                                  "meanwhile, and other waits are missed."));
     if (paused > lifetimes / 100)
         put_note(summary, xprintf("Measurement was off for %s of the run, which is left out.",
                                   units_percent(paused / lifetimes).text));

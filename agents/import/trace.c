@@ -223,6 +223,7 @@ static int play(struct replay trace, const char *anchor, trace_reader *reader, c
     const struct asl_program *program = trace.import->program;
     trace.patterns = patterns_create(program);
     trace.scene = scene_create();
+    trace.guessing = clocks_were_set_right(trace.clocks);
     for (int i = 0; i < (int)program->pattern_count; i++)
         trace.needs |= patterns_needs(trace.patterns, i);
     int result = reader(&trace, trace.import, source, error);

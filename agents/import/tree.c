@@ -165,6 +165,7 @@ void tree_free(struct trace_process *process)
     }
     free(process->root.counts);
     VEC_FREE(process->locations);
+    VEC_FREE(process->arrivals);
     table_free_values(&process->nodes);
     table_free_values(&process->traffic);
 }
