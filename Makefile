@@ -95,6 +95,9 @@ $(BUILD)/bin/sounder $(PRIVATE)/sounder-agent:
 $(BUILD)/obj/agents/probe/%.o: LANGUAGE += -fPIC -fvisibility=hidden -fno-plt \
     -ftls-model=initial-exec
 
+# Vector loads of what scalar stores have just written would stall the replay of a trace.
+$(BUILD)/obj/agents/import/%.o: LANGUAGE += -fno-tree-slp-vectorize
+
 # Which headers there are is known only after `make setup`.
 wrappers: | $(READY)
 	@$(if $(strip $(FOUND_MPIS)),\

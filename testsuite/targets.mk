@@ -7,7 +7,7 @@ MPIRUN ?= mpirun
 REPEAT ?= 1
 PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
-.PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench
+.PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench docs
 
 setup:
 	testsuite/install-packages testsuite/packages.txt
@@ -51,6 +51,11 @@ sanitize: | $(READY)
 
 bench: all
 	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/run.py
+	@echo
+	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/trace_speed.py
+
+docs: all
+	$(BUILD)/bin/sounder properties --markdown > docs/catalogue.md
 
 # The linters check the files that git tracks.
 

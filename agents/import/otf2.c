@@ -253,7 +253,7 @@ static int read_otf2(struct replay *trace, struct import *import, const void *an
     OTF2_EvtReaderCallbacks_Delete(reading.callbacks);
     TABLE_EACH (struct stream, stream, archive->streams)
         VEC_FREE(stream->batch);
-    struct table *tables[] = {&archive->regions, &archive->comms, &archive->windows,
+    struct table *tables[] = {&archive->regions.large, &archive->comms.large, &archive->windows,
                               &archive->metrics, &archive->names};
     for (size_t i = 0; i < COUNT_OF(tables); i++)
         table_free(tables[i]);

@@ -30,6 +30,25 @@ struct metric {
     int counters[];
 };
 
+/* What the trace has for each of OTF2's numbers, which are mostly small. */
+struct numbered {
+    void *small[1024];
+    struct table large;
+};
+
+static inline void numbered_put(struct numbered *all, uint32_t number, void *value)
+{
+    if (number < COUNT_OF(all->small))
+        all->small[number] = value;
+    else
+        table_put(&all->large, number, value);
+}
+
+static inline void *numbered_get(const struct numbered *all, uint32_t number)
+{
+    return number < COUNT_OF(all->small) ? all->small[number] : table_get(&all->large, number);
+}
+
 struct archive {
     struct replay *trace;
     OTF2_Reader *reader;
@@ -38,8 +57,8 @@ struct archive {
     uint64_t origin, length;
     double tick;
     struct table streams;
-    struct table regions, comms, windows,
-        metrics;        /* what the trace has for each of OTF2's numbers */
+    struct numbered regions, comms;
+    struct table windows, metrics;
     struct table lines; /* of source code locations */
     struct table names; /* otf2_definitions.c's */
 };

@@ -199,11 +199,11 @@ static void define_region(struct archive *archive, const struct definition *regi
                (strcmp(name, "Working") == 0 || strncmp(name, "EZTrace ", strlen("EZTrace ")) == 0);
     char *plain =
         region->paradigm == OTF2_PARADIGM_COMPILER && *symbol ? demangle(symbol, false) : NULL;
-    table_put(&archive->regions, region->self,
-              trace_region(archive->trace, plain ? plain : name,
-                           eztrace ? NULL : string_of(archive, region->second),
-                           (int)(region->line & INT32_MAX),
-                           own ? REGION_IGNORED : role_of(region, name)));
+    numbered_put(&archive->regions, region->self,
+                 trace_region(archive->trace, plain ? plain : name,
+                              eztrace ? NULL : string_of(archive, region->second),
+                              (int)(region->line & INT32_MAX),
+                              own ? REGION_IGNORED : role_of(region, name)));
     free(plain);
 }
 
@@ -265,7 +265,7 @@ static void resolve(struct archive *archive)
         if (definition->kind == REGION)
             define_region(archive, definition, eztrace);
         else if (definition->kind == COMM)
-            table_put(&archive->comms, definition->self, comm_of(archive, definition));
+            numbered_put(&archive->comms, definition->self, comm_of(archive, definition));
         else if (definition->kind == WINDOW)
             table_put(&archive->windows, definition->self,
                       comm_of(archive, find(archive, COMM, definition->first)));

@@ -2,10 +2,23 @@
 #ifdef HAVE_OTF2
 #include "agents/import/otf2.h"
 
-static inline OTF2_CallbackCode add(struct stream *stream, OTF2_TimeStamp time, struct event event)
+/* The event is built in its place: a copy of what was just written would stall the processor. */
+static inline __attribute__((always_inline)) OTF2_CallbackCode
+add(struct stream *stream, OTF2_TimeStamp time, struct event event)
 {
-    event.time = (double)(int64_t)(time - stream->archive->origin) * stream->archive->tick;
-    VEC_PUSH(stream->batch, event);
+    if (stream->batch.count < stream->batch.capacity)
+        stream->batch.count++;
+    else
+        VEC_PUSH(stream->batch, (struct event){0});
+    struct event *added = &stream->batch.items[stream->batch.count - 1];
+    added->time = (double)(int64_t)(time - stream->archive->origin) * stream->archive->tick;
+    added->region = event.region;
+    added->bytes = event.bytes;
+    added->request = event.request;
+    added->peer = event.peer;
+    added->tag = event.tag;
+    added->number = event.number;
+    added->type = event.type;
     return OTF2_CALLBACK_SUCCESS;
 }
 
@@ -15,7 +28,7 @@ static OTF2_CallbackCode add_message(struct stream *stream, OTF2_TimeStamp time,
 {
     return add(stream, time,
                (struct event){.type = type,
-                              .comm = table_get(&stream->archive->comms, comm),
+                              .comm = numbered_get(&stream->archive->comms, comm),
                               .peer = (int32_t)peer,
                               .tag = (int32_t)tag,
                               .bytes = bytes,
@@ -90,13 +103,13 @@ CALLBACK(on_enter, OTF2_RegionRef region)
     return add(
         data, time,
         (struct event){.type = EVENT_ENTER,
-                       .region = table_get(&ARCHIVE->regions, region),
+                       .region = numbered_get(&ARCHIVE->regions, region),
                        .number = ARCHIVE->lines.entries.count ? line_in(ARCHIVE, attributes) : 0});
 }
 
 CALLBACK(on_leave, OTF2_RegionRef region)
 {
-    struct region *left = table_get(&ARCHIVE->regions, region);
+    struct region *left = numbered_get(&ARCHIVE->regions, region);
     return add(data, time,
                (struct event){.type = left ? EVENT_LEAVE : EVENT_MOMENT, .region = left});
 }
@@ -143,7 +156,7 @@ CALLBACK(on_collective, OTF2_CollectiveOp operation, OTF2_CommRef comm, uint32_t
 {
     return add_collective(
         data, time, operation, root, sent, received,
-        (struct event){.type = EVENT_COLLECTIVE, .comm = table_get(&ARCHIVE->comms, comm)});
+        (struct event){.type = EVENT_COLLECTIVE, .comm = numbered_get(&ARCHIVE->comms, comm)});
 }
 
 CALLBACK(on_collective_start, uint64_t request)
@@ -156,7 +169,7 @@ CALLBACK(on_collective_end, OTF2_CollectiveOp operation, OTF2_CommRef comm, uint
 {
     return add_collective(data, time, operation, root, sent, received,
                           (struct event){.type = EVENT_COLLECTIVE_END,
-                                         .comm = table_get(&ARCHIVE->comms, comm),
+                                         .comm = numbered_get(&ARCHIVE->comms, comm),
                                          .request = request,
                                          .number = SERIES_REQUESTS});
 }

@@ -2,8 +2,8 @@
  *
  * In each step, rank 0 computes for WAIT longer than the others. With `halo`, each rank then
  * exchanges messages with both neighbours through requests, and all reduce a number. With `ring`,
- * one message goes round, and all meet at a barrier. Each rank's clock is SKEW nanoseconds ahead of
- * the one before. */
+ * one message passes down the ranks, and all meet at a barrier. Each rank's clock is SKEW
+ * nanoseconds ahead of the one before. */
 #include <otf2/otf2.h>
 #include <stdio.h>
 #include <stdlib.h>

@@ -2,6 +2,7 @@
 
 import contextlib
 import functools
+import json
 import re
 import time
 from pathlib import Path
@@ -46,6 +47,15 @@ def eventually(condition: Callable[[], Optional[T]], what: str, limit: float = 3
         assert time.monotonic() < deadline, f"{what}: not within {limit} s"
         time.sleep(0.05)
     return value
+
+
+def with_json(*arguments: Word, cwd: Optional[Path] = None) -> Result:
+    """Runs a command of Sounder's that takes --json. It must succeed."""
+    report = harness.fresh_folder() / "run.json"
+    result = harness.sounder(*arguments, "--json", report, cwd=cwd)
+    assert result.status == 0, result.stderr
+    result.json = json.loads(report.read_text())
+    return result
 
 
 def report_of(result: Result) -> Any:
