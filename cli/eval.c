@@ -136,7 +136,8 @@ static void write_verdict(struct words *words, struct page *page, const char *na
         else
             page_row(page, name, column, "holds at %zu of %s%s%s%s%s", holding,
                      words_count(words, tried, "place"), cost,
-                     listed ? "" : words_format(words, "; --why" TIE "%s says more", name),
+                     listed || !tried ? ""
+                                      : words_format(words, "; --why" TIE "%s says more", name),
                      total->not_measured ? "; partly measured: " : "",
                      total->not_measured ? total->not_measured : "");
     }

@@ -26,5 +26,5 @@ struct gaps {
 struct gaps gaps_find(struct model *model, const struct hypotheses *hypotheses,
                       const struct circumstances *circumstances);
 
-/* Why an attribute was not measured, or not everywhere; else NULL. */
-const char *gaps_lack(const struct binding *binding, const struct model *model, int attribute);
+/* Why the attribute of that index was not measured, or not everywhere; else NULL. */
+const char *gaps_lack(const struct binding *binding, const struct model *model, int index);

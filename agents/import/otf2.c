@@ -172,17 +172,18 @@ static int start_streams(struct reading *reading)
 }
 
 /* Only barriers depend on the order of the events, so only they are played strictly by time. A
- * stream without other threads beside it plays its whole batch. */
+ * stream without other threads beside it plays a short batch: its calls wait for their partners. */
 static void play_first(struct reading *reading)
 {
     struct stream **heap = reading->heap.items, *stream = heap[0];
     double until = INFINITY;
     for (size_t i = 1; i < 3 && i < reading->heap.count && !stream->alone; i++)
         until = heap[i]->due < until ? heap[i]->due : until;
+    size_t end =
+        stream->next + BATCH < stream->batch.count ? stream->next + BATCH : stream->batch.count;
     do
         trace_event(reading->archive.trace, stream->location, &stream->batch.items[stream->next++]);
-    while (stream->next < stream->batch.count &&
-           stream->batch.items[stream->next].time + stream->bias <= until);
+    while (stream->next < end && stream->batch.items[stream->next].time + stream->bias <= until);
 }
 
 static int merge(struct reading *reading)

@@ -25,10 +25,10 @@ struct comm;
 struct region *trace_region(struct replay *trace, const char *name, const char *path, int line,
                             enum region_role role);
 
-/* The process is the reader's own number. A location with a negative `rank` is not the one that is
- * a rank of MPI_COMM_WORLD, but its process may have another that is. Its first thread is defined
- * first. */
-struct location *trace_location(struct replay *trace, uint64_t process, int rank, const char *host);
+/* `number` is the reader's own for the process. A location with a negative `rank` is not the one
+ * that is a rank of MPI_COMM_WORLD, but its process may have another that is. Its first thread is
+ * defined first. */
+struct location *trace_location(struct replay *trace, uint64_t number, int rank, const char *host);
 
 /* `ranks` are the members' world ranks, and `remote` those of an intercommunicator's other group.
  * With none it is MPI_COMM_SELF. With `global`, events name world ranks rather than members. */

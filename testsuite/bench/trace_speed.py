@@ -38,7 +38,7 @@ def main() -> None:
         runs = [(*measure(harness.SOUNDER, "analyze", "--db", anchor.parent / f"{number}.db",
                           "--json", report, anchor),
                  measure("otf2-print", "--silent", anchor)[0]) for number in range(ROUNDS)]
-        seconds, memory, peer = map(statistics.median, zip(*runs))
+        seconds, memory, peer = (statistics.median(run[i] for run in runs) for i in range(3))
         events = json.loads(report.read_text())["run"]["events"]
         print(f"{shape:6}{events:12,}{seconds:11.2f}{events / seconds / 1e6:12.1f}{memory:10.0f}"
               f"{peer:14.2f}{seconds / peer:7.1f}", flush=True)
