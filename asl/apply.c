@@ -49,19 +49,49 @@ static struct asl_node *emit_clause(struct checker *c, const struct application 
                           .source = arena_strdup(&c->program->code->arena, d->syntax->name->text)});
 }
 
-/* A property holds only where those that it refines do, as far as they are about the same class. */
-static struct asl_node *emit_holding(struct checker *c, const struct application *use,
-                                     struct definition *d)
+/* The property that `d` refines, if it is about the subject's class. That is told from the syntax,
+ * since a parent about another class may itself apply its refinements. */
+static struct definition *parent_for(const struct checker *c, const struct application *use,
+                                     const struct definition *d)
 {
-    struct definition *parent = d->parent;
+    if (!d->parent)
+        return NULL;
+    const struct token *name = d->parent->syntax->parameters.first->type.names.first;
+    const struct symbol *class = asl_lookup(c, SPACE_TYPE, name->text);
+    return class && asl_is_a(c->program, use->subject->type.index, class->definition->index)
+               ? d->parent
+               : NULL;
+}
+
+/* `link` stands for `d` in the path of a circle. */
+static bool define_parents(struct checker *c, const struct application *use,
+                           const struct definition *d)
+{
+    struct definition *parent = parent_for(c, use, d);
+    if (!parent)
+        return true;
+    struct definition *link = arena_alloc(c->arena, sizeof *link);
+    *link = (struct definition){.syntax = d->syntax, .user = c->current};
+    c->current = link;
+    bool defined = asl_define(c, parent, use->at) && define_parents(c, use, parent);
+    c->current = link->user;
+    return defined;
+}
+
+static struct asl_node *emit_conditions(struct checker *c, const struct application *use,
+                                        const struct definition *d)
+{
+    const struct definition *parent = parent_for(c, use, d);
     if (!parent)
         return emit_clause(c, use, d, "CONDITION");
-    if (!asl_define(c, parent, use->at))
-        return NULL;
-    if (!asl_is_a(c->program, use->subject->type.index, subject_of(c, parent)))
-        return emit_clause(c, use, d, "CONDITION");
-    struct asl_node *above = emit_holding(c, use, parent);
+    struct asl_node *above = emit_conditions(c, use, parent);
     return asl_emit_logic(c, use->at, OP_AND, above, emit_clause(c, use, d, "CONDITION"));
+}
+
+/* A property holds only where those that it refines do, as far as they are about the same class. */
+static struct asl_node *emit_holding(struct checker *c, const struct application *use)
+{
+    return define_parents(c, use, use->callee) ? emit_conditions(c, use, use->callee) : NULL;
 }
 
 static struct asl_node *emit_if_holding(struct checker *c, const struct application *use,
@@ -69,7 +99,7 @@ static struct asl_node *emit_if_holding(struct checker *c, const struct applicat
 {
     if (!value)
         return NULL;
-    struct asl_node *holds = emit_holding(c, use, use->callee),
+    struct asl_node *holds = emit_holding(c, use),
                     *none = asl_emit_literal(c, use->at, value->type, 0);
     return asl_emit(
         c, use->at, 3,
@@ -83,7 +113,7 @@ static struct asl_node *emit_use(struct checker *c, const struct application *us
     if (!clause && d->syntax->kind == DECLARE_PATTERN)
         return emit_if_holding(c, use, emit_clause(c, use, d, "VALUE"));
     if (!clause || !strcasecmp(clause->text, "CONDITION"))
-        return emit_holding(c, use, use->callee);
+        return emit_holding(c, use);
     bool confidence = !strcasecmp(clause->text, "CONFIDENCE"),
          given = asl_find_clause(d->block, clause->text);
     if (!given && confidence && d->syntax->kind == DECLARE_PROPERTY)

@@ -270,7 +270,9 @@ static struct asl_node *check_earlier(struct checker *c, const struct expr *call
               asl_type_name(c, node->type));
         return NULL;
     }
-    return node ? emit_unary(c, call->token, OP_EARLIER, node, node->type) : NULL;
+    if (!node || !asl_may_read(c, call->token, WORLD_RUN))
+        return NULL;
+    return emit_unary(c, call->token, OP_EARLIER, node, node->type);
 }
 
 static struct asl_node *check_containment(struct checker *c, const struct token *at,

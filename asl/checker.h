@@ -124,6 +124,7 @@ const struct item *asl_find_clause(const struct declaration *declaration, const 
 bool asl_define(struct checker *c, struct definition *definition, const struct token *use);
 
 /* Whether such a declaration may have the clause, whose name is in any letter case. */
+void asl_consider_clauses(struct suggestion *suggestion); /* a property's */
 bool asl_has_rule(enum declaration_kind kind, const char *clause);
 
 /* A clause of a pattern or a property that is checked; NULL if it has none, or a wrong one. */
@@ -190,6 +191,8 @@ struct asl_node *asl_check_argument(struct checker *c, const struct definition *
                                     const struct expr *expr);
 
 /* The current declaration comes to read all that the callee does. */
+/* Notes a direct read, and returns whether it is allowed. */
+bool asl_may_read(struct checker *c, const struct token *at, enum world world);
 void asl_inherit_reads(struct checker *c, const struct token *at, const struct definition *callee);
 
 /* builtin.c */

@@ -73,6 +73,12 @@ bool asl_has_rule(enum declaration_kind kind, const char *clause)
     return find_rule(kind, clause) >= 0;
 }
 
+void asl_consider_clauses(struct suggestion *suggestion)
+{
+    for (const struct clause_rule *rule = property_rules; rule->name; rule++)
+        asl_consider(suggestion, rule->name);
+}
+
 struct asl_node *asl_clause_node(const struct definition *definition, const char *clause)
 {
     int index = find_rule(definition->syntax->kind, clause);
@@ -372,9 +378,9 @@ static void define_kind(struct checker *c, struct definition *d)
     case DECLARE_QUERY:
         define_query(c, d->syntax);
         break;
-    case DECLARE_OVERRIDE: /* the one that counts is checked as its constant's value */
-        if (d->parent && d->parent->override != d)
-            check_value(c, d->parent, d->syntax->value);
+    case DECLARE_OVERRIDE: /* the one that counts trades values with its constant */
+        if (d->parent)
+            check_value(c, d->parent, (d->parent->override == d ? d->parent : d)->syntax->value);
         break;
     default:
         define_function(c, d);

@@ -293,6 +293,11 @@ struct asl_node *asl_check_settings(struct checker *c, const struct expr *expr)
     struct asl_node *text = NULL;
     for (const struct item *setting = expr->items.first; setting; setting = setting->next) {
         const struct token *at = setting->name;
+        const struct item *first = expr->items.first;
+        while (strcmp(first->name->text, at->text) != 0)
+            first = first->next;
+        if (first != setting)
+            ERROR(c, at, "this TUNE already has values for %s", at->text);
         text = join_words(c, at, text, arena_printf(c->arena, "%s%s", text ? "\n" : "", at->text));
         for (const struct item *part = setting->parts.first; part; part = part->next) {
             struct asl_node *value = asl_check(c, part->value);

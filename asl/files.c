@@ -1,10 +1,12 @@
 #include "asl/files.h"
 
 #include "base/embed.h"
+#include "base/hash.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
 
 enum { MOST_FILES = 200 };
 
@@ -98,12 +100,33 @@ static int read_source(struct asl_source *source, struct arena *arena)
     return number;
 }
 
-static const char *beside(const struct token *import, struct arena *arena)
+static const char *beside(const char *importer, const char *name, struct arena *arena)
 {
-    const char *importer = import->file->name, *slash = strrchr(importer, '/');
-    return slash && *import->text != '/'
-               ? arena_printf(arena, "%.*s/%s", (int)(slash - importer), importer, import->text)
-               : import->text;
+    const char *slash = strrchr(importer, '/');
+    return slash && *name != '/'
+               ? arena_printf(arena, "%.*s/%s", (int)(slash - importer), importer, name)
+               : name;
+}
+
+static void add_path(struct files *files, const char *path, const struct token *import,
+                     bool tested);
+
+/* Once for each folder that the file is met in, since each copy has its own neighbours. */
+static void follow_imports(struct files *files, struct file *file, const char *path, bool tested)
+{
+    struct syntax *syntax = &files->syntax;
+    struct stat folder;
+    uint64_t key = hash_add(0, (uint64_t)file->index);
+    if (stat(beside(path, ".", &syntax->arena), &folder) == 0)
+        key = hash_add(hash_add(key, folder.st_dev), folder.st_ino);
+    if (table_get(&files->followed, key))
+        return;
+    table_put(&files->followed, key, file);
+    for (size_t i = 0, end = syntax->declarations.count; i < end; i++) {
+        const struct token *name = syntax->declarations.items[i].name;
+        if (syntax->declarations.items[i].kind == DECLARE_IMPORT && name->file == file)
+            add_path(files, beside(path, name->text, &syntax->arena), name, tested);
+    }
 }
 
 /* `import` names it, unless the user has. */
@@ -120,18 +143,14 @@ static void add_path(struct files *files, const char *path, const struct token *
     files->unreadable |= number && !import;
     bool fresh = false;
     struct file *file = number ? NULL : open_once(files, &source, &fresh);
-    if (file)
-        file->tested |= tested;
-    if (!fresh)
+    if (!file)
         return;
-    size_t first = syntax->declarations.count;
-    asl_parse(syntax, file, &files->messages);
-    for (size_t i = first, end = syntax->declarations.count; i < end; i++) {
-        const struct declaration *declaration = &syntax->declarations.items[i];
-        if (declaration->kind == DECLARE_IMPORT)
-            add_path(files, beside(declaration->name, &syntax->arena), declaration->name, tested);
-    }
-    finish(files, file);
+    file->tested |= tested;
+    if (fresh)
+        asl_parse(syntax, file, &files->messages);
+    follow_imports(files, file, path, tested);
+    if (fresh)
+        finish(files, file);
 }
 
 void asl_gather(struct files *files, const struct asl_request *request)
@@ -155,5 +174,6 @@ void asl_free_files(struct files *files)
         asl_close_file(*file);
     VEC_FREE(files->opened);
     VEC_FREE(files->ordered);
+    table_free(&files->followed);
     asl_free_syntax(&files->syntax);
 }

@@ -8,6 +8,7 @@ struct files {
     struct syntax syntax;
     struct messages messages;
     VEC(struct file *) opened, ordered; /* as they were met; by precedence */
+    struct table followed;              /* whose imports were read: by file and folder */
     bool unreadable;
 };
 

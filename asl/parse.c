@@ -75,14 +75,15 @@ static const char *describe_expected(const char *const *expected, size_t count, 
     return list ? arena_printf(arena, "%s or %s", list, last) : last;
 }
 
-static const char *advise(const struct token *found, const char *const *expected, size_t count,
-                          struct arena *arena)
+static const char *advise(const struct token *found, const struct token *start,
+                          const char *const *expected, size_t count, struct arena *arena)
 {
     if (found->code == '=' && among("'=='", expected, count))
         return "; compare with '=='";
     if (count == 1 && !strcmp(expected[0], "a text"))
         return "; put it between double quotes";
-    if (found->code == ':' && count == 1 && !strcmp(expected[0], "'='"))
+    if (found->code == ':' && count == 1 && !strcmp(expected[0], "'='") &&
+        start->code != TOKEN_TEST)
         return "; write IN between the LETs and the clauses";
     if (is_reserved(found) && among("a name", expected, count) &&
         !among("a number", expected, count))
@@ -126,8 +127,14 @@ void asl_report_unexpected(struct parser *parser, const char *const *expected, i
         asl_report(parser->messages, found, "%s", found->text);
         return;
     }
+    if (among("characters", expected, (size_t)count) ||
+        among("the end of the text", expected, (size_t)count)) {
+        asl_report(parser->messages, found,
+                   "this text must not be empty, and cannot hold braces or backslashes");
+        return;
+    }
     const char *wanted = describe_expected(expected, (size_t)count, arena);
-    const char *advice = advise(found, expected, (size_t)count, arena);
+    const char *advice = advise(found, parser->start, expected, (size_t)count, arena);
     const struct token *before = found > parser->start ? found - 1 : found;
     struct token gap = just_after(before);
     if (found->code == TOKEN_END)
@@ -150,7 +157,8 @@ static bool resumes(const struct token *token, const struct token *start, int br
     if (looks_like_declaration(token))
         return ended || is_outdented(token, start);
     return ended && is_outdented(token, start) &&
-           (token->code == TOKEN_MISTAKE || (is_name(token) && is_name(token + 1)));
+           (token->code == TOKEN_MISTAKE ||
+            (is_name(token) && (is_name(token + 1) || token[1].code == TOKEN_OPEN_TEXT)));
 }
 
 static const struct token *skip_declaration(struct parser *parser)

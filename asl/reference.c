@@ -23,8 +23,7 @@ static void note_read(struct checker *c, const struct token *at, enum world worl
         c->current->reads[world] = name;
 }
 
-/* Notes a direct read, and returns whether it is allowed. */
-static bool may_read(struct checker *c, const struct token *at, enum world world)
+bool asl_may_read(struct checker *c, const struct token *at, enum world world)
 {
     size_t errors = c->messages->list.count;
     note_read(c, at, world, at->text, NULL);
@@ -57,7 +56,8 @@ static void report_unknown_name(struct checker *c, const struct token *name)
         asl_consider(&suggestion, local->name->text);
     }
     asl_consider_space(c, &suggestion, SPACE_VALUE);
-    if (!suggestion.best && asl_lookup(c, SPACE_FUNCTION, name->text))
+    if (!suggestion.best &&
+        (asl_lookup(c, SPACE_FUNCTION, name->text) || asl_lookup(c, SPACE_PROPERTY, name->text)))
         suggestion.best = arena_printf(c->arena, "%s(...)", name->text);
     asl_report_unknown(c, name, "unknown name", &suggestion);
 }
@@ -78,7 +78,7 @@ struct asl_node *asl_check_name(struct checker *c, const struct expr *expr)
         return asl_emit_literal(c, name, d->type, symbol->index);
     if (d->syntax->kind == DECLARE_CONST)
         return asl_define(c, d, name) ? emit_call(c, name, d, NULL) : NULL;
-    if (!d->typed || !may_read(c, name, WORLD_RUN))
+    if (!d->typed || !asl_may_read(c, name, WORLD_RUN))
         return NULL;
     return asl_emit(c, name, 0, (struct asl_node){OP_GLOBAL, d->index, .type = d->type});
 }
@@ -129,7 +129,7 @@ struct asl_node *asl_check_attribute(struct checker *c, const struct expr *expr)
     }
     int class = owner->type.index, index = asl_resolve_attribute(c, class, name);
     if (index < 0 ||
-        !may_read(c, name, c->program->classes[class].event ? WORLD_EVENTS : WORLD_RUN))
+        !asl_may_read(c, name, c->program->classes[class].event ? WORLD_EVENTS : WORLD_RUN))
         return NULL;
     return asl_emit(c, name, 1,
                     (struct asl_node){
@@ -160,12 +160,18 @@ static struct definition *find_callee(struct checker *c, const struct expr *call
 {
     const struct token *name = call->token;
     const struct symbol *symbol = asl_lookup(c, SPACE_FUNCTION, name->text);
+    if (!symbol && asl_lookup(c, SPACE_TEMPLATE, name->text)) {
+        ERROR(c, name, "'%s' is a template; write PROPERTY Name(Class x) = %s(...);", name->text,
+              name->text);
+        return NULL;
+    }
     if (!symbol) {
         struct suggestion suggestion = {.wrong = name->text};
         asl_consider_space(c, &suggestion, SPACE_FUNCTION);
         asl_consider_space(c, &suggestion, SPACE_PROPERTY);
         asl_consider_space(c, &suggestion, SPACE_PATTERN);
         asl_consider_builtins(&suggestion);
+        asl_consider_clauses(&suggestion);
         asl_report_unknown(c, name, "unknown function", &suggestion);
         return NULL;
     }

@@ -49,7 +49,7 @@ static struct asl_value read_by_type(void *context, const void *object, int inde
 static uint64_t fold_clause(uint64_t key, const struct asl_program *program,
                             const struct asl_clause *clause, int subject)
 {
-    struct asl_host host = {read_by_type, (void *)program, &memory};
+    struct asl_host host = {.read = read_by_type, .context = (void *)program, .scratch = &memory};
     struct asl_value value =
         asl_eval(program, clause, subject < 0 ? NULL : &program->classes[subject], &host);
     if (value.known && clause->type.set)
@@ -76,8 +76,10 @@ static uint64_t run_all(const struct asl_program *program)
     }
     for (size_t i = 0; i < program->property_count; i++) {
         const struct asl_property *p = &program->properties[i];
-        const struct asl_clause clauses[] = {p->condition, p->confidence, p->severity,  p->ranks,
-                                             p->cause,     p->advice,     p->superseded};
+        key = hash_add(key, p->disabled);
+        const struct asl_clause clauses[] = {p->condition,  p->confidence, p->severity,
+                                             p->ranks,      p->cause,      p->advice,
+                                             p->superseded, p->place,      p->tune};
         for (size_t j = 0; j < COUNT_OF(clauses); j++)
             key = fold_clause(hash_text(key, p->name), program, &clauses[j], p->subject);
     }

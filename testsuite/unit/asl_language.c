@@ -44,7 +44,7 @@ static const char *with_caret(const char *program, const char *error)
 
 TEST(programs_have_their_errors)
 {
-    int programs = 0;
+    int programs = 0, wrong = 0;
     const char *program = "", *expected = "", *messages;
     for (char *rest = read_text(DATA "errors.txt"), *line; (line = strsep(&rest, "\n"));) {
         if (*line == '>') {
@@ -52,13 +52,18 @@ TEST(programs_have_their_errors)
         } else if (*line && *line != '#') {
             program = PRINT("%s%s\n", program, line);
         } else if (*program) {
-            assert_null(try_compile(program, strlen(program), &messages));
-            assert_string_equal(messages, expected);
+            asl_program_destroy(try_compile(program, strlen(program), &messages));
+            if (!*expected || strcmp(messages, expected) != 0) {
+                print_error("%sshould get\n%sbut gets\n%s\n", program, expected, messages);
+                wrong++;
+            }
             program = expected = "";
             programs++;
         }
     }
     assert_true(programs > 0);
+    assert_string_equal(program, "");
+    assert_int_equal(wrong, 0);
 }
 
 static const char *names_read(const struct asl_program *program, const struct asl_clause *clause)

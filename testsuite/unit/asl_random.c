@@ -174,7 +174,8 @@ TEST(printed_trees_parse_to_themselves)
         struct syntax syntax = {0};
         struct file file = {0};
         assert_int_equal(
-            asl_open_file(&file, &(struct asl_source){"", text, strlen(text)}, &messages), 0);
+            asl_open_file(&file, &(struct asl_source){"", text, strlen(text), ASL_USER}, &messages),
+            0);
         asl_parse(&syntax, &file, &messages);
         assert_int_equal(messages.list.count, 0);
         assert_string_equal(unparse(syntax.declarations.items[0].value), text_of(tree, true));

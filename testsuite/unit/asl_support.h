@@ -50,7 +50,8 @@ static inline size_t random_below(size_t limit)
 static inline struct asl_program *try_compile(const char *text, size_t size, const char **messages)
 {
     const char *model = read_text(DATA "model.asl");
-    struct asl_source sources[] = {{"model.asl", model, strlen(model)}, {"test.asl", text, size}};
+    struct asl_source sources[] = {{"model.asl", model, strlen(model), ASL_LIBRARY},
+                                   {"test.asl", text, size, ASL_USER}};
     char *reported = NULL;
     struct asl_program *program = asl_build(
         &(struct asl_request){
@@ -153,7 +154,7 @@ static inline struct asl_value read_object(void *context, const void *address, i
 static inline struct asl_value evaluate(const struct asl_clause *clause,
                                         const struct object *subject)
 {
-    struct asl_host host = {read_object, (void *)clause, &memory};
+    struct asl_host host = {.read = read_object, .context = (void *)clause, .scratch = &memory};
     return asl_eval(subject->program, clause, subject, &host);
 }
 

@@ -36,4 +36,9 @@ class Crate extends Box {
     Cause cause by causes
 }
 
+TEMPLATE Grown(Thing t, NUMBER factor) {
+    CONDITION: t.time > factor * EARLIER(t.time) AND CONTAINS(t.name, "x");
+    TUNE:      THREADS IN {1, factor}, BIND IN {"close"};
+}
+
 function Cause blame(Function f, Crate crate) = crate.cause;
