@@ -126,10 +126,10 @@ static struct asl_node *emit_use(struct checker *c, const struct application *us
 }
 
 /* The argument is bound like a LET, since several clauses take it. */
-static struct asl_node *apply(struct checker *c, const struct expr *call,
+static struct asl_node *apply(struct checker *c, const struct expr *call, struct definition *callee,
                               const struct token *clause)
 {
-    struct application use = {.at = call->token, .callee = applied(c, call)};
+    struct application use = {.at = call->token, .callee = callee};
     if (!asl_check_arity(c, call, use.callee->syntax) || !asl_define(c, use.callee, use.at) ||
         c->messages->stopped || subject_of(c, use.callee) < 0)
         return NULL;
@@ -152,11 +152,13 @@ static struct asl_node *apply(struct checker *c, const struct expr *call,
 
 struct asl_node *asl_check_application(struct checker *c, const struct expr *call)
 {
-    if (applied(c, call))
-        return apply(c, call, NULL);
+    struct definition *callee = applied(c, call);
+    if (callee)
+        return apply(c, call, callee, NULL);
     const struct expr *inner = call->items.count == 1 ? call->items.first->value : NULL;
-    if (inner && applied(c, inner))
-        return apply(c, inner, call->token);
+    callee = inner ? applied(c, inner) : NULL;
+    if (callee)
+        return apply(c, inner, callee, call->token);
     if (!inner || asl_check(c, inner))
         ERROR(c, call->token, "write %s(Property(subject))", call->token->text);
     return NULL;

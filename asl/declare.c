@@ -291,10 +291,10 @@ void asl_declare_all(struct checker *c)
         declare_name,           find_parent, cut_circle, limit_ancestors, complete, extend_class,
         add_pattern_attributes, asl_adjust};
     size_t count = c->syntax->declarations.count;
-    allocate_tables(c);
     c->definitions = arena_alloc(c->arena, count * sizeof *c->definitions);
     for (size_t i = 0; i < count; i++)
         c->definitions[i].syntax = c->definitions[i].block = &c->syntax->declarations.items[i];
+    allocate_tables(c);
     for (size_t pass = 0; pass < COUNT_OF(passes); pass++)
         for (size_t i = 0; i < count && !c->messages->stopped; i++)
             passes[pass](c, &c->definitions[i]);

@@ -23,13 +23,12 @@ static uint64_t digest_of(const struct asl_program *program, const struct asl_no
     return known[node->id] = key;
 }
 
-uint64_t asl_pattern_digest(const struct asl_program *program, int index)
+uint64_t asl_pattern_digest(const struct asl_program *program, int pattern)
 {
-    const struct asl_pattern *pattern = &program->patterns[index];
-    const struct asl_clause *clauses[] = {&pattern->at, &pattern->condition, &pattern->value,
-                                          &pattern->cause};
+    const struct asl_pattern *p = &program->patterns[pattern];
+    const struct asl_clause *clauses[] = {&p->at, &p->condition, &p->value, &p->cause};
     uint64_t *known = xcalloc(program->code->nodes.count, sizeof *known);
-    uint64_t key = hash_text(hash_text(0, pattern->name), program->classes[pattern->subject].name);
+    uint64_t key = hash_text(hash_text(0, p->name), program->classes[p->subject].name);
     for (size_t i = 0; i < COUNT_OF(clauses); i++)
         if (clauses[i]->entry >= 0)
             key = hash_add(

@@ -78,8 +78,10 @@ static struct term choose(struct asl_formula *f, const double *test, struct term
     if (yes.number && !yes.yes)
         return (struct term){.number =
                                  circuit_add(&f->circuit, OP_IF, test, yes.number, no.number)};
+    if (test == constant(f, NAN).number)
+        return (struct term){0};
     if (circuit_is_constant(&f->circuit, test))
-        return isnan(*test) ? (struct term){0} : *test != 0 ? yes : no;
+        return test == constant(f, 0).number ? no : yes;
     return (struct term){.number = test,
                          .yes = arena_copy(&f->terms, &yes, sizeof yes),
                          .no = arena_copy(&f->terms, &no, sizeof no)};
