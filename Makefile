@@ -35,7 +35,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WE
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 # Zydis and libpfm have no files for pkg-config. The C++ runtime is here for its demangler alone.
-LIBS = $(PACKAGE_LIBS) -lZydis -lpfm -lstdc++ -lm $(LDLIBS)
+LIBS = $(PACKAGE_LIBS) -lZydis -lpfm -lstdc++ -lm -lpthread $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1:=/*.c))))
 layers = $(1:%=$(BUILD)/obj/%.a)

@@ -43,22 +43,44 @@ static const char *or_empty(const char *text)
     return text ? text : "";
 }
 
+/* The attributes that decide whether it holds, and how much it costs. */
+static void write_reads(FILE *out, const struct asl_program *program,
+                        const struct asl_property *property)
+{
+    const char *separator = "";
+    for (int i = 0; i < (int)program->attribute_count; i++) {
+        if (!asl_reads_has(property->condition.reads, i) &&
+            !asl_reads_has(property->severity.reads, i))
+            continue;
+        int owner = program->attributes[i].owner;
+        bool own = asl_is_a(program, property->subject, owner);
+        fprintf(out, "%s`%s%s%s`", separator, own ? "" : program->classes[owner].name,
+                own ? "" : ".", program->attributes[i].name);
+        separator = ", ";
+    }
+}
+
 static void write_family(FILE *out, const struct asl_program *program, size_t first)
 {
     const char *family = catalogue_family(&program->properties[first]);
     for (size_t i = 0; i < first; i++)
         if (strcmp(catalogue_family(&program->properties[i]), family) == 0)
             return;
-    fprintf(out, "\n### %s\n\n| Property | Subject | Refines | Meaning |\n|---|---|---|---|\n",
-            family);
+    fprintf(
+        out,
+        "\n### %s\n\n| Property | Subject | Refines | Meaning | Reads |\n|---|---|---|---|---|\n",
+        family);
     for (const struct asl_property *property = program->properties + first;
          property < program->properties + program->property_count; property++) {
         const char *mark = property->observation ? "*" : "";
-        if (strcmp(catalogue_family(property), family) == 0)
-            fprintf(out, "| %s%s%s | %s | %s | %s |\n", mark, property->name, mark,
-                    program->classes[property->subject].name,
-                    property->refines < 0 ? "" : program->properties[property->refines].name,
-                    or_empty(property->doc));
+        if (strcmp(catalogue_family(property), family) != 0)
+            continue;
+        fprintf(out, "| %s%s%s | %s | %s | %s | ", mark, property->name, mark,
+                program->classes[property->subject].name,
+                property->refines < 0 ? "" : program->properties[property->refines].name,
+                or_empty(property->doc));
+        write_reads(out, program, property);
+        fputs(" |\n", out);
     }
 }
 
@@ -88,7 +110,8 @@ void catalogue_write(FILE *out, const struct asl_program *program, struct arena 
 {
     fputs("# Catalogue\n\n`sounder properties --markdown` writes this page from the library; `make "
           "docs` renews it.\n\n"
-          "## Properties\n\nObservations are in italics.\n",
+          "## Properties\n\nEach heading is a family. Observations are in italics. *Reads* has the "
+          "attributes\nof the condition and the severity.\n",
           out);
     for (size_t i = 0; i < program->property_count; i++)
         write_family(out, program, i);

@@ -3,6 +3,7 @@
 #ifdef HAVE_OTF2
 #include "agents/import/otf2.h"
 
+#include "agents/import/relay.h"
 #include "base/process.h"
 
 #include <errno.h>
@@ -19,14 +20,13 @@ enum {
     MOST_OPEN = 512,       /* with more locations, each is opened anew for a long batch */
     ALL_BATCHES = 1 << 22, /* events of those, which the locations share */
     SPARE_FILES = 32,
-    STRIDE = 1 << 16, /* events between two words to the trace */
 };
 
 struct reading {
     struct archive archive;
     OTF2_EvtReaderCallbacks *callbacks;
     bool stays_open;
-    uint64_t batch, events, told;
+    uint64_t batch, events;
     VEC(struct stream *) heap;
     struct error *error;
 };
@@ -173,7 +173,7 @@ static int start_streams(struct reading *reading)
 
 /* Only barriers depend on the order of the events, so only they are played strictly by time. A
  * stream without other threads beside it plays a short batch: its calls wait for their partners. */
-static void play_first(struct reading *reading)
+static bool play_first(struct reading *reading, struct relay *relay)
 {
     struct stream **heap = reading->heap.items, *stream = heap[0];
     double until = INFINITY;
@@ -181,23 +181,17 @@ static void play_first(struct reading *reading)
         until = heap[i]->due < until ? heap[i]->due : until;
     size_t end =
         stream->next + BATCH < stream->batch.count ? stream->next + BATCH : stream->batch.count;
-    do
-        trace_event(reading->archive.trace, stream->location, &stream->batch.items[stream->next++]);
-    while (stream->next < end && stream->batch.items[stream->next].time + stream->bias <= until);
+    size_t first = stream->next++;
+    while (stream->next < end && stream->batch.items[stream->next].time + stream->bias <= until)
+        stream->next++;
+    return relay_pass(relay, stream->location, stream->batch.items + first, stream->next - first,
+                      stream->due / reading->archive.tick / (double)reading->archive.length);
 }
 
-static int merge(struct reading *reading)
+static int merge(struct reading *reading, struct relay *relay)
 {
-    struct archive *archive = &reading->archive;
-    while (reading->heap.count) {
+    while (reading->heap.count && play_first(reading, relay)) {
         struct stream *stream = reading->heap.items[0];
-        if (reading->events >= reading->told) {
-            reading->told = reading->events + STRIDE;
-            if (!trace_advance(archive->trace,
-                               stream->due / archive->tick / (double)archive->length))
-                break;
-        }
-        play_first(reading);
         if (stream->next == stream->batch.count && refill(reading, stream) < 0)
             return -1;
         if (stream->batch.count)
@@ -237,7 +231,12 @@ static int read_archive(struct reading *reading, const char *anchor)
     TABLE_EACH (struct stream, stream, archive->streams)
         stream->alone = *(const int *)table_get(&threads, stream->process) == 1;
     table_free_values(&threads);
-    return read_local_definitions(reading) < 0 || start_streams(reading) < 0 ? -1 : merge(reading);
+    if (read_local_definitions(reading) < 0 || start_streams(reading) < 0)
+        return -1;
+    struct relay *relay = relay_begin(archive->trace);
+    int result = merge(reading, relay);
+    relay_end(relay);
+    return result;
 }
 
 static int read_otf2(struct replay *trace, struct import *import, const void *anchor,

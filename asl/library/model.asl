@@ -73,7 +73,8 @@ CLASS MpiSite EXTENDS Place {
     TIME time_in_team BY census;
     /// The thread-seconds for which the region's other threads waited during those calls.
     TIME team_idle_time BY census;
-    /// Messages and collective operations that the calls started or completed.
+    /// Messages and collective operations that the calls started or completed. MPI_Init and
+    /// MPI_Finalize count as collective.
     NUMBER transfers BY census;
     /// For each call the larger of what it sent and what it received.
     BYTES bytes BY census;
@@ -135,6 +136,7 @@ CLASS Cause {
 EVENT Call AT MpiSite {
     TEXT name BY events;
     CallKind kind BY events;
+    /// In MPI_COMM_WORLD.
     NUMBER rank BY events;
     /// A poll that succeeds counts as entered when the tight loop of failed polls before it began.
     TIME enter BY events;

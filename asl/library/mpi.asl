@@ -7,7 +7,12 @@ CONST BYTES large_message = 256 KiB;
 /// Transfers, or failed polls, from which their number is itself a cost.
 CONST NUMBER many = 1000;
 
-FUNCTION BOOL chatty(MpiSite s) = s.transfers >= many AND s.bytes / s.transfers < small_message;
+/// The two transfers of an MPI_Sendrecv have the bytes of one.
+FUNCTION BYTES piece_size(MpiSite s) =
+    s.bytes / (IF KNOWN(s.call) AND CONTAINS(s.call, "Sendrecv") THEN MIN(s.calls, s.transfers)
+               ELSE s.transfers);
+
+FUNCTION BOOL chatty(MpiSite s) = s.transfers >= many AND piece_size(s) < small_message;
 
 /// Most of the wait is part of the latency of small messages, which SmallMessages reports.
 FUNCTION BOOL mere_latency(MpiSite s, TIME wait) = chatty(s) AND s.time - s.latency < wait / 2;
@@ -151,17 +156,17 @@ PROPERTY SmallMessages(MpiSite s) REFINES MpiTime {
     CONFIDENCE: 0.9;
     SEVERITY:   share_of_run(s.latency);
     ADVICE:     IF s.bytes == 0 B THEN "{s.calls} calls that carry no data: synchronise less often"
-                ELSE "{s.transfers} transfers of {s.bytes / s.transfers} on average: pack them "
+                ELSE "{s.transfers} transfers of {piece_size(s)} on average: pack them "
                      "into fewer, larger ones";
 }
 
 /// Moving large messages takes the time.
 PROPERTY LargeTransfers(MpiSite s) REFINES MpiTime {
-    CONDITION:  s.kind != Poll AND s.transfers > 0 AND s.bytes / s.transfers >= large_message
+    CONDITION:  s.kind != Poll AND s.transfers > 0 AND piece_size(s) >= large_message
                 AND s.transferring > 0 s;
     CONFIDENCE: 0.9;
     SEVERITY:   share_of_run(s.transferring);
-    ADVICE:     "{s.bytes} move here in pieces of {s.bytes / s.transfers}: send less, or overlap "
+    ADVICE:     "{s.bytes} move here in pieces of {piece_size(s)}: send less, or overlap "
                 "the transfer with computing";
 }
 
@@ -183,7 +188,7 @@ PROPERTY UnevenTraffic(MpiSite s) REFINES MpiTime {
         others = (s.bytes_delivered - most) / (COUNT(s.ranks) - 1);
     IN
     CONDITION:  COUNT(s.ranks) > 1 AND FORALL(r IN s.ranks : r.bytes_delivered > 0 B)
-                AND most > 3 * others AND s.bytes / s.transfers >= small_message
+                AND most > 3 * others AND piece_size(s) >= small_message
                 AND s.transferring > 0 s;
     CONFIDENCE: 0.8;
     SEVERITY:   share_of_run(s.transferring * (1 - s.bytes_delivered / COUNT(s.ranks) / most));
@@ -244,7 +249,8 @@ TEST "a receive waits for its send" {
 TEST "the advice names the cause, and latency is left to SmallMessages" {
     Cause forces { name = "forces"; blocked = FALSE }
     MpiSite caused { late_sender_cause = forces; late_sender = 2 s; transfers = 10 }
-    MpiSite chatter { late_sender = 2 s; transfers = 1e6; bytes = 8 MB; time = 3 s; latency = 2.9 s }
+    MpiSite chatter { late_sender = 2 s; transfers = 1e6; bytes = 8 MB; time = 3 s;
+                      latency = 2.9 s }
     EXPECT: CONTAINS(ADVICE(LateSender(caused)), "spread the work of forces");
     EXPECT: NOT SUPERSEDED(LateSender(caused)) AND SUPERSEDED(LateSender(chatter));
 }
@@ -319,6 +325,11 @@ TEST "small messages are a problem only when they are many" {
     MpiSite seldom { kind = PointToPoint; time = 3 s; transfers = 10; bytes = 80 B; latency = 2 s }
     EXPECT: SEVERITY(SmallMessages(often)) == 20%;
     EXPECT: NOT SmallMessages(seldom);
+}
+
+TEST "an exchange's messages have their own size" {
+    MpiSite exchange { call = "MPI_Sendrecv"; calls = 10; transfers = 20; bytes = 20 MiB }
+    EXPECT: piece_size(exchange) == 2 MiB;
 }
 
 TEST "large transfers cost their time without the waits" {

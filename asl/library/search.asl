@@ -1,6 +1,7 @@
 // What the search itself takes to be large or small. Shares are of the run's core time.
 
-/// A property is reported when its total reaches this. --threshold overrides it.
+/// A property is reported when its total reaches this. --threshold takes its place there, but
+/// expressions still read this value.
 CONST NUMBER report_threshold = 5%;
 
 /// The places of a reported property are listed down to this.

@@ -154,7 +154,8 @@ TEST "a call that completes several messages waits for the last" {
     Call late { enter = 4 s }
     Message first { send = early }
     Message second { send = late }
-    Call wait { kind = Completion; enter = 1 s; leave = 5 s; incoming = {first, second}; later = {} }
+    Call wait { kind = Completion; enter = 1 s; leave = 5 s; incoming = {first, second};
+                later = {} }
     Call receive { kind = PointToPoint; enter = 1 s; leave = 5 s; incoming = {second};
                    later = {first} }
     EXPECT: late_sender(wait) == 3 s;

@@ -15,7 +15,7 @@ from traces import make_trace  # noqa: E402
 
 RANKS = 16
 TRACES = [("halo", 10_000), ("halo", 40_000), ("ring", 25_000), ("ring", 100_000)]
-ROUNDS = 5
+ROUNDS = 3
 
 
 def measure(*command: harness.Word) -> tuple[float, float]:

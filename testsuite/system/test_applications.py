@@ -112,6 +112,7 @@ def prepare_water(tmp_path):
                      tmp_path)
 
 
+@pytest.mark.long
 @pytest.mark.applications("gmx", "gmx_mpi")
 def test_gromacs(tmp_path):
     prepare_water(tmp_path)
@@ -141,6 +142,7 @@ def test_gromacs_with_two_threads(tmp_path):
         {"ThreadImbalance", "SerialSection", "LockContention"}, result.stderr
 
 
+@pytest.mark.long
 @pytest.mark.applications("hpcc")
 def test_hpcc(tmp_path):
     if not HPCC_INPUT.exists():

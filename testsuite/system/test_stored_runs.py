@@ -1,8 +1,10 @@
 """New properties on stored runs, a site's own rules, and what the database shows of the model."""
 
 import contextlib
+import lzma
 import re
 import sqlite3
+from pathlib import Path
 
 import pytest
 
@@ -35,6 +37,11 @@ def site_property(name, seconds):
         CONDITION: {seconds} > 0 s; CONFIDENCE: 1; SEVERITY: ({seconds}) / run.core_time; }}"""
 
 
+HEAD_START = """PATTERN head_start(Message m) AT m.recv {
+    CONDITION: m.send.enter > m.recv.enter; VALUE: m.send.enter - m.recv.enter; }
+    """ + site_property("Own", "s.head_start")
+
+
 def test_eval_repeats_the_findings_and_changes_nothing(stored):
     before = (stored / "sounder.db").read_bytes()
     first, again = (with_json(command, cwd=stored).json for command in ("report", "eval"))
@@ -43,9 +50,7 @@ def test_eval_repeats_the_findings_and_changes_nothing(stored):
 
 
 def test_a_new_pattern_is_estimated_from_the_calls_that_were_kept(stored):
-    result = evaluate(stored, """PATTERN head_start(Message m) AT m.recv {
-        CONDITION: m.send.enter > m.recv.enter; VALUE: m.send.enter - m.recv.enter; }
-        """ + site_property("Own", "s.head_start"))
+    result = evaluate(stored, HEAD_START)
     assert result.json["totals"]["Own"] == pytest.approx((RANKS - 1) * STEPS * WAIT, rel=0.05)
 
 
@@ -120,6 +125,22 @@ def test_every_property_of_the_library_has_a_test_that_passes():
             if not any(f"{name}(" in test for test in tests)] == []
 
 
+def test_the_example_properties_pass_their_tests():
+    examples = sorted((harness.ROOT / "examples/properties").glob("*.asl"))
+    tests = sum(len(re.findall(r"(?m)^TEST ", path.read_text())) for path in examples)
+    assert tests >= 2 * len(examples) > 0
+    assert f"{tests} tests passed" in harness.must_run([harness.SOUNDER, "check", *examples])
+
+
 def test_the_catalogue_is_that_of_the_library():
     assert (harness.ROOT / "docs/catalogue.md").read_text() == \
         harness.must_run([harness.SOUNDER, "properties", "--markdown"]), "run `make docs`"
+
+
+def test_the_evidence_of_format_3_can_still_be_evaluated(tmp_path):
+    """The file is never renewed. It has `analyze` of make_trace("ring", RANKS, STEPS)."""
+    frozen = Path(__file__).parent / "format3.db.xz"
+    (tmp_path / "sounder.db").write_bytes(lzma.decompress(frozen.read_bytes()))
+    totals = evaluate(tmp_path, HEAD_START).json["totals"]
+    for name in ("LateSender", "Own"):
+        assert totals[name] == pytest.approx((RANKS - 1) * STEPS * WAIT, rel=0.05)
