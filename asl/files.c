@@ -135,11 +135,15 @@ static void add_path(struct files *files, const char *path, const struct token *
     struct syntax *syntax = &files->syntax;
     struct asl_source source = {.name = path};
     int number = files->opened.count < MOST_FILES ? read_source(&source, &syntax->arena) : EMFILE;
+    const char *reason =
+        files->opened.count < MOST_FILES
+            ? strerror(number)
+            : arena_printf(&syntax->arena, "a program may have at most %d files", MOST_FILES);
     if (number && import)
-        asl_report(&files->messages, import, "%s cannot be read: %s", path, strerror(number));
+        asl_report(&files->messages, import, "%s cannot be read: %s", path, reason);
     else if (number)
         asl_report_file(&files->messages, (int)files->opened.count,
-                        xprintf("%s: cannot be read: %s\n", path, strerror(number)));
+                        xprintf("%s: cannot be read: %s\n", path, reason));
     files->unreadable |= number && !import;
     bool fresh = false;
     struct file *file = number ? NULL : open_once(files, &source, &fresh);

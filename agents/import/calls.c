@@ -163,6 +163,7 @@ static void count(struct call *call, struct moved moved, double seconds)
     uint64_t out = moved.sent > moved.delivered ? moved.sent : moved.delivered;
     site->transfers += (double)call->parts.count;
     site->bytes += (double)(out > moved.received ? out : moved.received);
+    site->bytes_opposite += (double)(out > moved.received ? moved.received : out);
     site->bytes_sent += (double)moved.sent;
     site->bytes_delivered += (double)moved.delivered;
     site->time_in_team += call->party.location->teams ? seconds : 0;

@@ -31,7 +31,8 @@ struct site_counts {
     struct yield *yields; /* by pattern */
 
     /* MPI's */
-    double transfers, bytes, bytes_sent, bytes_delivered, failed_polls, polling_time, time_in_team;
+    double transfers, bytes, bytes_opposite, bytes_sent, bytes_delivered;
+    double failed_polls, polling_time, time_in_team;
     int source;
     struct extent strata[STRATA];
     struct call_sample sample;

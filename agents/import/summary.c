@@ -136,10 +136,10 @@ static void put_mpi_site(struct summary *summary, const struct node *node)
     const struct site_counts *site = node->site;
     PUT_VALUES(summary, node->key, {"calls", node->calls}, {"time", node->seconds},
                {"transfers", site->transfers}, {"bytes", site->bytes},
-               {"bytes_sent", site->bytes_sent}, {"bytes_delivered", site->bytes_delivered},
-               {"failed_polls", site->failed_polls}, {"polling_time", site->polling_time},
-               {"time_in_team", site->time_in_team}, {"team_idle_time", 0},
-               {"source", site->source});
+               {"bytes_opposite", site->bytes_opposite}, {"bytes_sent", site->bytes_sent},
+               {"bytes_delivered", site->bytes_delivered}, {"failed_polls", site->failed_polls},
+               {"polling_time", site->polling_time}, {"time_in_team", site->time_in_team},
+               {"team_idle_time", 0}, {"source", site->source});
     if (!node->region->blocking || node->region->recorded)
         call_sample_report(&site->sample, site->strata,
                            (struct wire_sample){.process = summary->process->id, .site = node->key},

@@ -147,6 +147,7 @@ static void report_site(struct agent *agent, struct process *process, uint32_t i
          pending + (polls ? (double)(counts.polling + counts.succeeding) * tick : all.seconds)},
         {"transfers", (double)counts.transfers},
         {"bytes", (double)counts.bytes},
+        {"bytes_opposite", (double)counts.bytes_opposite},
         {"bytes_sent", (double)counts.bytes_sent},
         {"bytes_delivered", (double)counts.bytes_delivered},
         {"failed_polls", (double)counts.failed_polls},

@@ -55,7 +55,7 @@ struct shared_site {
     uint32_t object;  /* where the object's path starts in `texts`; 0 if it is not known */
     uint32_t call;
     uint32_t function, path, line; /* of a site in a script; the first two are in `texts` */
-    uint64_t transfers, bytes, bytes_sent, bytes_delivered;
+    uint64_t transfers, bytes, bytes_opposite, bytes_sent, bytes_delivered;
     uint64_t failed_polls;
     uint64_t polling, succeeding; /* a poll's ticks; its strata hold whole loops instead */
     int32_t source;               /* of all messages received here, or one of the two below */

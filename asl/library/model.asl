@@ -78,6 +78,8 @@ CLASS MpiSite EXTENDS Place {
     NUMBER transfers BY census;
     /// For each call the larger of what it sent and what it received.
     BYTES bytes BY census;
+    /// For each call the smaller of the two.
+    BYTES bytes_opposite BY census;
     /// Of the sends and collective operations that the calls started.
     BYTES bytes_sent BY census;
     /// Of the sends and blocking collective operations that the calls saw through to their end.

@@ -7,10 +7,10 @@ CONST BYTES large_message = 256 KiB;
 /// Transfers, or failed polls, from which their number is itself a cost.
 CONST NUMBER many = 1000;
 
-/// The two transfers of an MPI_Sendrecv have the bytes of one.
+/// An exchange is a transfer each way, but a collective operation is only one.
 FUNCTION BYTES piece_size(MpiSite s) =
-    s.bytes / (IF KNOWN(s.call) AND CONTAINS(s.call, "Sendrecv") THEN MIN(s.calls, s.transfers)
-               ELSE s.transfers);
+    LET both_ways = KNOWN(s.bytes_opposite) AND s.kind != Group; IN
+    (s.bytes + (IF both_ways THEN s.bytes_opposite ELSE 0 B)) / s.transfers;
 
 FUNCTION BOOL chatty(MpiSite s) = s.transfers >= many AND piece_size(s) < small_message;
 
@@ -328,7 +328,7 @@ TEST "small messages are a problem only when they are many" {
 }
 
 TEST "an exchange's messages have their own size" {
-    MpiSite exchange { call = "MPI_Sendrecv"; calls = 10; transfers = 20; bytes = 20 MiB }
+    MpiSite exchange { kind = Completion; transfers = 20; bytes = 20 MiB; bytes_opposite = 20 MiB }
     EXPECT: piece_size(exchange) == 2 MiB;
 }
 

@@ -73,6 +73,13 @@ def test_print_and_why(stored):
     assert "late_receiver" in why and "MPI_Send" in why, why
 
 
+def test_the_messages_of_an_exchange_have_their_own_size(tmp_path):
+    with_json("analyze", make_trace("halo", RANKS, STEPS), cwd=tmp_path)
+    printed = harness.must_run([harness.SOUNDER, "eval", "--print", "MpiSite s: piece_size(s)"],
+                               tmp_path)
+    assert re.search(r"(?m)^(?=.*MPI_Waitall).*\b4.0 KiB", printed), printed
+
+
 def test_a_site_switches_a_property_off_in_an_imported_file(stored):
     (stored / "site.asl").write_text("DISABLE LateSender;")
     assert harness.findings(with_json("eval", cwd=stored), "LateSender")

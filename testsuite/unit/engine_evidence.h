@@ -106,8 +106,8 @@ static inline void add_count(int rank, uint64_t place, const char *attribute, do
 /* The census of a site whose messages are neither small nor large. */
 static inline void add_site(int rank, uint64_t site, double seconds)
 {
-    static const char *const zeros[] = {"bytes_sent", "bytes_delivered", "failed_polls",
-                                        "polling_time"};
+    static const char *const zeros[] = {"bytes_opposite", "bytes_sent", "bytes_delivered",
+                                        "failed_polls", "polling_time"};
     add_count(rank, site, "time", seconds);
     add_count(rank, site, "calls", CALLS);
     add_count(rank, site, "transfers", CALLS);

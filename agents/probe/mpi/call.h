@@ -201,6 +201,7 @@ HOT void call_finish(struct call *call)
     struct shared_site *site = call->site;
     uint64_t out = call->sent > call->delivered ? call->sent : call->delivered;
     site->bytes += out > call->received ? out : call->received;
+    site->bytes_opposite += out > call->received ? call->received : out;
     site->bytes_delivered += call->delivered;
     site->bytes_sent += call->sent;
     uint64_t ticks = call->leave - call->enter;
