@@ -126,7 +126,8 @@ $(PRIVATE)/%.so:
 
 # Unit tests. One named LAYER_topic.c is linked with that layer and those below it.
 
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard testsuite/unit/*.c))
+UNIT_LAYERS ?= *
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard $(UNIT_LAYERS:%=testsuite/unit/%_*.c)))
 BELOW_base := base
 BELOW_asl := asl base
 BELOW_db := db base

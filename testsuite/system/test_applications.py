@@ -67,6 +67,7 @@ def slab(slab_folder):
     return search_slab(cwd=slab_folder)
 
 
+@pytest.mark.long
 @pytest.mark.applications("lmp")
 class TestSlab:
     def test_results_are_unchanged(self, slab):
