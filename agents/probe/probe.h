@@ -101,7 +101,7 @@ void probe_unloaded(void);
  * no room. */
 uint32_t probe_text(const char *text);
 
-/* Hands the stack to the agent, for the site's time since its last trace. */
+/* Hands the stack to the agent, for its part of the site's time. */
 void probe_trace(struct tracing *tracing, uint32_t site);
 
 /* Adds a call to its site's time, and returns whether it is to be traced. */

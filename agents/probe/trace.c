@@ -7,7 +7,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-/* A site is traced after an eighth more of its time, but between these two. */
+/* A site's time is cut into stretches, each an eighth of those before, but between these two. */
 enum { SHORTEST_STEP = 1 << 19, LONGEST_STEP = 1 << 25, PAGE = 4096 };
 
 /* The kernel copies it, page by page, because it may end anywhere. */
@@ -22,13 +22,30 @@ static uint64_t copy_stack(uint64_t sp, void *copy)
     return size < 0 ? 0 : (uint64_t)size;
 }
 
+static uint64_t stretch_after(uint64_t ticks)
+{
+    uint64_t step = ticks / 8;
+    return step < SHORTEST_STEP ? SHORTEST_STEP : step > LONGEST_STEP ? LONGEST_STEP : step;
+}
+
+/* A random moment of each stretch speaks for it. The moments do not depend on where calls end, or
+ * callers that take turns would hide each other. Returns the ticks that the last call speaks for.
+ */
+static uint64_t pass_moments(struct tracing *tracing)
+{
+    uint64_t before = tracing->traced, chance = ticks_now();
+    while (tracing->next <= tracing->ticks) {
+        tracing->traced += stretch_after(tracing->traced);
+        chance = hash_add(chance, 0);
+        tracing->next = tracing->traced + chance % stretch_after(tracing->traced);
+    }
+    return tracing->traced - before;
+}
+
 void probe_trace(struct tracing *tracing, uint32_t site)
 {
     struct shared *shared = probe_memory;
-    uint64_t step = tracing->ticks / 8;
-    step = step < SHORTEST_STEP ? SHORTEST_STEP : step > LONGEST_STEP ? LONGEST_STEP : step;
-    /* At random, so as not to keep step with callers that take turns. */
-    tracing->next = tracing->ticks + step / 2 + hash_add(0, ticks_now()) % step;
+    uint64_t ticks = pass_moments(tracing);
     if (!shared)
         return;
     int saved = errno;
@@ -43,13 +60,12 @@ void probe_trace(struct tracing *tracing, uint32_t site)
                      : "=&r"(pc), "=&r"(sp), "=&r"(fp), "=&r"(link));
 #endif
     trace->site = site;
-    trace->ticks = tracing->ticks - tracing->traced;
+    trace->ticks = ticks;
     trace->pc = pc;
     trace->sp = sp;
     trace->fp = fp;
     trace->link = link;
     trace->stack_size = copy_stack(sp, trace->stack);
     trace->number = position + 1;
-    tracing->traced = tracing->ticks;
     errno = saved;
 }

@@ -24,13 +24,17 @@ program files
   implicit none
   character(16) :: mode
   double precision :: until
-  integer :: unit, step
+  double precision, volatile :: x = 0
+  integer :: unit, step, i
   call get_command_argument(1, mode)
   call watch_open(0)
   open (newunit=unit, file="log", access="stream")
   do step = 1, 50
     until = watch_now() + 0.008d0
     do while (watch_now() < until)
+      do i = 1, 1000
+        x = x * 0.999d0 + 1
+      end do
     end do
     call log_records(unit, mode == "planted")
   end do

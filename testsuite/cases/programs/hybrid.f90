@@ -38,9 +38,15 @@ contains
 
   subroutine sweep()
     double precision :: until
+    double precision, volatile :: x
+    integer :: i
     until = watch_now() + busy
-    !$omp parallel num_threads(2)
+    !$omp parallel num_threads(2) private(x)
+    x = 0
     do while (watch_now() < until)
+      do i = 1, 1000
+        x = x * 0.999d0 + 1
+      end do
     end do
     !$omp end parallel
   end subroutine

@@ -177,14 +177,23 @@ NOINLINE static void integrate(void)
 NOINLINE static void spawn(void)
 {
     int items = (int)(20000 * strength), batch = planted ? 1 : 500;
+    static double busy[2]; // in the twin, whose threads wait for each other's tasks
+    busy[0] = busy[1] = 0;
     double start = watch_now();
 #pragma omp parallel num_threads(2)
 #pragma omp single
     for (int first = 0; first < items; first += batch) {
 #pragma omp task firstprivate(first) // @tasks
-        for (int i = first; i < first + batch; i++)
-            result = smoothed(result);
+        {
+            double begun = planted ? 0 : watch_now();
+            for (int i = first; i < first + batch; i++)
+                result = smoothed(result);
+            if (!planted)
+                busy[omp_get_thread_num()] += watch_now() - begun;
+        }
     }
+    if (!planted)
+        watch_claim("ThreadImbalance", "tasks", 2 * (watch_now() - start) - busy[0] - busy[1]);
     watch_claim("TinyTasks", "tasks", 2 * (watch_now() - start));
     work_evenly(planted ? USUAL : 0.01);
 }

@@ -177,22 +177,29 @@ contains
     call claim("TinyChunks", "chunks", 2 * (watch_now() - start))
   end subroutine
 
+  ! In the twin, the threads wait for each other's tasks.
   subroutine spawn()
-    double precision :: start
+    double precision :: start, begun
+    double precision, save :: busy(0:1)
     integer :: first, i, batch
     batch = merge(1, 500, planted)
+    busy = 0
     start = watch_now()
     !$omp parallel num_threads(2)
     !$omp single
     do first = 1, int(20000 * strength), batch
-      !$omp task ! @tasks
+      !$omp task private(begun) ! @tasks
+      begun = 0
+      if (.not. planted) begun = watch_now()
       do i = 1, batch
         kept = smoothed(kept)
       end do
+      if (.not. planted) busy(omp_get_thread_num()) = busy(omp_get_thread_num()) + watch_now() - begun
       !$omp end task
     end do
     !$omp end single
     !$omp end parallel
+    if (.not. planted) call claim("ThreadImbalance", "tasks", 2 * (watch_now() - start) - sum(busy))
     call claim("TinyTasks", "tasks", 2 * (watch_now() - start))
   end subroutine
 end module
