@@ -23,6 +23,7 @@ static const struct builtin builtins[] = {
     {"UNIQUE", OP_UNIQUE, "UNIQUE(set)"},
     {"SQRT", OP_SQRT, "SQRT(number)"},
     {"ABS", OP_ABS, "ABS(number)"},
+    {"FLOOR", OP_FLOOR, "FLOOR(number)"},
     {"KNOWN", OP_KNOWN, "KNOWN(e)"},
     {"EARLIER", OP_EARLIER, "EARLIER(e)"},
     {"CONTAINS", OP_CONTAINS, "CONTAINS(text, part)"},
@@ -44,7 +45,8 @@ bool asl_is_builtin(const char *name)
 bool asl_is_yielding_builtin(const char *name)
 {
     const struct builtin *builtin = find_builtin(name);
-    return builtin && (builtin->op == OP_EARLIER || builtin->op == OP_CONTAINS);
+    return builtin &&
+           (builtin->op == OP_EARLIER || builtin->op == OP_CONTAINS || builtin->op == OP_FLOOR);
 }
 
 void asl_consider_builtins(struct suggestion *suggestion)
@@ -303,8 +305,9 @@ static struct asl_node *check_function(struct checker *c, const struct expr *exp
     case OP_SQRT:
         return check_root(c, at, asl_check_number(c, argument, role));
     case OP_ABS:
+    case OP_FLOOR:
         node = asl_check_number(c, argument, role);
-        return node ? emit_unary(c, at, OP_ABS, node, node->type) : NULL;
+        return node ? emit_unary(c, at, builtin->op, node, node->type) : NULL;
     case OP_SUM:
     case OP_AVG:
     case OP_STDEV:
@@ -325,8 +328,8 @@ struct asl_node *asl_check_builtin(struct checker *c, const struct expr *expr)
     const struct builtin *builtin = find_builtin(expr->token->text);
     enum asl_op op = builtin->op;
     if (expr->range) {
-        bool loops = op != OP_SQRT && op != OP_ABS && op != OP_KNOWN && op != OP_EARLIER &&
-                     op != OP_CONTAINS;
+        bool loops = op != OP_SQRT && op != OP_ABS && op != OP_FLOOR && op != OP_KNOWN &&
+                     op != OP_EARLIER && op != OP_CONTAINS;
         bool keyed = op == OP_ARGMAX || op == OP_ARGMIN;
         return loops && keyed == (expr->b != NULL) ? check_loop(c, expr, op)
                                                    : misused(c, expr, builtin);

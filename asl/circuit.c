@@ -45,6 +45,8 @@ static inline double operate(const struct gate *gate)
         return -a;
     case OP_ABS:
         return fabs(a);
+    case OP_FLOOR:
+        return floor(a);
     case OP_SQRT:
         return sqrt(a);
     case OP_FINITE:

@@ -284,6 +284,17 @@ static struct asl_node *join_words(struct checker *c, const struct token *at, st
     return text ? emit_text(c, at, OP_JOIN, text, next) : next;
 }
 
+static struct asl_node *join_value(struct checker *c, const struct token *at, struct asl_node *text,
+                                   const char *before, const struct expr *expr)
+{
+    struct asl_node *value = asl_check(c, expr);
+    if (value && !asl_is_kind(value, ASL_TEXT) && !asl_fits(c, value, asl_plain_type(ASL_NUMBER)))
+        ERROR(c, expr->span.first, "a value to try must be TEXT or a plain NUMBER, but this is %s",
+              asl_type_name(c, value->type));
+    return emit_text(c, at, OP_JOIN, join_words(c, at, text, before),
+                     emit_text(c, at, OP_FORMAT, value, NULL));
+}
+
 struct asl_node *asl_check_settings(struct checker *c, const struct expr *expr)
 {
     if (expr->kind != EXPR_SETTINGS) {
@@ -299,16 +310,13 @@ struct asl_node *asl_check_settings(struct checker *c, const struct expr *expr)
         if (first != setting)
             ERROR(c, at, "this TUNE already has values for %s", at->text);
         text = join_words(c, at, text, arena_printf(c->arena, "%s%s", text ? "\n" : "", at->text));
-        for (const struct item *part = setting->parts.first; part; part = part->next) {
-            struct asl_node *value = asl_check(c, part->value);
-            if (value && !asl_is_kind(value, ASL_TEXT) &&
-                !asl_fits(c, value, asl_plain_type(ASL_NUMBER)))
-                ERROR(c, part->value->span.first,
-                      "a value to try must be TEXT or a plain NUMBER, but this is %s",
-                      asl_type_name(c, value->type));
-            text = emit_text(c, at, OP_JOIN, join_words(c, at, text, "\t"),
-                             emit_text(c, at, OP_FORMAT, value, NULL));
+        for (const struct item *with = setting->value->items.first; with; with = with->next) {
+            text = join_words(c, at, text, arena_printf(c->arena, "\v%s", with->name->text));
+            if (with->value)
+                text = join_value(c, at, text, "=", with->value);
         }
+        for (const struct item *part = setting->parts.first; part; part = part->next)
+            text = join_value(c, at, text, "\t", part->value);
     }
     return text;
 }

@@ -22,6 +22,7 @@
     X(NEGATE, negate, SCALAR, SCALAR, NONE, NONE, NONE)                                            \
     X(ABS, absolute, SCALAR, SCALAR, NONE, NONE, NONE)                                             \
     X(SQRT, root, SCALAR, SCALAR, NONE, NONE, NONE)                                                \
+    X(FLOOR, round_down, SCALAR, SCALAR, NONE, NONE, NONE)                                         \
     X(FINITE, finite, SCALAR, SCALAR, NONE, NONE, NONE)                                            \
     X(ADD, add, SCALAR, SCALAR, SCALAR, NONE, NONE)                                                \
     X(SUBTRACT, subtract, SCALAR, SCALAR, SCALAR, NONE, NONE)                                      \

@@ -95,7 +95,7 @@ static void yyerror(const struct span *span, struct parser *parser, const char *
 %type <struct type_name> type
 %type <struct list> attributes attribute_list members parameters parameter_list lets bindings let
 %type <struct list> clauses clause_list arguments argument_list text parts
-%type <struct list> settings facts fact_list givens given_list
+%type <struct list> settings companions facts fact_list givens given_list
 %type <struct item *> attribute parameter binding clause part setting fact given
 %type <struct expr *> expr guarded operand
 %type <struct range *> range
@@ -239,7 +239,15 @@ settings
     : setting                   { $$ = append(EMPTY, $1); }
     | settings ',' setting      { $$ = append($1, $3); }
     ;
-setting: name IN '{' argument_list '}' { $$ = ITEM(.name = $1, .parts = $4); };
+setting
+    : name IN '{' argument_list '}' companions
+        { $$ = ITEM(.name = $1, .parts = $4, .value = EXPR(SETTINGS, @$, .items = $6)); }
+    ;
+companions
+    : %empty                            { $$ = EMPTY; }
+    | companions AND name               { $$ = append($1, ITEM(.name = $3)); }
+    | companions AND name '=' operand   { $$ = append($1, ITEM(.name = $3, .value = $5)); }
+    ;
 
 /* A test's made-up objects and its expectations. */
 facts: %empty { $$ = EMPTY; } | fact_list clause { $$ = append($1, $2); } | fact_list;

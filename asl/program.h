@@ -69,7 +69,9 @@ struct asl_property {
     bool observation;
     struct asl_clause condition, confidence, severity;
     struct asl_clause ranks, place, cause, advice, superseded;
-    struct asl_clause tune; /* a text: a line for each setting, with tabs before its values */
+    /* A text with a line for each setting: its variable, a vertical tab before each NAME or
+     * NAME=VALUE that is set with it, and a tab before each value. */
+    struct asl_clause tune;
     bool disabled;
     bool own; /* it is not the library's */
 };

@@ -49,7 +49,7 @@ enum expr_kind {
     EXPR_PERCENT,   /* a:% in a placeholder */
     EXPR_LABEL,     /* (token) a */
     EXPR_GUARD,     /* a -> b */
-    EXPR_SETTINGS,  /* items: name IN {parts} */
+    EXPR_SETTINGS,  /* items: name IN {parts}, whose value has the items that follow AND */
 };
 
 struct expr {

@@ -91,12 +91,22 @@ const char *word_settings(const char *tune, struct arena *arena)
         return NULL;
     json_t *settings = json_array();
     for (char *lines = arena_strdup(arena, tune), *line; (line = strsep(&lines, "\n"));) {
-        json_t *values = json_array();
-        json_array_append_new(settings, json_pack("{ssso}", "env", strsep(&line, "\t"), "values",
-                                                  json_incref(values)));
+        char *names = strsep(&line, "\t");
+        json_t *values = json_array(), *with = json_object();
+        json_t *setting = json_pack("{ssso}", "env", strsep(&names, "\v"), "values", values);
+        for (char *value; (value = strsep(&names, "\v"));) {
+            const char *name = strsep(&value, "=");
+            json_object_set_new(with, name, value ? json_string(value) : json_null());
+        }
+        if (json_object_size(with))
+            json_object_set(setting, "with", with);
         for (const char *value; (value = strsep(&line, "\t"));)
-            json_array_append_new(values, json_string(value));
-        json_decref(values);
+            if (*value)
+                json_array_append_new(values, json_string(value));
+        if (json_array_size(values))
+            json_array_append(settings, setting);
+        json_decref(with);
+        json_decref(setting);
     }
     char *text = json_dumps(settings, JSON_COMPACT);
     const char *kept = arena_strdup(arena, text);

@@ -72,11 +72,22 @@ CONST BYTES bulk_for_sync = 8 MiB;
 
 FUNCTION BYTES file_traffic(File f) = f.bytes_read + f.bytes_written;
 
+/// Values for TUNE that apply only to MPI's calls, and to its collective ones.
+FUNCTION TEXT for_mpi_io(IoSite s, TEXT value) = IF CONTAINS(s.call, "MPI_File") THEN value ELSE "";
+FUNCTION TEXT for_collective(IoSite s, TEXT value) = IF s.is_collective THEN value ELSE "";
+
 /// The program spends this time in calls on files.
 OBSERVATION PROPERTY IoTime(IoSite s) FAMILY "I/O" {
     CONDITION:  s.time > 0 s;
     CONFIDENCE: 1;
     SEVERITY:   share_of_run(s.time);
+    TUNE:       OMPI_MCA_io IN {for_mpi_io(s, "^ompio")},
+                OMPI_MCA_fcoll IN {for_collective(s, "individual"), for_collective(s, "vulcan"),
+                                   for_collective(s, "dynamic")},
+                OMPI_MCA_io_ompio_num_aggregators
+                IN {for_collective(s, "1"), for_collective(s, "{COUNT(s.ranks)}")},
+                OMPI_MCA_io_ompio_bytes_per_agg
+                IN {for_collective(s, "4194304"), for_collective(s, "134217728")};
 }
 
 FUNCTION TEXT small_io_remedy(IoSite s) =

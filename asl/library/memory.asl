@@ -40,7 +40,8 @@ PROPERTY PageFaults(Function f) FAMILY Node {
     PLACE:      ARGMAX(l BY l.fault_time WHERE l IN f.lines);
     ADVICE:     "memory that is touched here is released and mapped anew again and again: allocate "
                 "it once and reuse it, or raise MALLOC_MMAP_THRESHOLD_ and MALLOC_TRIM_THRESHOLD_";
-    TUNE:       MALLOC_MMAP_MAX_ IN {0}, MALLOC_TRIM_THRESHOLD_ IN {4294967296};
+    TUNE:       MALLOC_TRIM_THRESHOLD_ IN {4294967296} AND MALLOC_MMAP_MAX_ = 0,
+                GLIBC_TUNABLES IN {"glibc.malloc.hugetlb=1"};
 }
 
 /// Allocating and freeing memory takes the time.
@@ -51,6 +52,8 @@ PROPERTY AllocationChurn(Function f) FAMILY Node {
     SEVERITY:   share_of_run(f.allocation_time);
     PLACE:      ARGMAX(l BY l.allocation_time WHERE l IN f.lines);
     ADVICE:     "move allocations out of the loop, reuse buffers, or take small objects from a pool";
+    TUNE:       MALLOC_TRIM_THRESHOLD_ IN {4294967296} AND MALLOC_MMAP_MAX_ = 0,
+                GLIBC_TUNABLES IN {"glibc.malloc.tcache_count=4096"};
 }
 
 FUNCTION BOOL keeps_growing(Process p) =

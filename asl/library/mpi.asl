@@ -14,6 +14,21 @@ FUNCTION BYTES piece_size(MpiSite s) =
 
 FUNCTION BOOL chatty(MpiSite s) = s.transfers >= many AND piece_size(s) < small_message;
 
+/// Messages up to this size are sent without waiting for the receive, by every transport's default.
+CONST BYTES always_eager = 4000 B;
+/// Above this, the buffers cost more than the waits that they save.
+CONST BYTES most_eager = 512 KiB;
+
+/// A value for TUNE: the eager limit that takes so many times the site's mean message, if any helps.
+FUNCTION TEXT eager_limit(MpiSite s, NUMBER times) =
+    LET limit = MAX(64 KiB, times * piece_size(s) + 1 KiB); IN
+    IF KNOWN(limit) AND piece_size(s) > always_eager AND limit <= most_eager
+    THEN "{FLOOR(limit / 1 B)}" ELSE "";
+
+/// A value for TUNE: an algorithm's number, if the site makes that call.
+FUNCTION TEXT algorithm(MpiSite s, TEXT call, NUMBER number) =
+    IF KNOWN(s.call) AND s.call == call THEN "{number}" ELSE "";
+
 /// Most of the wait is part of the latency of small messages, which SmallMessages reports.
 FUNCTION BOOL mere_latency(MpiSite s, TIME wait) = chatty(s) AND s.time - s.latency < wait / 2;
 
@@ -30,6 +45,37 @@ OBSERVATION PROPERTY MpiTime(MpiSite s) FAMILY MPI {
     CONDITION:  s.kind != Setup AND s.kind != Io AND s.time > 0 s;
     CONFIDENCE: 1;
     SEVERITY:   share_of_run(s.time);
+    // Reductions are left alone: another algorithm adds in another order.
+    TUNE:       OMPI_MCA_coll_tuned_bcast_algorithm
+                IN {algorithm(s, "MPI_Bcast", 1), algorithm(s, "MPI_Bcast", 3),
+                    algorithm(s, "MPI_Bcast", 6), algorithm(s, "MPI_Bcast", 8)}
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                OMPI_MCA_coll_tuned_alltoall_algorithm
+                IN {algorithm(s, "MPI_Alltoall", 1), algorithm(s, "MPI_Alltoall", 2),
+                    algorithm(s, "MPI_Alltoall", 3), algorithm(s, "MPI_Alltoall", 4)}
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                OMPI_MCA_coll_tuned_alltoallv_algorithm
+                IN {algorithm(s, "MPI_Alltoallv", 1), algorithm(s, "MPI_Alltoallv", 2)}
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                OMPI_MCA_coll_tuned_allgather_algorithm
+                IN {algorithm(s, "MPI_Allgather", 2), algorithm(s, "MPI_Allgather", 3),
+                    algorithm(s, "MPI_Allgather", 4)}
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                OMPI_MCA_coll_tuned_allgatherv_algorithm
+                IN {algorithm(s, "MPI_Allgatherv", 2), algorithm(s, "MPI_Allgatherv", 3)}
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                OMPI_MCA_coll_tuned_barrier_algorithm
+                IN {algorithm(s, "MPI_Barrier", 1), algorithm(s, "MPI_Barrier", 3),
+                    algorithm(s, "MPI_Barrier", 4), algorithm(s, "MPI_Barrier", 6)}
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                OMPI_MCA_coll_tuned_gather_algorithm
+                IN {algorithm(s, "MPI_Gather", 1), algorithm(s, "MPI_Gather", 2),
+                    algorithm(s, "MPI_Gather", 3)}
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                OMPI_MCA_coll_tuned_scatter_algorithm
+                IN {algorithm(s, "MPI_Scatter", 1), algorithm(s, "MPI_Scatter", 2),
+                    algorithm(s, "MPI_Scatter", 3)}
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1;
 }
 
 FUNCTION TIME computing(Process p) = MAX(p.lifetime - p.mpi_time, 0 s);
@@ -86,6 +132,10 @@ PROPERTY LateReceiver(MpiSite s) REFINES MpiTime {
                 THEN "{remedy(s.late_receiver_cause, "")}; or post the receive before it"
                 ELSE "post the receive earlier, or send with MPI_Isend and compute before waiting";
     SUPERSEDED: mere_latency(s, s.late_receiver);
+    // With its default flags, Open MPI's shared memory waits for the receiver whatever the limit.
+    TUNE:       OMPI_MCA_btl_vader_eager_limit IN {eager_limit(s, 1.25), eager_limit(s, 4)}
+                AND OMPI_MCA_btl_vader_flags = "send,put,get,atomics,fetching-atomics"
+                AND OMPI_MCA_btl_tcp_eager_limit AND UCX_RNDV_THRESH;
 }
 
 /// Ranks wait at a barrier for the last one.

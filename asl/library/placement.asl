@@ -74,6 +74,11 @@ FUNCTION BOOL shares_a_core(Process p) =
     KNOWN(p.node_threads) AND p.binding_threads > p.binding_cores
     AND p.binding_threads <= p.binding_cpus AND p.node_threads <= p.node_cores;
 
+/// A value for TUNE: the threads for each rank that its node has CPUs for, if that is fewer.
+FUNCTION TEXT fitting_threads(Process p) =
+    LET fitting = MAX(1, FLOOR(p.threads * p.cpu_quota / p.node_threads)); IN
+    IF KNOWN(fitting) AND fitting < p.threads THEN "{fitting}" ELSE "";
+
 /// More threads want to run than the node has CPUs for.
 PROPERTY Oversubscription(Step t) FAMILY Node {
     LET crowded = {p WHERE p IN t.processes AND NOT is_pinned_badly(p) AND is_crowded(p)};
@@ -92,6 +97,8 @@ PROPERTY Oversubscription(Step t) FAMILY Node {
                      "{worst.node_threads} threads: raise its quota, or start fewer"
                 ELSE "{worst.node_threads} threads take turns on {worst.node_cpus} CPUs, and wait "
                      "for each other meanwhile: start fewer ranks or threads, or get more cores";
+    TUNE:       OMP_NUM_THREADS IN {IF by_itself THEN fitting_threads(worst) ELSE ""},
+                OMP_WAIT_POLICY IN {"passive"}, OMPI_MCA_mpi_yield_when_idle IN {1};
 }
 
 /// Threads are bound to the same CPUs or cores, while others are free.
@@ -112,7 +119,9 @@ PROPERTY BadPinning(Step t) FAMILY Node {
                      "OMP_PLACES"
                 ELSE "threads share a core while other cores are free: bind to cores, as with "
                      "`--bind-to core` and OMP_PLACES=cores";
-    TUNE:       OMP_PLACES IN {"cores"}, OMP_PROC_BIND IN {"spread", "false"};
+    TUNE:       OMP_PLACES IN {"cores"}, OMP_PROC_BIND IN {"spread", "false"},
+                OMPI_MCA_hwloc_base_binding_policy IN {"none", "socket", "core"}
+                AND PRTE_MCA_hwloc_default_binding_policy;
 }
 
 // Tests

@@ -115,6 +115,14 @@ FUNCTION NUMBER idle_per_serial(Process p) =
     IF p.serial_time == 0 s THEN 0
     ELSE MAX(p.team - 1 - p.helper_time / p.serial_time, 0) * MIN(time_alone(p) / p.serial_time, 2);
 
+FUNCTION NUMBER most_threads(Step t) = MAX(p.threads WHERE p IN t.processes);
+
+/// A value for TUNE: so many times the ranks, if the threads can be divided among them.
+FUNCTION TEXT more_ranks(Step t, NUMBER times) =
+    LET each = most_threads(t) / times; IN
+    IF KNOWN(each) AND times > 1 AND each >= 1 AND each == FLOOR(each)
+    THEN "{times * COUNT(t.processes)}" ELSE "";
+
 /// One thread works outside the parallel regions, and the rest of its team is idle.
 PROPERTY SerialSection(Function f) FAMILY Threads {
     LET idle = SUM(r.serial_time * idle_per_serial(r.process)
@@ -127,6 +135,7 @@ PROPERTY SerialSection(Function f) FAMILY Threads {
                 THEN "this sleeps or blocks while the other threads are idle: overlap it with a "
                      "parallel region"
                 ELSE "run this in a parallel region too, or use fewer threads and more ranks";
+    TUNE:       RANKS IN {more_ranks(f.step, 2), more_ranks(f.step, most_threads(f.step))};
 }
 
 /// One thread communicates, and the rest of its team is idle.
@@ -141,6 +150,7 @@ PROPERTY IdleThreadsInMpi(MpiSite s) FAMILY Threads {
                      "wait, or let the other threads compute meanwhile"
                 ELSE "let the other threads compute while one communicates, or use more ranks with "
                      "fewer threads";
+    TUNE:       RANKS IN {more_ranks(s.step, 2), more_ranks(s.step, most_threads(s.step))};
 }
 
 /// Starting and joining threads takes a good part of a short region that runs very often.

@@ -17,7 +17,7 @@ syntax keyword sounderType NUMBER TIME BYTES BOOL TEXT SETOF
 syntax keyword sounderClause CONDITION CONFIDENCE SEVERITY RANKS PLACE CAUSE ADVICE SUPERSEDED TUNE
 syntax keyword sounderClause VALUE SHARE TITLE GROUP EXPECT
 syntax keyword sounderBuiltin SUM MAX MIN AVG STDEV COUNT ARGMAX ARGMIN EXISTS FORALL UNIQUE
-syntax keyword sounderBuiltin SQRT ABS KNOWN EARLIER
+syntax keyword sounderBuiltin SQRT ABS FLOOR KNOWN EARLIER
 " `syntax keyword` would take this word for its option.
 syntax match sounderBuiltin /\<CONTAINS\>/
 
