@@ -53,7 +53,7 @@ $(call layers,asl): $(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/as
 $(call layers,wire): $(call objects,agents/wire)
 $(call layers,agents): $(call objects,agents/node agents/match agents/import)
 $(call layers,db): $(call objects,db)
-$(call layers,engine): $(call objects,engine strategies)
+$(call layers,engine): $(call objects,engine strategies strategies/tuning)
 $(call layers,report): $(call objects,report)
 $(call layers,cli): $(call objects,cli)
 

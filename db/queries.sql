@@ -289,3 +289,36 @@ WHERE id < ?1 AND state = 'complete' AND id IN (SELECT run FROM archives)
   AND NOT EXISTS (SELECT 1 FROM arguments WHERE run IN (r.id, ?1)
                   GROUP BY position, word HAVING count(*) = 1)
 ORDER BY id DESC LIMIT 1;
+
+-- Tunings
+
+-- name: put_tuning
+INSERT INTO tunings VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?,
+                            ?, ?, ?, ?)
+ON CONFLICT (id) DO UPDATE
+SET (host, pid, started, method, run, state, seconds, improved, candidate, pairs, ratio, low, high,
+     reason, recipe) = (?5, ?6, ?7, ?10, nullif(?11, 0), ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19,
+                        ?20, ?21);
+
+-- name: put_tuning_parameter
+REPLACE INTO tuning_parameters VALUES (?, ?, ?, nullif(?, 0), ?, ?);
+
+-- name: put_tuning_value
+REPLACE INTO tuning_values VALUES (?, ?, ?, ?, ?, ?);
+
+-- name: put_trial
+REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?);
+
+-- name: get_tuning
+SELECT * FROM tunings WHERE ?1 IN (0, id) AND ?2 IN (0, identity) ORDER BY id DESC LIMIT 1;
+
+-- name: get_tuning_parameters
+SELECT name, finding, property, mattered FROM tuning_parameters WHERE tuning = ? ORDER BY position;
+
+-- name: get_tuning_values
+SELECT parameter, value, companions, relative FROM tuning_values WHERE tuning = ?
+ORDER BY parameter, position;
+
+-- name: get_trials
+SELECT purpose, status, setting, seconds, value, digest, note FROM trials WHERE tuning = ?
+ORDER BY id;

@@ -71,19 +71,26 @@ static char *remote_assignments(const char *folder, const char *preload)
  * forwards everything by itself. Open MPI's own means are closed to us: it aborts a job that mixes
  * mca_base_env_list with -x, even a tune file's, and a script hides which of them the user
  * takes. */
-static void forward_through_open_mpi(const char *folder, const char *preload)
+size_t launch_agents(const char *assignments, char *variables[LAUNCH_AGENTS])
 {
     static const struct {
         const char *launcher, *agent, *daemon;
     } versions[] = {{"OMPI_MCA_plm", "OMPI_MCA_orte_launch_agent", "orted"},
                     {"PRTE_MCA_plm", "PRTE_MCA_prte_launch_agent", "prted"}};
-    char *assignments = remote_assignments(folder, preload);
-    for (size_t i = 0; assignments && i < COUNT_OF(versions); i++)
+    size_t count = 0;
+    for (size_t i = 0; i < COUNT_OF(versions); i++)
         if (!getenv("SLURM_JOB_ID") || has_value(versions[i].launcher, "rsh") ||
             has_value(versions[i].launcher, "ssh"))
-            set_and_free(versions[i].agent,
-                         xprintf("env %s %s", assignments,
-                                 users_launch_agent(versions[i].agent, versions[i].daemon)));
+            variables[count++] = xprintf("%s=env %s %s", versions[i].agent, assignments,
+                                 users_launch_agent(versions[i].agent, versions[i].daemon));
+    return count;
+}
+
+static void forward_through_open_mpi(const char *folder, const char *preload)
+{
+    char *assignments = remote_assignments(folder, preload), *variables[LAUNCH_AGENTS];
+    for (size_t i = 0, count = assignments ? launch_agents(assignments, variables) : 0; i < count; i++)
+        putenv(variables[i]);
     free(assignments);
 }
 

@@ -1,5 +1,6 @@
 #include "report/words.h"
 
+#include "base/shell.h"
 #include "base/units.h"
 #include "report/names.h"
 
@@ -243,33 +244,9 @@ const char *words_gain(struct words *words, double severity)
     return page_tied(&words->arena, words_format(words, "up to %.*fx faster", decimals, gain));
 }
 
-static void write_quoted(FILE *out, const char *word)
-{
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-                                "0123456789%+,-./:=@_";
-    if (*word && !word[strspn(word, plain)]) {
-        fputs(word, out);
-        return;
-    }
-    fputc('\'', out);
-    for (; *word; word++)
-        *word == '\'' ? fputs("'\\''", out) : fputc(*word, out);
-    fputc('\'', out);
-}
-
 const char *words_command(struct words *words, const char *const *command)
 {
-    char *text = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&text, &size);
-    if (!out)
-        return "";
-    for (size_t i = 0; command[i]; i++) {
-        fputs(i ? " " : "", out);
-        write_quoted(out, command[i]);
-    }
-    fclose(out);
-    return keep(words, text);
+    return shell_command(&words->arena, command);
 }
 
 void words_write_hints(struct words *words, struct page *page, bool commands)
