@@ -26,8 +26,8 @@ struct transcript_pattern *transcript_compile(const char *expression, struct err
 {
     int reason;
     PCRE2_SIZE offset;
-    pcre2_code *code = pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED,
-                                     PCRE2_MULTILINE, &reason, &offset, NULL);
+    pcre2_code *code = pcre2_compile((PCRE2_SPTR)expression, PCRE2_ZERO_TERMINATED, PCRE2_MULTILINE,
+                                     &reason, &offset, NULL);
     if (!code) {
         PCRE2_UCHAR message[256];
         pcre2_get_error_message(reason, message, sizeof message);
@@ -69,8 +69,8 @@ static double last_match(const struct transcript_pattern *pattern, const char *t
     pcre2_match_data *match = pcre2_match_data_create_from_pattern(pattern->code, NULL);
     const PCRE2_SIZE *at = pcre2_get_ovector_pointer(match);
     double figure = NAN;
-    for (size_t from = 0;
-         from < size && pcre2_match(pattern->code, (PCRE2_SPTR)text, size, from, 0, match, NULL) > 0;
+    for (size_t from = 0; from < size && pcre2_match(pattern->code, (PCRE2_SPTR)text, size, from, 0,
+                                                     match, NULL) > 0;
          from = at[1] > from ? at[1] : from + 1) {
         if (!pattern->groups)
             figure = first_number(text + at[0], size - at[0]);

@@ -16,7 +16,8 @@ EMBED(db_migration_4, "db/migrations/004-tunings.sql");
 EMBED(db_views, "db/views.sql");
 
 /* Format N is the result of the first N. */
-static const char *const migrations[] = {db_migration_1, db_migration_2, db_migration_3, db_migration_4};
+static const char *const migrations[] = {db_migration_1, db_migration_2, db_migration_3,
+                                         db_migration_4};
 
 enum {
     APPLICATION_ID = 0x536e6472, /* "Sndr" */

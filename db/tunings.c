@@ -86,22 +86,27 @@ static struct setting checked(struct db *db, const struct db_tuning *tuning, str
 static void read_parts(struct db *db, struct db_tuning *tuning)
 {
     struct arena *arena = &tuning->arena;
-    DB_EACH (row, db, "get_tuning_parameters", INTEGER(tuning->id))
-        VEC_PUSH(tuning->parameters, (struct db_parameter){.name = db_text(row, 0, arena),
-                                                           .finding = sqlite3_column_int64(row, 1),
-                                                           .property = db_text(row, 2, arena),
-                                                           .mattered = sqlite3_column_int(row, 3)});
-    DB_EACH (row, db, "get_tuning_values", INTEGER(tuning->id)) {
+    DB_EACH(row, db, "get_tuning_parameters", INTEGER(tuning->id))
+    VEC_PUSH(tuning->parameters, (struct db_parameter){.name = db_text(row, 0, arena),
+                                                       .finding = sqlite3_column_int64(row, 1),
+                                                       .property = db_text(row, 2, arena),
+                                                       .mattered = sqlite3_column_int(row, 3)});
+    DB_EACH(row, db, "get_tuning_values", INTEGER(tuning->id))
+    {
         size_t parameter = (size_t)sqlite3_column_int(row, 0);
         if (parameter < tuning->parameters.count)
             VEC_PUSH(tuning->parameters.items[parameter].values,
-                     (struct db_choice){db_text(row, 1, arena), db_text(row, 2, arena), db_real(row, 3)});
+                     (struct db_choice){db_text(row, 1, arena), db_text(row, 2, arena),
+                                        db_real(row, 3)});
     }
-    DB_EACH (row, db, "get_trials", INTEGER(tuning->id)) {
+    DB_EACH(row, db, "get_trials", INTEGER(tuning->id))
+    {
         struct db_trial trial = {index_of(row, 0, trial_purposes, COUNT_OF(trial_purposes)),
                                  index_of(row, 1, trial_statuses, COUNT_OF(trial_statuses)),
                                  checked(db, tuning, db_numbers(row, 2, arena)),
-                                 db_real(row, 3), db_real(row, 4), sqlite3_column_int64(row, 5),
+                                 db_real(row, 3),
+                                 db_real(row, 4),
+                                 sqlite3_column_int64(row, 5),
                                  db_text(row, 6, arena)};
         VEC_PUSH(tuning->trials, trial);
     }
@@ -117,7 +122,8 @@ int db_read_tuning(struct db *db, int64_t id, int64_t identity, struct db_tuning
     struct db_numbers candidate = {0};
     *t = (struct db_tuning){0};
     db_start(db, DB_READ, DB_PATIENCE);
-    DB_EACH (row, db, "get_tuning", INTEGER(id), INTEGER(identity)) {
+    DB_EACH(row, db, "get_tuning", INTEGER(id), INTEGER(identity))
+    {
         int column = 0;
         t->id = sqlite3_column_int64(row, column++);
         t->identity = sqlite3_column_int64(row, column++);

@@ -82,14 +82,15 @@ size_t launch_agents(const char *assignments, char *variables[LAUNCH_AGENTS])
         if (!getenv("SLURM_JOB_ID") || has_value(versions[i].launcher, "rsh") ||
             has_value(versions[i].launcher, "ssh"))
             variables[count++] = xprintf("%s=env %s %s", versions[i].agent, assignments,
-                                 users_launch_agent(versions[i].agent, versions[i].daemon));
+                                         users_launch_agent(versions[i].agent, versions[i].daemon));
     return count;
 }
 
 static void forward_through_open_mpi(const char *folder, const char *preload)
 {
     char *assignments = remote_assignments(folder, preload), *variables[LAUNCH_AGENTS];
-    for (size_t i = 0, count = assignments ? launch_agents(assignments, variables) : 0; i < count; i++)
+    for (size_t i = 0, count = assignments ? launch_agents(assignments, variables) : 0; i < count;
+         i++)
         putenv(variables[i]);
     free(assignments);
 }

@@ -18,7 +18,8 @@ struct constraint {
 
 static bool is_keyword(const char *word, size_t length)
 {
-    static const char *const keywords[] = {"and", "or", "not", "if", "then", "else", "true", "false"};
+    static const char *const keywords[] = {"and",  "or",   "not",  "if",
+                                           "then", "else", "true", "false"};
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
         if (strncasecmp(word, keywords[i], length) == 0 && !keywords[i][length])
             return true;
@@ -55,7 +56,8 @@ static int translate(const struct space *space, const char *text, char **out, st
         bool called = text[length + strspn(text + length, " ")] == '(';
         if (parameter >= 0 && !called) {
             xappend(out, "s.p%d", parameter);
-        } else if (length && !called && !isdigit((unsigned char)*text) && !is_keyword(text, length)) {
+        } else if (length && !called && !isdigit((unsigned char)*text) &&
+                   !is_keyword(text, length)) {
             return fail_on_name(space, text, length, error);
         } else if (length) {
             xappend(out, "%.*s", (int)length, text);
@@ -82,16 +84,19 @@ static struct asl_program *compile(const struct space *space, const char *query,
                                    struct error *error)
 {
     char *model = xstrdup("FUNCTION NUMBER mod(NUMBER a, NUMBER b) = a - b * FLOOR(a / b);\n"
-                          "CLASS Setting {"), *messages = NULL;
+                          "CLASS Setting {"),
+         *messages = NULL;
     for (size_t i = 0; i < space->parameters.count; i++)
-        xappend(&model, " %s p%zu BY space;", space->parameters.items[i].ordered ? "NUMBER" : "TEXT", i);
+        xappend(&model, " %s p%zu BY space;",
+                space->parameters.items[i].ordered ? "NUMBER" : "TEXT", i);
     xappend(&model, " }");
-    struct asl_program *program = asl_build(
-        &(struct asl_request){.bare = true,
-                              .sources = &(struct asl_source){"space", model, strlen(model), ASL_USER},
-                              .source_count = 1,
-                              .query = {"constraint", query, strlen(query), ASL_USER}},
-        &messages, NULL);
+    struct asl_program *program =
+        asl_build(&(struct asl_request){.bare = true,
+                                        .sources = &(struct asl_source){"space", model,
+                                                                        strlen(model), ASL_USER},
+                                        .source_count = 1,
+                                        .query = {"constraint", query, strlen(query), ASL_USER}},
+                  &messages, NULL);
     if (!program) {
         const char *reason = strchrnul(messages, ' ');
         reason += strspn(reason, " ");
@@ -120,7 +125,9 @@ struct constraint *constraint_compile(const struct space *space, const char *tex
         return NULL;
     }
     struct constraint *constraint = xcalloc(1, sizeof *constraint);
-    *constraint = (struct constraint){.program = program, .text = xstrdup(text),
+    *constraint = (struct constraint){
+        .program = program,
+        .text = xstrdup(text),
         .first_attribute = asl_find_attribute(program, program->query.subject, "p0")};
     return constraint;
 }
@@ -160,5 +167,6 @@ bool constraint_holds(struct constraint *constraint, const struct space *space,
                             .context = &(struct reading){constraint, space},
                             .scratch = &constraint->scratch};
     arena_reset(&constraint->scratch);
-    return asl_true(asl_eval(constraint->program, &constraint->program->query.value, setting, &host));
+    return asl_true(
+        asl_eval(constraint->program, &constraint->program->query.value, setting, &host));
 }

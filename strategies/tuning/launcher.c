@@ -81,7 +81,8 @@ static struct count find_count(const char *const *words, size_t from, const char
 static struct count find_ranks(const char *const *words, struct launcher launcher)
 {
     static const char *const options[] = {"-np", "--np", "-n", "--n", "--ntasks", NULL};
-    return launcher.kind == UNSEEN ? (struct count){0} : find_count(words, launcher.at + 1, options);
+    return launcher.kind == UNSEEN ? (struct count){0}
+                                   : find_count(words, launcher.at + 1, options);
 }
 
 /* Another number of ranks would not fit a command that counts them in a second way. */
@@ -106,7 +107,8 @@ bool launcher_heeds(const char *const *command, const char *variable)
 static void set_count(const char **words, struct count count, long number, struct arena *arena)
 {
     if (count.number)
-        words[count.word] = arena_printf(arena, "%.*s%ld", (int)count.offset, words[count.word], number);
+        words[count.word] =
+            arena_printf(arena, "%.*s%ld", (int)count.offset, words[count.word], number);
 }
 
 /* A later value replaces an earlier one. */
@@ -135,8 +137,8 @@ static void set_ranks(struct invocation *invocation, struct launcher launcher,
     for (size_t i = launcher.at + 1; words[i]; i++) {
         const char *width = is_option(words[i - 1], "map-by") ? strcasestr(words[i], "pe=") : NULL;
         if (width)
-            words[i] = arena_printf(arena, "%.*s%ld%s", (int)(width + 3 - words[i]), words[i], threads,
-                                    strchrnul(width, ':'));
+            words[i] = arena_printf(arena, "%.*s%ld%s", (int)(width + 3 - words[i]), words[i],
+                                    threads, strchrnul(width, ':'));
     }
     assign(&invocation->variables, arena_printf(arena, THREADS "=%ld", threads));
 }
@@ -147,14 +149,16 @@ static void collect_variables(struct invocation *invocation, struct launcher lau
 {
     int ranks = space->suggested ? space_find(space, RANKS_PARAMETER, strlen(RANKS_PARAMETER)) : -1;
     if (ranks >= 0 && space_chosen(space, setting, (size_t)ranks)->number >= 1)
-        set_ranks(invocation, launcher, space, lround(space_chosen(space, setting, (size_t)ranks)->number), arena);
+        set_ranks(invocation, launcher, space,
+                  lround(space_chosen(space, setting, (size_t)ranks)->number), arena);
     for (size_t i = 0; i < space->parameters.count; i++) {
         const struct parameter *parameter = &space->parameters.items[i];
         const struct value *value = space_chosen(space, setting, i);
         if (!parameter->variable || !value->text || (int)i == ranks)
             continue;
         assign(&invocation->variables, arena_printf(arena, "%s=%s", parameter->name, value->text));
-        for (char *rest = arena_strdup(arena, value->companions), *line; (line = strsep(&rest, "\n"));)
+        for (char *rest = arena_strdup(arena, value->companions), *line;
+             (line = strsep(&rest, "\n"));)
             if (*line)
                 assign(&invocation->variables, line);
     }
@@ -182,7 +186,8 @@ static bool is_exported(const char *const *words, const char *name)
 {
     size_t length = strlen(name);
     for (size_t i = 1; words[i]; i++)
-        if (!strcmp(words[i - 1], "-x") && !strncmp(words[i], name, length) && strchr("=", words[i][length]))
+        if (!strcmp(words[i - 1], "-x") && !strncmp(words[i], name, length) &&
+            strchr("=", words[i][length]))
             return true;
     return false;
 }
@@ -213,7 +218,8 @@ static void export_by_daemon(struct invocation *invocation, struct arena *arena)
     VEC_EACH (variable, invocation->variables)
         if (!starts_with(*variable, "OMPI_") && !strpbrk(*variable, "\n!\"$'\\`"))
             xappend(&assignments, "%s%s", assignments ? " " : "", shell_word(arena, *variable));
-    for (size_t i = 0, count = assignments ? launch_agents(assignments, agents) : 0; i < count; i++) {
+    for (size_t i = 0, count = assignments ? launch_agents(assignments, agents) : 0; i < count;
+         i++) {
         VEC_PUSH(invocation->variables, arena_strdup(arena, agents[i]));
         free(agents[i]);
     }

@@ -10,7 +10,8 @@
 size_t placeholder_name_length(const char *text)
 {
     size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_' || (length && text[length] == '-'))
+    while (isalnum((unsigned char)text[length]) || text[length] == '_' ||
+           (length && text[length] == '-'))
         length++;
     return length;
 }
@@ -51,7 +52,8 @@ int placeholders_check(const struct space *space, const char *text, struct error
         VEC_EACH (parameter, space->parameters)
             asl_consider(&suggestion, parameter->name);
         if (suggestion.best)
-            result = error_set(error, "{%s} is no parameter; did you mean {%s}?", name, suggestion.best);
+            result =
+                error_set(error, "{%s} is no parameter; did you mean {%s}?", name, suggestion.best);
         free(name);
     }
     return result;
@@ -60,7 +62,9 @@ int placeholders_check(const struct space *space, const char *text, struct error
 /* Follows a script's quoting. A value that is not plain goes through a variable, so that even a
  * misjudged context cannot make code of it. */
 struct scanner {
-    VEC(char) contexts;  /* the open ones: ' " ( ` #, or < and [ for a here-document that is and is not expanded */
+    VEC(char)
+    contexts; /* the open ones: ' " ( ` #, or < and [ for a here-document that is and is not
+                 expanded */
     const char *closing; /* the line that ends the here-document; set from its << on */
     bool literal;        /* that word was quoted */
     char *definitions;
@@ -89,7 +93,8 @@ static bool closes_here_document(const struct scanner *scanner, const char *line
 {
     line += strspn(line, "\t");
     size_t length = strcspn(line, "\n");
-    return scanner->closing && !strncmp(line, scanner->closing, length) && !scanner->closing[length];
+    return scanner->closing && !strncmp(line, scanner->closing, length) &&
+           !scanner->closing[length];
 }
 
 /* Returns how many characters it has passed. */
@@ -113,7 +118,8 @@ static size_t scan(struct scanner *scanner, const char *text, const char *at)
         return at[1] ? 2 : 1;
     } else if ((c == context && (c == '"' || c == '`')) || (c == ')' && context == '(')) {
         scanner->contexts.count--;
-    } else if (c == '`' || (c == '(' && at > text && at[-1] == '$') || (code && strchr("'\"(", c)) ||
+    } else if (c == '`' || (c == '(' && at > text && at[-1] == '$') ||
+               (code && strchr("'\"(", c)) ||
                (code && c == '#' && (at == text || isspace((unsigned char)at[-1])))) {
         VEC_PUSH(scanner->contexts, c);
     } else if (code && c == '<' && at[1] == '<') {
@@ -132,8 +138,11 @@ static void write_word(FILE *out, struct scanner *scanner, const char *word)
     }
     int variable = ++scanner->variables;
     xappend(&scanner->definitions, "sounder_%d=%s; ", variable, shell_word(scanner->arena, word));
-    fprintf(out, context == '\'' ? "'\"${sounder_%d}\"'"
-                 : context == '"' || context == '<' ? "${sounder_%d}" : "\"${sounder_%d}\"", variable);
+    fprintf(out,
+            context == '\''                    ? "'\"${sounder_%d}\"'"
+            : context == '"' || context == '<' ? "${sounder_%d}"
+                                               : "\"${sounder_%d}\"",
+            variable);
 }
 
 /* Without a scanner, the text is one word that no shell reads. */
@@ -152,7 +161,8 @@ static const char *substitute(const struct space *space, const struct setting *s
             continue;
         }
         const struct value *value = space_chosen(space, setting, (size_t)parameter);
-        const char *const *words = value->words ? value->words : (const char *const[]){value->text, NULL};
+        const char *const *words =
+            value->words ? value->words : (const char *const[]){value->text, NULL};
         for (size_t i = 0; words[i]; i++) {
             fputs(i ? " " : "", out);
             scanner ? write_word(out, scanner, words[i]) : (void)fputs(words[i], out);
@@ -160,7 +170,8 @@ static const char *substitute(const struct space *space, const struct setting *s
         at += name_at(text, at) + 2;
     }
     fclose(out);
-    const char *result = arena_printf(arena, "%s%s", scanner && scanner->definitions ? scanner->definitions : "", buffer);
+    const char *result = arena_printf(
+        arena, "%s%s", scanner && scanner->definitions ? scanner->definitions : "", buffer);
     free(buffer);
     return result;
 }

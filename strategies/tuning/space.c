@@ -62,7 +62,8 @@ double space_size(const struct space *space)
 
 uint64_t space_digest(const struct space *space)
 {
-    uint64_t key = hash_text(hash_text(hash_text(0, space->build), space->prepare), space->validate);
+    uint64_t key =
+        hash_text(hash_text(hash_text(0, space->build), space->prepare), space->validate);
     VEC_EACH (parameter, space->parameters) {
         key = hash_add(hash_text(key, parameter->name), parameter->variable);
         VEC_EACH (value, parameter->values)

@@ -13,8 +13,8 @@
 #include <string.h>
 
 enum top_key { PARAMETERS, CONSTRAINTS, BUILD, PREPARE, VALIDATE, REUSE_BUILDS };
-static const char *const top_keys[] = {"parameters", "constraints", "build", "prepare", "validate",
-                                       "reuse_builds"};
+static const char *const top_keys[] = {"parameters", "constraints", "build",
+                                       "prepare",    "validate",    "reuse_builds"};
 
 enum parameter_key { NAME, ENV, VALUES, RANGE, STEP, FACTOR, BASELINE, IN_BUILD };
 static const char *const parameter_keys[] = {"name", "env",    "values",   "range",
@@ -67,7 +67,8 @@ static int read_text(struct yaml *yaml, struct marked *text)
 {
     struct reading *reading = yaml->context;
     if (yaml->event.type == YAML_MAPPING_START_EVENT)
-        return yaml_fail(yaml, "expected a text; put quotes around one that starts with { or has ': '");
+        return yaml_fail(yaml,
+                         "expected a text; put quotes around one that starts with { or has ': '");
     const char *scalar = yaml_scalar(yaml);
     if (!scalar)
         return -1;
@@ -93,7 +94,8 @@ static int read_truth(struct yaml *yaml, bool *truth)
         return -1;
     *truth = !strcasecmp(text, "true") || !strcasecmp(text, "yes");
     return *truth || !strcasecmp(text, "false") || !strcasecmp(text, "no")
-               ? 0 : yaml_fail(yaml, "expected true or false, not '%s'", text);
+               ? 0
+               : yaml_fail(yaml, "expected true or false, not '%s'", text);
 }
 
 static int read_list(struct yaml *yaml, const char *example, yaml_handler *item)
@@ -214,9 +216,13 @@ static int expand_range(struct yaml *yaml, yaml_mark_t start)
     bool geometric = reading->seen & BIT(FACTOR), stepped = reading->seen & BIT(STEP);
     size_t count = reading->range.count;
     if (count < 2 || count > 3 || (count == 3) + geometric + stepped > 1)
-        return yaml_fail_at(yaml, start, "a range is [first, last], with either a step or a factor");
+        return yaml_fail_at(yaml, start,
+                            "a range is [first, last], with either a step or a factor");
     double first = reading->range.items[0], last = reading->range.items[1];
-    double step = count == 3 ? reading->range.items[2] : stepped ? reading->step : last < first ? -1 : 1;
+    double step = count == 3     ? reading->range.items[2]
+                  : stepped      ? reading->step
+                  : last < first ? -1
+                                 : 1;
     double steps = geometric ? log(last / first) / log(reading->factor) : (last - first) / step;
     if (!(steps >= 0 && isfinite(steps)))
         return yaml_fail_at(yaml, start, "this range never gets from its first value to its last");
@@ -258,7 +264,8 @@ static int read_parameter(struct yaml *yaml)
     yaml_mark_t start = yaml->event.start_mark;
     size_t index = space->parameters.count;
     if (yaml->event.type != YAML_MAPPING_START_EVENT)
-        return yaml_fail(yaml, "expected a parameter, such as '- name: block' with 'values: [8, 16]'");
+        return yaml_fail(yaml,
+                         "expected a parameter, such as '- name: block' with 'values: [8, 16]'");
     if (index == MOST_PARAMETERS)
         return yaml_fail(yaml, "a space may have at most %d parameters", MOST_PARAMETERS);
     VEC_PUSH(space->parameters, (struct parameter){.name = ""});
@@ -328,8 +335,12 @@ static int check_parameters(const struct yaml *yaml, const char *const *command)
         for (size_t k = 0; command[k]; k++)
             used |= placeholder_occurs(command[k], name);
         if (!used)
-            return yaml_fail_at(yaml, reading->starts[i], arena_printf(&space->arena,
-                "{%s} is not in the command, build or prepare; for a variable, write 'env: %s'", name, name));
+            return yaml_fail_at(
+                yaml, reading->starts[i],
+                arena_printf(
+                    &space->arena,
+                    "{%s} is not in the command, build or prepare; for a variable, write 'env: %s'",
+                    name, name));
         parameter->in_build |= built || (!reading->says_in_build[i] && parameter->variable &&
                                          space->build && builds_may_read(space->build, name));
     }
@@ -351,8 +362,9 @@ static int compile_constraints(const struct yaml *yaml)
             return yaml_fail_at(yaml, line->mark, yaml->error->text);
         VEC_PUSH(space->constraints, constraint);
         if (!constraint_holds(constraint, space, &(struct setting){0}))
-            return yaml_fail_at(yaml, line->mark,
-                                "the baseline, which is the first value of each parameter, breaks this constraint");
+            return yaml_fail_at(
+                yaml, line->mark,
+                "the baseline, which is the first value of each parameter, breaks this constraint");
     }
     return 0;
 }
@@ -373,9 +385,11 @@ int space_read(struct space *space, const char *path, const char *const *command
                struct error *error)
 {
     struct reading reading = {.space = space};
-    int result = yaml_read(&(struct yaml_document){path, "space", "build: make", NULL, read_entry, &reading}, error);
+    int result = yaml_read(
+        &(struct yaml_document){path, "space", "build: make", NULL, read_entry, &reading}, error);
     if (result == 0)
-        result = complete(&(struct yaml){.path = path, .context = &reading, .error = error}, command);
+        result =
+            complete(&(struct yaml){.path = path, .context = &reading, .error = error}, command);
     VEC_FREE(reading.constraints);
     VEC_FREE(reading.range);
     VEC_FREE(reading.words);

@@ -71,10 +71,11 @@ void space_suggest(struct space *space, const struct db_snapshot *snapshot,
             const char *name = json_string_value(json_object_get(setting, "env"));
             if (name && shell_is_name(name) && launcher_heeds(command, name))
                 add_setting(space, setting,
-                            (struct parameter){.name = arena_strdup(&space->arena, name),
-                                               .variable = true,
-                                               .finding = finding->id,
-                                               .property = arena_strdup(&space->arena, hypothesis->property)});
+                            (struct parameter){
+                                .name = arena_strdup(&space->arena, name),
+                                .variable = true,
+                                .finding = finding->id,
+                                .property = arena_strdup(&space->arena, hypothesis->property)});
         }
         json_decref(settings);
     }
