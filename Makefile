@@ -17,12 +17,15 @@ READY := $(filter setup,$(MAKECMDGOALS))
 once = $(eval $(1) := $$(shell $(2)))$($(1))
 PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf hwloc papi zlib libpcre2-8
 
-# OTF2 and OTF are optional. The files that need one are empty without its HAVE_ macro.
-OTF_CFLAGS = $(PKG_CONFIG) --cflags 'otf2 >= 3' 2>/dev/null && echo -DHAVE_OTF2; \
+# OTF2, OTF and METIS are optional. The files that need one are empty without its HAVE_ macro.
+HAS_METIS = $(CC) $(CPPFLAGS) -E -include metis.h -x c /dev/null >/dev/null 2>&1
+OPTIONAL_CFLAGS = $(HAS_METIS) && echo -DHAVE_METIS; \
+    $(PKG_CONFIG) --cflags 'otf2 >= 3' 2>/dev/null && echo -DHAVE_OTF2; \
     otfconfig --includes 2>/dev/null | sed 's/-I/-DHAVE_OTF -isystem /'
-OTF_LIBS = $(PKG_CONFIG) --libs otf2 2>/dev/null; otfconfig --libs 2>/dev/null
-PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES); $$(OTF_CFLAGS))
-PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES); $$(OTF_LIBS))
+OPTIONAL_LIBS = $(PKG_CONFIG) --libs otf2 2>/dev/null; otfconfig --libs 2>/dev/null; \
+    $(HAS_METIS) && echo -lmetis
+PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES); $$(OPTIONAL_CFLAGS))
+PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES); $$(OPTIONAL_LIBS))
 MPIS := openmpi mpich
 find_headers = PKG_CONFIG='$(PKG_CONFIG)' agents/probe/mpi/find-headers $(1) '$(MPICC)'
 HEADERS_openmpi = $(call once,HEADERS_openmpi,$(call find_headers,openmpi))

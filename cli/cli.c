@@ -3,6 +3,7 @@
 #include "cli/output.h"
 #include "cli/values.h"
 #include "report/page.h"
+#include "report/tuning.h"
 
 #include <inttypes.h>
 #include <signal.h>
@@ -110,4 +111,31 @@ int cli_write_reports(const struct options *options, struct db_snapshot *snapsho
     bool taken = options->json && output_is_standard(options->json) && output_is_standard(output);
     return status || taken || !render ? status
                                       : write_report(options, snapshot, output, render, how);
+}
+
+static int write_tuning(const struct options *options, const struct db_tuning *tuning,
+                        const char *pattern, bool json)
+{
+    struct arena arena = {0};
+    struct error error;
+    const char *name = output_name(&arena, pattern, output_job(&arena));
+    FILE *out = output_open(name, options->db, &error);
+    if (out)
+        (json ? report_tuning_json : report_tuning)(out, tuning);
+    int status =
+        !out || output_close(out, name, &error) < 0 ? cli_fail(EXIT_UNUSABLE, "%s", error.text) : 0;
+    arena_free(&arena);
+    return status;
+}
+
+int cli_write_tuning(const struct options *options, const struct db_tuning *tuning)
+{
+    const char *output = options->output ? options->output : "-";
+    int status = options->json ? write_tuning(options, tuning, options->json, true) : 0;
+    if (options->json && output_is_standard(options->json) && output_is_standard(output)) {
+        report_tuning(stderr, tuning);
+        return status;
+    }
+    return write_tuning(options, tuning, output, options->format == FORMAT_JSON) ? EXIT_UNUSABLE
+                                                                                 : status;
 }

@@ -17,15 +17,17 @@ struct command {
     const char *usage;   /* what follows the name and the options */
     const char *summary; /* a phrase for the list of commands */
     const char *details; /* lines for its --help */
-    unsigned options;    /* the OPTION bits that it takes, beside --db, --config and --help */
-    unsigned unset;      /* of those, the ones that no variable or configuration file gives */
-    bool starts_program; /* its options end at the first other word, and it fails with 125 */
+    uint64_t options;    /* the OPTION bits that it takes, beside --db, --config and --help */
+    uint64_t unset;      /* of those, the ones that no variable or configuration file gives */
+    bool starts_program; /* its options end at the first other word */
+    bool passes_status;  /* it exits as the program does, and fails with 125 */
     size_t fewest, most; /* words other than options */
     int (*run)(const struct options *options); /* returns the exit status */
 };
 
 extern const struct command command_search, command_report, command_explain, command_runs,
-    command_analyze, command_eval, command_check, command_properties, command_doctor;
+    command_analyze, command_eval, command_check, command_properties, command_doctor, command_tune,
+    command_map;
 
 /* Writes lines to standard error as they are. A broken pipe there is harmless. */
 void cli_write(const char *lines);
@@ -54,3 +56,8 @@ renderer cli_render_json;
 /* Writes --json, and with a renderer then --output or standard output. Returns the exit status. */
 int cli_write_reports(const struct options *options, struct db_snapshot *snapshot, renderer *render,
                       const struct report_options *how);
+
+struct db_tuning;
+
+/* Likewise for a tuning; the text goes to --output or standard output. */
+int cli_write_tuning(const struct options *options, const struct db_tuning *tuning);

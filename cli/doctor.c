@@ -7,6 +7,7 @@
 #include "base/process.h"
 #include "engine/launch.h"
 #include "report/page.h"
+#include "strategies/tuning/mapping.h"
 
 #include <fcntl.h>
 #include <spawn.h>
@@ -155,6 +156,15 @@ static enum verdict check_traces(const struct options *options, struct error *sa
     return verdict;
 }
 
+static enum verdict check_mapping(const struct options *options, struct error *say)
+{
+    (void)options;
+    error_set(say, mapping_is_available() ? "METIS places ranks on nodes"
+                                          : "Sounder was built without METIS, which `sounder map` "
+                                            "needs. Install it, and build again");
+    return mapping_is_available() ? FINE : LIMITED;
+}
+
 static enum verdict check_database(const struct options *options, struct error *say)
 {
     if (db_check(options->db, say) < 0) {
@@ -174,7 +184,7 @@ static int run(const struct options *options)
     } checks[] = {{"Probe", check_probe},       {"MPI", check_mpi},
                   {"Sampling", check_sampling}, {"Counters", check_counters},
                   {"Clock", check_clock},       {"Traces", check_traces},
-                  {"Database", check_database}};
+                  {"Mapping", check_mapping},   {"Database", check_database}};
     struct page page = {.out = stdout};
     int status = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {

@@ -9,8 +9,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &command_search, &command_analyze, &command_report,     &command_explain, &command_runs,
-    &command_check,  &command_eval,    &command_properties, &command_doctor,
+    &command_search, &command_tune,       &command_map,    &command_analyze,
+    &command_report, &command_explain,    &command_runs,   &command_check,
+    &command_eval,   &command_properties, &command_doctor,
 };
 
 /* Keeps our own files off the numbers of closed standard descriptors. Writes to them still fail,
@@ -66,7 +67,7 @@ static int run_command(const struct command *command, int argc, char **argv)
 {
     struct options options;
     struct error error;
-    int status = 0, failure = command->starts_program ? EXIT_OURS : EXIT_UNUSABLE;
+    int status = 0, failure = command->passes_status ? EXIT_OURS : EXIT_UNUSABLE;
     if (options_parse(&options, command, argc, argv, &error) < 0)
         status = cli_fail(failure, "%s", error.text);
     else if (options.help)

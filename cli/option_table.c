@@ -3,6 +3,7 @@
 #include "asl/suggest.h"
 #include "cli/values.h"
 #include "strategies/strategies.h"
+#include "strategies/tuning/trial.h"
 
 #include <string.h>
 
@@ -70,6 +71,50 @@ static int parse_strategy(const char *text, void *field, struct error *error)
     return -1;
 }
 
+static int parse_method(const char *text, void *field, struct error *error)
+{
+    name_list names = {0};
+    *(const struct method **)field = NULL;
+    for (size_t i = 0; methods[i]; i++) {
+        if (strcasecmp(text, methods[i]->name) == 0)
+            *(const struct method **)field = methods[i];
+        VEC_PUSH(names, methods[i]->name);
+    }
+    int result = *(const struct method **)field
+                     ? 0
+                     : asl_suggest_unknown(error, "method", text, names.items, names.count);
+    VEC_FREE(names);
+    return result;
+}
+
+static int parse_objective(const char *text, void *field, struct error *error)
+{
+    static const char *const names[] = {OBJECTIVE_TIME, OBJECTIVE_CORE_SECONDS};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (strcasecmp(text, names[i]) == 0) {
+            *(const char **)field = names[i];
+            return 0;
+        }
+    }
+    return error_set(error,
+                     "expected time or core-seconds, not '%s'; for a figure in the output, use "
+                     "--minimize or --maximize",
+                     text);
+}
+
+static int parse_seed(const char *text, void *field, struct error *error)
+{
+    *(int64_t *)field = 0;
+    return strcmp(text, "0") == 0 ? 0 : value_count(text, field, error);
+}
+
+static int parse_limit(const char *text, void *field, struct error *error)
+{
+    if (value_duration(text, field, error) < 0)
+        return -1;
+    return *(double *)field > 0 ? 0 : error_set(error, "nothing can run in no time");
+}
+
 #define FIELD(name, parser) .offset = offsetof(struct options, name), .parse = (parser)
 
 const struct option_spec option_table[OPTION_COUNT] = {
@@ -133,6 +178,53 @@ const struct option_spec option_table[OPTION_COUNT] = {
         {"lab", 0, "DURATION",
          "time for loop experiments, such as 2s or 00:00:02; no present strategy uses it", "2s",
          FIELD(lab, parse_duration)},
+    [OPTION_TUNING] = {"tuning", 0, NULL, "show a tuning instead; RUN is then its number",
+                       FIELD(tuning, parse_switch)},
+    [OPTION_SPACE] = {"space", 0, "FILE.yaml",
+                      "try these parameters, not those that the findings suggest",
+                      FIELD(space, parse_name)},
+    [OPTION_RUNS] = {"runs", 0, "N",
+                     "start the command at most N times; 40 unless there is a budget",
+                     FIELD(runs, parse_count)},
+    [OPTION_BUDGET] = {"budget", 0, "DURATION", "take no longer than this in all, such as 10m",
+                       FIELD(budget, parse_limit)},
+    [OPTION_OBJECTIVE] = {"objective", 0, "NAME", "what to lower: time or core-seconds",
+                          OBJECTIVE_TIME, FIELD(objective, parse_objective)},
+    [OPTION_MINIMIZE] = {"minimize", 0, "PATTERN",
+                         "lower the figure that this regular expression finds in the output",
+                         FIELD(minimize, parse_name)},
+    [OPTION_MAXIMIZE] = {"maximize", 0, "PATTERN", "raise it, as in 'Gflops: (\\S+)'",
+                         FIELD(maximize, parse_name)},
+    [OPTION_PREPARE] = {"prepare", 0, "SCRIPT", "run this before each trial, untimed",
+                        FIELD(prepare, parse_name)},
+    [OPTION_VALIDATE] = {"validate", 0, "SCRIPT",
+                         "run this after each trial, with its output as input; a setting that "
+                         "fails it is never chosen",
+                         FIELD(validate, parse_name)},
+    [OPTION_FRESH] = {"fresh", 0, NULL, "run each trial in a new copy of the current folder",
+                      FIELD(fresh, parse_switch)},
+    [OPTION_HARMLESS] = {"harmless", 0, "FILES",
+                         "let runs read and change these, such as '*.log'; may be repeated",
+                         FIELD(harmless, parse_names)},
+    [OPTION_TIMEOUT] = {"timeout", 0, "DURATION",
+                        "give up a trial after this long, not after ten times the baseline",
+                        FIELD(timeout, parse_limit)},
+    [OPTION_METHOD] = {"method", 0, "NAME", "how to choose the trials: model, random or exhaustive",
+                       "model", FIELD(method, parse_method)},
+    [OPTION_SEED] = {"seed", 0, "N", "for the method's random choices", "1",
+                     FIELD(seed, parse_seed)},
+    [OPTION_RESTART] = {"restart", 0, NULL, "do not resume an interrupted tuning",
+                        FIELD(restart, parse_switch)},
+    [OPTION_DRY_RUN] = {"dry-run", 0, NULL, "state the expected cost, and run nothing",
+                        FIELD(dry_run, parse_switch)},
+    [OPTION_NODES] = {"nodes", 0, "LIST",
+                      "the nodes and how many ranks each takes, as in a:4,b:4 or n[01-08]:64; by "
+                      "default those of the Slurm job",
+                      FIELD(nodes, parse_name)},
+    [OPTION_RANKFILE] = {"rankfile", 0, "FILE", "write a rankfile for Open MPI",
+                         FIELD(rankfile, parse_name)},
+    [OPTION_HOSTFILE] = {"hostfile", 0, "FILE", "write a host list for Slurm",
+                         FIELD(hostfile, parse_name)},
     [OPTION_DB] = {"db", 0, "FILE", "the database of runs", "sounder.db", FIELD(db, parse_name)},
     [OPTION_CONFIG] = {"config", 0, "FILE.yaml", "read this, not ~/.config/sounder/config.yaml",
                        FIELD(config, parse_name)},

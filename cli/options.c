@@ -13,8 +13,9 @@
 #include <math.h>
 #include <string.h>
 
+#define COMMON (OPTION(DB) | OPTION(CONFIG) | OPTION(VERSION) | OPTION(HELP))
+
 enum {
-    COMMON = OPTION(DB) | OPTION(CONFIG) | OPTION(VERSION) | OPTION(HELP),
     LONG_CODES = 256, /* getopt_long returns this plus the option's id */
     HELP_COLUMN = 26,
 };
@@ -23,7 +24,7 @@ enum {
 // NOLINTBEGIN(bugprone-macro-parentheses): `id` is a new variable's name
 #define EACH_OPTION(id, bits)                                                                      \
     for (int id = 0; id < OPTION_COUNT; id++)                                                      \
-        if ((bits) & (1U << id))
+        if ((bits)&OPTION_BIT(id))
 // NOLINTEND(bugprone-macro-parentheses)
 
 static int set(struct options *options, int id, const char *text, struct error *error)
@@ -33,7 +34,7 @@ static int set(struct options *options, int id, const char *text, struct error *
 }
 
 /* Fails with the nearest of those options, as they are written after the prefix. */
-static int fail_unknown(const char *noun, const char *word, const char *prefix, unsigned bits,
+static int fail_unknown(const char *noun, const char *word, const char *prefix, uint64_t bits,
                         struct error *error)
 {
     struct arena arena = {0};
@@ -49,7 +50,7 @@ static int fail_unknown(const char *noun, const char *word, const char *prefix, 
 }
 
 /* The option of that name among the bits, or -1. */
-static int find(const char *name, unsigned bits)
+static int find(const char *name, uint64_t bits)
 {
     EACH_OPTION(id, bits)
     {
@@ -70,7 +71,7 @@ static int id_of(int code)
 static int fail_option(struct options *options, const struct command *command, int code,
                        const char *word, struct error *error)
 {
-    unsigned taken = command->options | COMMON;
+    uint64_t taken = command->options | COMMON;
     int id = id_of(optopt);
     if (code == ':')
         return error_set(error, "--%s needs a value: --%s %s", option_table[id].name,
@@ -110,7 +111,7 @@ static int read_arguments(struct options *options, const struct command *command
             return error_set(error, "--%s needs a value before %s", spec->name, optarg);
         if (set(options, id, optarg, error) < 0)
             return error_set(error, "--%s: %s", spec->name, error->text);
-        options->typed |= 1U << id;
+        options->typed |= OPTION_BIT(id);
     }
     options->words = argv + optind;
     options->word_count = (size_t)(argc - optind);
@@ -145,7 +146,7 @@ static char *variable(struct options *options, const char *name)
 }
 
 /* Takes the options in *wanted that have a variable, and removes them from it. */
-static int read_variables(struct options *options, unsigned *wanted, struct error *error)
+static int read_variables(struct options *options, uint64_t *wanted, struct error *error)
 {
     EACH_OPTION(id, *wanted)
     {
@@ -153,10 +154,10 @@ static int read_variables(struct options *options, unsigned *wanted, struct erro
         for (char *c = name; *c; c++)
             *c = (char)toupper((unsigned char)*c);
         char *rest = variable(options, name);
-        for (char *value; (value = strsep(&rest, 1U << id & FILE_LISTS ? ":" : ""));) {
+        for (char *value; (value = strsep(&rest, OPTION_BIT(id) & FILE_LISTS ? ":" : ""));) {
             if (*value && set(options, id, value, error) < 0)
                 return error_set(error, "%s: %s", name, error->text);
-            *wanted &= ~(1U << id);
+            *wanted &= ~OPTION_BIT(id);
         }
     }
     return 0;
@@ -166,7 +167,7 @@ struct file_settings {
     struct options *options;
     struct options unused; /* takes the values that are only checked */
     const char *path;
-    unsigned wanted, keys, given;
+    uint64_t wanted, keys, given;
     int id; /* of the last key */
 };
 
@@ -176,9 +177,9 @@ static int take_key(void *context, const char *name, struct error *error)
     file->id = find(name, SETTINGS);
     if (file->id < 0)
         return fail_unknown("setting", name, "", SETTINGS, error);
-    if (file->keys & (1U << file->id))
+    if (file->keys & OPTION_BIT(file->id))
         return error_set(error, "%s is set twice", option_table[file->id].name);
-    file->keys |= 1U << file->id;
+    file->keys |= OPTION_BIT(file->id);
     return 0;
 }
 
@@ -190,7 +191,7 @@ static const char *resolve(struct file_settings *file, const char *text)
     const char *home = variable(file->options, "HOME"), *slash = strrchr(file->path, '/');
     if (home && strncmp(text, "~/", 2) == 0)
         return arena_printf(arena, "%s%s", home, text + 1);
-    if (1U << file->id & FILE_LISTS && slash && *text && *text != '/')
+    if (OPTION_BIT(file->id) & FILE_LISTS && slash && *text && *text != '/')
         return arena_printf(arena, "%.*s/%s", (int)(slash - file->path), file->path, text);
     return text;
 }
@@ -199,7 +200,7 @@ static int take_value(void *context, const char *text, struct error *error)
 {
     struct file_settings *file = context;
     const char *name = option_table[file->id].name;
-    unsigned bit = 1U << file->id;
+    uint64_t bit = OPTION_BIT(file->id);
     if (file->given & bit & ~LIST_OPTIONS)
         return error_set(error, "%s takes one value, not a list", name);
     file->given |= bit;
@@ -210,7 +211,7 @@ static int take_value(void *context, const char *text, struct error *error)
 }
 
 /* Takes the options in *wanted that the file gives, and removes them from it. */
-static int read_file(struct options *options, const char *path, bool optional, unsigned *wanted,
+static int read_file(struct options *options, const char *path, bool optional, uint64_t *wanted,
                      struct error *error)
 {
     struct file_settings file = {.options = options, .path = path, .wanted = *wanted};
@@ -233,7 +234,7 @@ static const char *user_config(struct options *options)
 int options_complete(struct options *options, const struct command *command,
                      const char *site_config, struct error *error)
 {
-    unsigned wanted = (command->options | COMMON) & (SETTINGS | OPTION(CONFIG));
+    uint64_t wanted = (command->options | COMMON) & (SETTINGS | OPTION(CONFIG));
     wanted &= ~(options->typed | command->unset);
     if (read_variables(options, &wanted, error) < 0)
         return -1;
@@ -252,6 +253,7 @@ void options_free(struct options *options)
     VEC_FREE(options->adapters);
     VEC_FREE(options->focus);
     VEC_FREE(options->events);
+    VEC_FREE(options->harmless);
     arena_free(&options->arena);
 }
 

@@ -20,6 +20,25 @@ enum option_id {
     OPTION_MARKDOWN,
     OPTION_PRINT,
     OPTION_WHY,
+    OPTION_TUNING,
+    OPTION_SPACE,
+    OPTION_RUNS,
+    OPTION_BUDGET,
+    OPTION_OBJECTIVE,
+    OPTION_MINIMIZE,
+    OPTION_MAXIMIZE,
+    OPTION_PREPARE,
+    OPTION_VALIDATE,
+    OPTION_FRESH,
+    OPTION_HARMLESS,
+    OPTION_TIMEOUT,
+    OPTION_METHOD,
+    OPTION_SEED,
+    OPTION_RESTART,
+    OPTION_DRY_RUN,
+    OPTION_NODES,
+    OPTION_RANKFILE,
+    OPTION_HOSTFILE,
     OPTION_JSON,
     OPTION_PROPERTIES,
     OPTION_ADAPTER,
@@ -40,7 +59,8 @@ enum option_id {
     OPTION_COUNT,
 };
 
-#define OPTION(name) (1U << OPTION_##name)
+#define OPTION_BIT(id) (UINT64_C(1) << (id))
+#define OPTION(name) OPTION_BIT(OPTION_##name)
 
 #define FILE_LISTS (OPTION(PROPERTIES) | OPTION(ADAPTER))
 #define LIST_OPTIONS (FILE_LISTS | OPTION(FOCUS) | OPTION(EVENTS))
@@ -63,9 +83,17 @@ struct options {
     int64_t launches;
     bool all, attributes, markdown, statistics, version, help;
 
+    const char *space, *objective, *minimize, *maximize, *prepare, *validate;
+    const struct method *method;
+    name_list harmless;
+    int64_t runs, seed;
+    double budget, timeout;
+    bool tuning, fresh, restart, dry_run;
+    const char *nodes, *rankfile, *hostfile;
+
     char **words; /* those that are no options; ends with NULL */
     size_t word_count;
-    unsigned typed; /* the OPTION bits of those on the command line */
+    uint64_t typed; /* the OPTION bits of those on the command line */
     struct arena arena;
 };
 

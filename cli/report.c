@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "db/tunings.h"
+
 /* For each format, the findings and the statistics; NULL where it has none. */
 static renderer *const renderers[][2] = {
     [FORMAT_TEXT] = {report_text, statistics_text}, [FORMAT_JSON] = {cli_render_json, NULL},
@@ -31,8 +33,33 @@ static int show(const struct options *options, struct db *db, struct db_snapshot
     return cli_write_reports(options, snapshot, renderers[options->format][statistics], &how);
 }
 
+static int show_tuning(const struct options *options)
+{
+    if (options->format > FORMAT_JSON || options->statistics || options->job)
+        return cli_fail(EXIT_UNUSABLE,
+                        "a tuning is chosen by its number, and comes as text or json");
+    int64_t id = options->word_count ? cli_id(options->words[0], "tuning") : 0;
+    struct db *db = id || !options->word_count ? cli_open_db(options, DB_READ) : NULL;
+    if (!db)
+        return EXIT_UNUSABLE;
+    struct db_tuning tuning;
+    struct error error;
+    int status = EXIT_UNUSABLE;
+    if (db_read_tuning(db, id, 0, &tuning, &error) < 0)
+        cli_fail(0, "%s", error.text);
+    else if (!tuning.id)
+        cli_fail(0, "%s has no tuning%s", options->db, id ? " of that number" : "");
+    else
+        status = cli_write_tuning(options, &tuning);
+    db_tuning_free(&tuning);
+    db_close(db);
+    return status;
+}
+
 static int run(const struct options *options)
 {
+    if (options->tuning)
+        return show_tuning(options);
     struct db *db;
     struct db_snapshot *snapshot = cli_read_run(options, &db);
     int status = snapshot ? show(options, db, snapshot) : EXIT_UNUSABLE;
@@ -49,7 +76,7 @@ const struct command command_report = {
                "running, or that was killed, shows what it has found. In an output name, - is "
                "standard output, and %j is the run's job id or else its number.",
     .options = OPTION(FORMAT) | OPTION(STATISTICS) | OPTION(OUTPUT) | OPTION(JOB) | OPTION(ALL) |
-               OPTION(JSON),
+               OPTION(TUNING) | OPTION(JSON),
     .unset = OPTION(JSON),
     .most = 1,
     .run = run,

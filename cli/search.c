@@ -175,6 +175,7 @@ const struct command command_search = {
                OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(FOCUS) | OPTION(EVENTS) |
                OPTION(START_AFTER) | OPTION(STOP_AFTER) | OPTION(LAUNCHES) | OPTION(LAB),
     .starts_program = true,
+    .passes_status = true,
     .fewest = 1,
     .most = SIZE_MAX,
     .run = run,

@@ -93,13 +93,13 @@ static bool copy(struct builds *builds, const word_list *paths, const char *from
 }
 
 /* Notes what has changed since `before`, and returns whether a product is among it. */
-static bool note_changes(struct builds *builds, const struct tree *before)
+static bool note_changes(struct builds *builds, const struct survey *before)
 {
     bool produced = false;
-    tree_free(&builds->built);
-    builds->built = tree_scan(".", builds->workshop->ignored.items);
-    TABLE_EACH (struct tree_file, file, builds->built.files) {
-        if (tree_stamp(before, file->key) == file->stamp)
+    survey_free(&builds->built);
+    builds->built = survey_take(".", builds->workshop->ignored.items);
+    TABLE_EACH (struct survey_file, file, builds->built.files) {
+        if (survey_stamp(before, file->key) == file->stamp)
             continue;
         produced |= file->executable || table_get(&builds->products, file->key);
         table_put(&builds->changed, file->key, builds);
@@ -115,7 +115,7 @@ static const char *make(struct builds *builds, const char *script, const char *c
                         struct arena *arena)
 {
     for (;;) {
-        struct tree before = tree_scan(".", builds->workshop->ignored.items);
+        struct survey before = survey_take(".", builds->workshop->ignored.items);
         usleep(CLOCK_TICK_US);
         const char *failure = workshop_script(
             builds->workshop, "build",
@@ -123,7 +123,7 @@ static const char *make(struct builds *builds, const char *script, const char *c
                          builds->force_make ? "export MAKEFLAGS=\"-B $MAKEFLAGS\"; " : "", script),
             (struct kept_command){.variables = variables}, arena);
         bool produced = note_changes(builds, &before);
-        tree_free(&before);
+        survey_free(&before);
         if (failure || produced || builds->force_make || !has_word(script, "make"))
             return failure;
         builds->force_make = true;
@@ -177,26 +177,26 @@ bool builds_wants_reads(const struct builds *builds)
 void builds_keep(struct builds *builds, const struct watcher *watcher)
 {
     struct build *build = builds->current;
-    struct tree now = tree_scan(".", builds->workshop->ignored.items);
+    struct survey now = survey_take(".", builds->workshop->ignored.items);
     bool used = false, intact = !watcher->lossy && !now.partial;
     int64_t bytes = 0;
     build->examined = true;
     build->copies.count = 0;
     table_free(&build->others);
-    TABLE_EACH (struct tree_file, file, builds->built.files) {
+    TABLE_EACH (struct survey_file, file, builds->built.files) {
         bool read = watcher_read(watcher, file->key);
         if (table_get(&builds->changed, file->key) &&
             (read || file->executable || table_get(&builds->products, file->key))) {
             VEC_PUSH(build->copies, arena_strdup(&builds->arena, file->path));
             table_put(&builds->products, file->key, builds);
-            intact &= tree_stamp(&now, file->key) == file->stamp;
+            intact &= survey_stamp(&now, file->key) == file->stamp;
             used |= read;
             bytes += file->size;
         } else if (read) {
             table_put(&build->others, file->key, builds);
         }
     }
-    tree_free(&now);
+    survey_free(&now);
     char *folder = arena_printf(&builds->arena, "%s/build-XXXXXX", builds->workshop->scratch);
     bool kept = used && intact && builds->kept_bytes + bytes <= MOST_KEPT_BYTES &&
                 mkdtemp(folder) && copy(builds, &build->copies, NULL, folder);
@@ -213,6 +213,6 @@ void builds_free(struct builds *builds)
     table_free_values(&builds->known);
     table_free(&builds->changed);
     table_free(&builds->products);
-    tree_free(&builds->built);
+    survey_free(&builds->built);
     arena_free(&builds->arena);
 }

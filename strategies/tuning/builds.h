@@ -9,10 +9,10 @@ struct builds {
     const struct space *space;
     struct workshop *workshop;
     struct table known;   /* by the key of the values that go into the build */
-    struct table changed; /* the tree_key of each file that any build changed */
+    struct table changed; /* the survey_key of each file that any build changed */
     struct table products;
     struct build *current; /* that is in place, or NULL */
-    struct tree built;     /* the folder as the latest build left it */
+    struct survey built;   /* the folder as the latest build left it */
     bool force_make;
     int64_t kept_bytes;
     struct arena arena;

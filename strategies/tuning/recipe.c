@@ -5,6 +5,24 @@
 
 #include <string.h>
 
+/* More than one command goes into a shell of its own, in case it changes the folder. */
+static void add_script(char **lines, const char *script)
+{
+    size_t length = strlen(script);
+    while (length && script[length - 1] == '\n')
+        length--;
+    xappend(lines, strpbrk(script, "\n;&|#") ? "(\n%.*s\n)\n" : "%.*s\n", (int)length, script);
+}
+
+static bool is_tuned(const struct space *space, const char *script)
+{
+    bool found = false;
+    VEC_EACH (parameter, space->parameters)
+        found |= placeholder_occurs(script, parameter->name) ||
+                 (script && parameter->variable && strstr(script, parameter->name));
+    return found;
+}
+
 const char *recipe_for(const struct space *space, const struct setting *setting,
                        const char *const *command, struct arena *arena)
 {
@@ -20,15 +38,10 @@ const char *recipe_for(const struct space *space, const struct setting *setting,
     }
     if (options && space->ranks > 1 && invocation.variables.count > invocation.own_count + 1)
         xappend(&lines, "# On several nodes, Open MPI's mpirun needs%s\n", options);
-    if (space->build) {
-        const char *build = placeholders_in_script(space, setting, space->build, arena);
-        size_t length = strlen(build);
-        /* A script of its own, in case it changes the folder. */
-        bool simple = !strpbrk(build, "\n;&|#");
-        while (length && build[length - 1] == '\n')
-            length--;
-        xappend(&lines, simple ? "%.*s\n" : "(\n%.*s\n)\n", (int)length, build);
-    }
+    if (space->build)
+        add_script(&lines, placeholders_in_script(space, setting, space->build, arena));
+    if (is_tuned(space, space->prepare))
+        add_script(&lines, placeholders_in_script(space, setting, space->prepare, arena));
     const char *recipe = arena_printf(arena, "%s%s\n", lines ? lines : "",
                                       shell_command(arena, invocation.words.items));
     free(lines);

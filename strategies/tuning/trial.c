@@ -61,22 +61,22 @@ static const char *run_script(struct attempt *attempt, const char *what, const c
 }
 
 /* Returns a file through which this run depends on an earlier one, or the next will on this. */
-static const char *find_carried(struct trials *trials, const struct tree *before,
-                                const struct tree *after, struct arena *arena)
+static const char *find_carried(struct trials *trials, const struct survey *before,
+                                const struct survey *after, struct arena *arena)
 {
-    TABLE_EACH (struct tree_file, file, before->files) {
+    TABLE_EACH (struct survey_file, file, before->files) {
         const uint64_t *left = table_get(&trials->left, file->key);
         if (!watcher_read_first(trials->workshop->watcher, file->key))
             continue;
         if (left && *left == file->stamp)
             return arena_printf(arena, "read %s, which an earlier run wrote",
                                 shell_word(arena, file->path));
-        if (!trials->space->prepare && tree_stamp(after, file->key) != file->stamp)
+        if (!trials->space->prepare && survey_stamp(after, file->key) != file->stamp)
             return arena_printf(arena, "changed %s after reading it",
                                 shell_word(arena, file->path));
     }
-    TABLE_EACH (struct tree_file, file, after->files)
-        if (tree_stamp(before, file->key) != file->stamp)
+    TABLE_EACH (struct survey_file, file, after->files)
+        if (survey_stamp(before, file->key) != file->stamp)
             *(uint64_t *)table_ensure(&trials->left, file->key, sizeof(uint64_t)) = file->stamp;
     return NULL;
 }
@@ -183,15 +183,15 @@ static int measure_watched(struct attempt *attempt, const char *top, struct erro
 {
     struct trials *trials = attempt->trials;
     struct workshop *workshop = trials->workshop;
-    struct tree before = tree_scan(top, workshop->ignored.items);
+    struct survey before = survey_take(top, workshop->ignored.items);
     watcher_begin(workshop->watcher, top, &before);
     usleep(CLOCK_TICK_US);
     measure(attempt);
-    struct tree after = tree_scan(top, workshop->ignored.items);
+    struct survey after = survey_take(top, workshop->ignored.items);
     const char *carried =
         workshop->fresh ? NULL : find_carried(trials, &before, &after, &attempt->arena);
-    tree_free(&before);
-    tree_free(&after);
+    survey_free(&before);
+    survey_free(&after);
     usleep(CLOCK_TICK_US);
     if (!carried)
         return 0;
@@ -214,10 +214,10 @@ static int carry_out(struct attempt *attempt, struct watcher *watcher, struct er
     if (!failure && workshop->fresh)
         failure = workshop_refresh(workshop, &attempt->arena);
     if (!failure && (trials->starts < WATCHED_STARTS || builds_wants_reads(&trials->builds))) {
-        struct tree tree = tree_scan(top, workshop->ignored.items);
+        struct survey survey = survey_take(top, workshop->ignored.items);
         workshop->watcher = watcher;
-        watcher_begin(watcher, top, &tree);
-        tree_free(&tree);
+        watcher_begin(watcher, top, &survey);
+        survey_free(&survey);
     }
     failure = failure ? failure : run_script(attempt, "prepare", trials->space->prepare, NULL);
     if (failure || workshop_is_over(workshop)) {

@@ -20,7 +20,7 @@ struct trials {
     struct builds builds;
     double origin;     /* the monotonic clock's reading when the tuning had used no time */
     int starts;        /* by this process */
-    struct table left; /* by tree_key, the stamp with which a run left a file that it changed */
+    struct table left; /* by survey_key, the stamp with which a run left a file that it changed */
     bool carries_over; /* runs depend on each other, so the tuning cannot go on */
 };
 

@@ -28,11 +28,11 @@ void watcher_close(struct watcher *watcher)
     arena_free(&watcher->arena);
 }
 
-void watcher_begin(struct watcher *watcher, const char *top, const struct tree *tree)
+void watcher_begin(struct watcher *watcher, const char *top, const struct survey *survey)
 {
-    watcher->lossy |= tree->partial || tree->folders.count > MOST_WATCHES;
-    for (size_t i = 0; i < tree->folders.count && i < MOST_WATCHES; i++) {
-        char *folder = arena_strdup(&watcher->arena, tree->folders.items[i]);
+    watcher->lossy |= survey->partial || survey->folders.count > MOST_WATCHES;
+    for (size_t i = 0; i < survey->folders.count && i < MOST_WATCHES; i++) {
+        char *folder = arena_strdup(&watcher->arena, survey->folders.items[i]);
         int watch =
             inotify_add_watch(watcher->descriptor,
                               arena_printf(&watcher->arena, "%s/%s", top, folder), READS | WRITES);
@@ -51,7 +51,7 @@ static void take(struct watcher *watcher, const struct inotify_event *event)
     if (!folder || !event->len || event->mask & IN_ISDIR)
         return;
     char *path = xprintf("%s%s", folder, event->name);
-    struct use *use = table_ensure(&watcher->uses, tree_key(path), sizeof *use);
+    struct use *use = table_ensure(&watcher->uses, survey_key(path), sizeof *use);
     bool reads = event->mask & READS;
     *use = (struct use){use->read || reads, use->touched ? use->read_first : reads, true};
     free(path);

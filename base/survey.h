@@ -7,17 +7,17 @@
 #include <stdbool.h>
 
 /* Folders nearer the top come first, and what lies beyond this many entries is left out. */
-enum { TREE_MOST_ENTRIES = 50000 };
+enum { SURVEY_MOST_ENTRIES = 50000 };
 
-struct tree_file {
-    const char *path; /* within the tree */
-    uint64_t key;     /* tree_key of that */
+struct survey_file {
+    const char *path; /* below the top */
+    uint64_t key;     /* survey_key of that */
     uint64_t stamp;   /* changes when the file does */
     int64_t size;
     bool executable;
 };
 
-struct tree {
+struct survey {
     struct table files;
     VEC(const char *) folders; /* "" for the top; the others end with a slash */
     bool partial;
@@ -26,10 +26,10 @@ struct tree {
 
 /* Leaves out the files and folders whose name or path matches one of the shell patterns, which end
  * with NULL. Links to files count as files; links to folders are not followed. */
-struct tree tree_scan(const char *top, const char *const *ignored);
-void tree_free(struct tree *tree);
+struct survey survey_take(const char *top, const char *const *ignored);
+void survey_free(struct survey *survey);
 
-uint64_t tree_key(const char *path);
+uint64_t survey_key(const char *path);
 
 /* 0 for a file that it lacks. */
-uint64_t tree_stamp(const struct tree *tree, uint64_t key);
+uint64_t survey_stamp(const struct survey *survey, uint64_t key);

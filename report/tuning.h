@@ -1,0 +1,19 @@
+/* The reports of a tuning. */
+#pragma once
+
+#include "db/tunings.h"
+
+#include <stdio.h>
+
+/* The verdict, the parameters that mattered, the trials that failed, and the lines to use. */
+void report_tuning(FILE *out, const struct db_tuning *tuning);
+
+/* With the fields of docs/tuning.md. */
+void report_tuning_json(FILE *out, const struct db_tuning *tuning);
+
+/* What will be tried. */
+void report_tuning_space(FILE *out, const struct db_tuning *tuning);
+
+/* A line on the latest trial, with the best so far. */
+void report_tuning_progress(FILE *out, const struct db_tuning *tuning, size_t runs_left,
+                            double seconds_left);
