@@ -8,7 +8,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { LISTED_VALUES = 8, LISTED_FAILURES = 5, NAME_COLUMN = 24, LONGEST_VALUE = 60 };
+enum { LISTED_VALUES = 8, LISTED_FAILURES = 5, NAME_COLUMN = 26, LONGEST_VALUE = 60 };
 
 static bool is_time(const struct db_tuning *tuning)
 {
@@ -62,7 +62,7 @@ void report_tuning_space(FILE *out, const struct db_tuning *tuning)
         if (parameter->values.count > LISTED_VALUES)
             words = arena_printf(&arena, "%s and %zu more", words,
                                  parameter->values.count - LISTED_VALUES);
-        page_row(&page, arena_printf(&arena, "  %s ", parameter->name), NAME_COLUMN, "%s%s", words,
+        page_row(&page, arena_printf(&arena, "  %s", parameter->name), NAME_COLUMN, "%s%s", words,
                  origin(parameter, &arena));
     }
     arena_free(&arena);
@@ -132,15 +132,11 @@ static void write_verdict(struct page *page, const struct db_tuning *tuning, str
     const char *better = is_time(tuning) ? "faster" : "better",
                *words = setting_words(tuning, &tuning->candidate, arena);
     const struct db_trial *best = best_trial(tuning);
+    if (!tuning->improved)
+        page_line(page, "No gain: %s.", tuning->reason ? tuning->reason : "the tuning is not finished");
     if (tuning->improved)
-        page_line(page, "%.2f times %s with %s: %s against %s.", tuning->ratio, better, words,
-                  figure(tuning, confirmed(tuning, &tuning->candidate)).text,
-                  figure(tuning, confirmed(tuning, &(struct setting){0})).text);
-    else
-        page_line(page, "No gain: %s.",
-                  tuning->reason ? tuning->reason : "the tuning is not finished");
-    if (tuning->improved)
-        page_line(page, "The 95%% interval is %.2f to %.2f, from %d fresh pairs of runs.",
+        page_line(page, "%.2f times %s with %s: %s against %s. The 95%% interval is %.2f to %.2f, from %d fresh pairs of runs.", tuning->ratio, better, words,
+                  page_tied(arena, figure(tuning, confirmed(tuning, &tuning->candidate)).text), page_tied(arena, figure(tuning, confirmed(tuning, &(struct setting){0})).text),
                   tuning->low, tuning->high, tuning->pairs);
     else if (tuning->pairs > 1)
         page_line(
@@ -169,27 +165,42 @@ static const char *effect(const struct db_tuning *tuning, size_t index, struct a
                         is_time(tuning) ? "slower" : "worse", origin(parameter, arena));
 }
 
+static bool has_alternative(const struct db_parameter *parameter)
+{
+    size_t known = 0;
+    VEC_EACH (value, parameter->values)
+        known += !isnan(value->relative);
+    return known > 1;
+}
+
+static void write_others(struct page *page, const struct db_tuning *tuning, bool compared, const char *title)
+{
+    char *names = NULL;
+    VEC_EACH (parameter, tuning->parameters) {
+        if (parameter->mattered || has_alternative(parameter) != compared)
+            continue;
+        xappend(&names, "%s%s", names ? ", " : "", parameter->name);
+        if (parameter->property)
+            xappend(&names, " (for %s)", parameter->property);
+    }
+    if (names)
+        page_line(page, "%s: %s.", title, names);
+    free(names);
+}
+
 static void write_parameters(struct page *page, const struct db_tuning *tuning, struct arena *arena)
 {
-    const char *others = NULL;
-    bool first = true;
+    size_t count = 0;
     page_gap(page);
     VEC_EACH (parameter, tuning->parameters) {
-        if (!parameter->mattered) {
-            others = arena_printf(arena, "%s%s%s%s%s%s", others ? others : "", others ? ", " : "",
-                                  parameter->name, parameter->property ? " (for " : "",
-                                  parameter->property ? parameter->property : "",
-                                  parameter->property ? ")" : "");
+        if (!parameter->mattered)
             continue;
-        }
-        if (first)
-            page_line(page, "What mattered, by a model of all trials:");
-        first = false;
-        page_row(page, arena_printf(arena, "  %s ", parameter->name), NAME_COLUMN, "%s",
-                 effect(tuning, (size_t)(parameter - tuning->parameters.items), arena));
+        if (!count++)
+            page_line(page, "What mattered, estimated from all trials:");
+        page_row(page, arena_printf(arena, "  %s", parameter->name), NAME_COLUMN, "%s", effect(tuning, (size_t)(parameter - tuning->parameters.items), arena));
     }
-    if (others)
-        page_line(page, "No clear effect: %s.", others);
+    write_others(page, tuning, true, "No clear effect");
+    write_others(page, tuning, false, "No other value was tried with success");
 }
 
 static void write_failures(struct page *page, const struct db_tuning *tuning, struct arena *arena)

@@ -7,7 +7,8 @@ MPIRUN ?= mpirun
 REPEAT ?= 1
 PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
-.PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench docs
+.PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench \
+    bench-tuning docs
 
 setup:
 	testsuite/install-packages testsuite/packages.txt
@@ -49,10 +50,20 @@ sanitize: | $(READY)
 	$(MAKE) BUILD=$(BUILD)/sanitize \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' unit
 
-bench: all
+bench: all bench-tuning
+	@echo
 	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/run.py
 	@echo
 	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/trace_speed.py
+
+# Optuna comes from conda-forge. Without micromamba, its column stays empty.
+$(BUILD)/optuna:
+	-micromamba create -y -q -p $(abspath $@) --override-channels -c conda-forge optuna
+
+bench-tuning: all $(BUILD)/optuna
+	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite \
+	    $(addprefix OPTUNA_PYTHON=,$(shell ls $(abspath $(BUILD))/optuna/bin/python 2>/dev/null)) \
+	    $(PYTHON) testsuite/bench/tuning.py
 
 docs: all
 	$(BUILD)/bin/sounder properties --markdown > docs/catalogue.md

@@ -58,13 +58,20 @@ static bool was_measured(const struct history *history, size_t parameter, size_t
     return false;
 }
 
+/* A setting that has run more than once speaks for itself. */
+static double best_guess(const struct surrogate *surrogate, const struct history *history, const struct setting *setting)
+{
+    const struct observation *seen = history_find(history, setting);
+    return seen && seen->finished && (seen->count > 1 || history_is_exact(history)) ? seen->cost : surrogate_cost(surrogate, setting);
+}
+
 void ranking_effects(const struct space *space, const struct history *history,
                      struct db_tuning *tuning)
 {
     struct surrogate *surrogate = fit(space, history);
     if (!surrogate)
         return;
-    double own = surrogate_cost(surrogate, &tuning->candidate);
+    double own = best_guess(surrogate, history, &tuning->candidate);
     for (size_t i = 0; i < tuning->parameters.count; i++) {
         struct db_parameter *parameter = &tuning->parameters.items[i];
         struct setting other = tuning->candidate;
@@ -74,7 +81,7 @@ void ranking_effects(const struct space *space, const struct history *history,
             const struct observation *seen = history_find(history, &other);
             bool known = was_measured(history, i, other.at[i]) && !(seen && seen->failed) &&
                          space_allows(space, &other);
-            value->relative = known ? exp(surrogate_cost(surrogate, &other) - own) : NAN;
+            value->relative = known ? exp(best_guess(surrogate, history, &other) - own) : NAN;
             parameter->mattered |=
                 value->relative >= LEAST_EFFECT &&
                 surrogate_contrast(surrogate, &other, &tuning->candidate) >= LEAST_CONTRAST;
