@@ -82,7 +82,9 @@ static const char *outcome(const struct db_tuning *tuning, const struct db_trial
                            struct arena *arena)
 {
     if (trial->status == TRIAL_OK)
-        return arena_strdup(arena, figure(tuning, trial->value).text);
+        return arena_strdup(
+            arena,
+            (isnan(trial->value) ? units_time(trial->seconds) : figure(tuning, trial->value)).text);
     if (trial->status == TRIAL_HOPELESS)
         return arena_printf(arena, "stopped as hopeless after %s", units_time(trial->seconds).text);
     return trial->note ? arena_printf(arena, "%s (%s)", trial_statuses[trial->status], trial->note)
@@ -133,10 +135,15 @@ static void write_verdict(struct page *page, const struct db_tuning *tuning, str
                *words = setting_words(tuning, &tuning->candidate, arena);
     const struct db_trial *best = best_trial(tuning);
     if (!tuning->improved)
-        page_line(page, "No gain: %s.", tuning->reason ? tuning->reason : "the tuning is not finished");
+        page_line(page, "No gain: %s.",
+                  tuning->reason ? tuning->reason : "the tuning is not finished");
     if (tuning->improved)
-        page_line(page, "%.2f times %s with %s: %s against %s. The 95%% interval is %.2f to %.2f, from %d fresh pairs of runs.", tuning->ratio, better, words,
-                  page_tied(arena, figure(tuning, confirmed(tuning, &tuning->candidate)).text), page_tied(arena, figure(tuning, confirmed(tuning, &(struct setting){0})).text),
+        page_line(page,
+                  "%.2f times %s with %s: %s against %s. The 95%% interval is %.2f to %.2f, from "
+                  "%d fresh pairs of runs.",
+                  tuning->ratio, better, words,
+                  page_tied(arena, figure(tuning, confirmed(tuning, &tuning->candidate)).text),
+                  page_tied(arena, figure(tuning, confirmed(tuning, &(struct setting){0})).text),
                   tuning->low, tuning->high, tuning->pairs);
     else if (tuning->pairs > 1)
         page_line(
@@ -173,7 +180,8 @@ static bool has_alternative(const struct db_parameter *parameter)
     return known > 1;
 }
 
-static void write_others(struct page *page, const struct db_tuning *tuning, bool compared, const char *title)
+static void write_others(struct page *page, const struct db_tuning *tuning, bool compared,
+                         const char *title)
 {
     char *names = NULL;
     VEC_EACH (parameter, tuning->parameters) {
@@ -197,7 +205,8 @@ static void write_parameters(struct page *page, const struct db_tuning *tuning, 
             continue;
         if (!count++)
             page_line(page, "What mattered, estimated from all trials:");
-        page_row(page, arena_printf(arena, "  %s", parameter->name), NAME_COLUMN, "%s", effect(tuning, (size_t)(parameter - tuning->parameters.items), arena));
+        page_row(page, arena_printf(arena, "  %s", parameter->name), NAME_COLUMN, "%s",
+                 effect(tuning, (size_t)(parameter - tuning->parameters.items), arena));
     }
     write_others(page, tuning, true, "No clear effect");
     write_others(page, tuning, false, "No other value was tried with success");

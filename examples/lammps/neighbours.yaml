@@ -8,7 +8,7 @@ prepare: |
   cat > in.tuned <<END
   newton {newton}
   lattice fcc 0.8442
-  region box block 0 9 0 9 0 9
+  region box block 0 6 0 6 0 6
   create_box 1 box
   create_atoms 1 box
   mass 1 1.0

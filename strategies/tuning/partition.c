@@ -1,22 +1,32 @@
 /* METIS keeps to the sizes only roughly, and may stop short of the best cut. So it is asked with
- * several seeds, and each answer is brought to the sizes and improved by swaps. */
+ * several seeds, each answer is brought to the sizes, and the best is annealed. */
 #include "strategies/tuning/partition.h"
 
 #ifdef HAVE_METIS
 
 #include "base/arena.h"
+#include "base/random.h"
 
 #include <math.h>
 #include <metis.h>
 #include <stdbool.h>
+#include <string.h>
 
-enum { MOST_SEEDS = 200, FEWEST_SEEDS = 2, SEED_WORK = 2000000, SWAP_WORK = 200 };
+enum {
+    MOST_SEEDS = 20,
+    FEWEST_SEEDS = 2,
+    SEED_WORK = 50000,
+    WORK_PER_EDGE = 8000,
+    MOST_WORK = 100000000
+};
 
 struct cutting {
     const struct graph *graph;
-    int count;   /* of the parts that are not empty, which `parts` numbers anew */
-    int *labels; /* their numbers outside */
-    int *sizes, *parts;
+    int count;           /* of the parts that are not empty, which `parts` numbers anew */
+    int *labels;         /* their numbers outside */
+    int *sizes, *firsts; /* of each part, and the sum of the sizes before it */
+    int *parts, *best;
+    double least; /* the weight of the best cut */
     int64_t work; /* the edges that swaps may still look at */
     struct arena arena;
 };
@@ -61,31 +71,37 @@ static void restore_sizes(struct cutting *c)
     }
 }
 
-/* Moves the vertex to the part, if one of those there can take its place with a gain. */
-static bool try_swap(struct cutting *c, int vertex, int part)
+/* Swaps vertices across the cut. A swap that loses is taken too, ever more rarely. */
+static void anneal(struct cutting *c, double heat, struct random *random)
 {
-    int home = c->parts[vertex], best = -1;
-    double first = part == home ? -1 : gain(c, vertex, part), most = 0;
-    if (first < 0)
-        return false;
-    c->parts[vertex] = part;
-    c->work -= c->graph->vertices / 8;
-    for (int other = 0; other < c->graph->vertices; other++) {
-        double won = other != vertex && c->parts[other] == part ? first + gain(c, other, home) : 0;
-        best = won > most ? other : best;
-        most = fmax(most, won);
-    }
-    c->parts[best < 0 ? vertex : best] = home;
-    return best >= 0;
-}
-
-static void swap_while_better(struct cutting *c)
-{
-    c->work = SWAP_WORK * (int64_t)c->graph->edges.count;
-    for (bool better = true; better;) {
-        better = false;
-        VEC_EACH (edge, c->graph->edges)
-            better |= c->work > 0 && try_swap(c, edge->from, c->parts[edge->to]);
+    const struct graph *graph = c->graph;
+    int *members = arena_alloc(&c->arena, 2 * (size_t)graph->vertices * sizeof(int)),
+        *seats = members + graph->vertices;
+    int *taken = arena_alloc(&c->arena, (size_t)c->count * sizeof(int));
+    double mean = 0, work = fmin(MOST_WORK, WORK_PER_EDGE * (double)graph->edges.count);
+    VEC_EACH (edge, graph->edges)
+        mean += edge->weight / (double)graph->edges.count;
+    for (int i = 0; i < graph->vertices; i++)
+        members[seats[i] = c->firsts[c->parts[i]] + taken[c->parts[i]]++] = i;
+    for (c->work = (int64_t)work; c->work-- > 0;) {
+        const struct graph_edge *edge =
+            &graph->edges.items[random_below(random, graph->edges.count)];
+        int vertex = edge->from, home = c->parts[vertex], part = c->parts[edge->to];
+        if (home == part)
+            continue;
+        int other = members[c->firsts[part] + (int)random_below(random, (size_t)c->sizes[part])];
+        double won = gain(c, vertex, part);
+        c->parts[vertex] = part;
+        won += gain(c, other, home);
+        double allowance = heat * mean * (double)c->work / work;
+        if (won < 0 && (-won > 12 * allowance || won < allowance * log(random_uniform(random)))) {
+            c->parts[vertex] = home;
+            continue;
+        }
+        int seat = seats[vertex];
+        c->parts[other] = home;
+        members[seats[vertex] = seats[other]] = vertex;
+        members[seats[other] = seat] = other;
     }
 }
 
@@ -116,30 +132,46 @@ static bool ask_metis(struct cutting *c, int seed)
     return done;
 }
 
+/* Takes the present parts as the best, if they are. */
+static void keep_if_best(struct cutting *c)
+{
+    double weight = cut_weight(c->graph, c->parts);
+    if (weight < c->least)
+        memcpy(c->best, c->parts, (size_t)c->graph->vertices * sizeof(int));
+    c->least = fmin(c->least, weight);
+    arena_reset(&c->arena);
+}
+
 void partition_improve(const struct graph *graph, int *parts)
 {
+    static const double heats[] = {1.6, 1, 0.3};
     size_t vertices = (size_t)graph->vertices;
-    struct cutting c = {graph, .labels = xcalloc(3 * vertices, sizeof(int))};
+    struct cutting c = {graph, .labels = xcalloc(5 * vertices, sizeof(int)),
+                        .least = cut_weight(graph, parts)};
     c.sizes = c.labels + vertices;
-    c.parts = c.sizes + vertices;
+    c.firsts = c.sizes + vertices;
+    c.parts = c.firsts + vertices;
+    c.best = c.parts + vertices;
     for (size_t i = 0; i < vertices; i++) {
-        if (!i || parts[i] != parts[i - 1])
+        if (!i || parts[i] != parts[i - 1]) {
+            c.firsts[c.count] = (int)i;
             c.labels[c.count++] = parts[i];
-        c.sizes[c.count - 1]++;
+        }
+        c.sizes[c.best[i] = c.count - 1]++;
     }
-    double least = cut_weight(graph, parts);
-    double seeds =
-        fmin(MOST_SEEDS, fmax(FEWEST_SEEDS, SEED_WORK / (double)(graph->edges.count * 8 + 1)));
-    for (int seed = 1;
-         seed <= seeds && c.count > 1 && c.count < graph->vertices && ask_metis(&c, seed); seed++) {
+    bool open = c.count > 1 && c.count < graph->vertices;
+    double seeds = fmin(MOST_SEEDS, fmax(FEWEST_SEEDS, SEED_WORK / (double)graph->edges.count));
+    for (int seed = 1; open && seed <= seeds && ask_metis(&c, seed); seed++) {
         restore_sizes(&c);
-        swap_while_better(&c);
-        double weight = cut_weight(graph, c.parts);
-        for (size_t i = 0; weight < least && i < vertices; i++)
-            parts[i] = c.labels[c.parts[i]];
-        least = fmin(least, weight);
-        arena_reset(&c.arena);
+        keep_if_best(&c);
     }
+    for (size_t i = 0; open && i < COUNT_OF(heats); i++) {
+        memcpy(c.parts, c.best, vertices * sizeof(int));
+        anneal(&c, heats[i], &(struct random){i});
+        keep_if_best(&c);
+    }
+    for (size_t i = 0; i < vertices; i++)
+        parts[i] = c.labels[c.best[i]];
     free(c.labels);
     arena_free(&c.arena);
 }

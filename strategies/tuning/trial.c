@@ -133,6 +133,11 @@ static void measure(struct attempt *attempt)
         return;
     }
     trial->digest = transcript_digest(workshop->output);
+    if (trial->purpose == TRIAL_SEARCH) { /* it is slowed down, and its report is in the output */
+        trial->value = NAN;
+        end_as(attempt, TRIAL_OK, NULL);
+        return;
+    }
     if (trials->figure)
         trial->value = transcript_figure(trials->figure, workshop->output);
     if (trials->figure && isnan(trial->value))
