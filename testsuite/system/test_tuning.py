@@ -161,7 +161,8 @@ def test_each_build_is_made_once(tmp_path, options):
 
 def test_make_is_forced_where_it_would_ignore_the_setting(tmp_path):
     (tmp_path / "Makefile").write_text(
-        "app: part\n\tcp part app; chmod +x app\npart:\n\techo 'echo cost $$(($(X) * $$1))' > part\n")
+        "app: part\n\tcp part app; chmod +x app\n"
+        "part:\n\techo 'echo cost $$(($(X) * $$1))' > part\n")
     harness.must_run(["make", "X=100"], tmp_path)
     result = tune(tmp_path, BUILT + "build: make X={x}\n", ["./app", "{y}"], *COST)
     assert result.json["best"] == {"x": "2", "y": "1"}
