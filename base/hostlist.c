@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { MOST_DIGITS = 9, LONGEST_NAME = 255 };
+enum { MOST_DIGITS = 9, LONGEST_NAME = 255, LONGEST_PATTERN = 25000 };
 
 struct reading {
     host_list *hosts;
@@ -28,7 +28,8 @@ static int expand(struct reading *reading, const char *name)
     for (const char *c = name; *c && c != open; c++)
         if (!isalnum((unsigned char)*c) && !strchr("-_.", *c))
             return error_set(reading->error, "'%s' is no name of a node", name);
-    if (reading->hosts->count == MOST_HOSTS || strlen(name) > LONGEST_NAME * (open ? 100 : 1))
+    if (reading->hosts->count == MOST_HOSTS ||
+        strlen(name) > (open ? LONGEST_PATTERN : LONGEST_NAME))
         return error_set(reading->error,
                          "a list may have at most 100,000 nodes, with names of %d characters",
                          LONGEST_NAME);

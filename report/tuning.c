@@ -25,8 +25,8 @@ static struct units figure(const struct db_tuning *tuning, double value)
 
 static const char *value_words(const struct db_choice *value, struct arena *arena)
 {
-    return value->text ? page_cut(arena, shell_word(arena, value->text), LONGEST_VALUE)
-                       : "(as it is)";
+    return value && value->text ? page_cut(arena, shell_word(arena, value->text), LONGEST_VALUE)
+                                : "(as it is)";
 }
 
 static const char *setting_words(const struct db_tuning *tuning, const struct setting *setting,
@@ -208,7 +208,7 @@ static void write_parameters(struct page *page, const struct db_tuning *tuning, 
         page_row(page, arena_printf(arena, "  %s", parameter->name), NAME_COLUMN, "%s",
                  effect(tuning, (size_t)(parameter - tuning->parameters.items), arena));
     }
-    write_others(page, tuning, true, "No clear effect");
+    write_others(page, tuning, true, "No clear effect, given the other values");
     write_others(page, tuning, false, "No other value was tried with success");
 }
 

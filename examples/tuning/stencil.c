@@ -28,7 +28,8 @@ int main(int argc, char **argv)
     MPI_Comm_size(MPI_COMM_WORLD, &ranks);
     for (int i = 0; argc == 4 && i < 3; i++)
         sides[i] = (int)strtol(argv[i + 1], NULL, 10);
-    if (sides[0] * sides[1] * sides[2] != ranks || ranks > MOST_RANKS) {
+    if (sides[0] < 1 || sides[1] < 1 || sides[2] < 1 || sides[0] * sides[1] * sides[2] != ranks ||
+        ranks > MOST_RANKS) {
         fputs("give three sides whose product is the number of ranks\n", stderr);
         MPI_Finalize();
         return 2;

@@ -6,7 +6,8 @@
 static const double CHANGE_COST = 0.003, EXACT_CHANGE_COST = 1e-12;
 /* The model may smooth away a setting that is truly special, so its own trials keep this weight. */
 static const double OWN_WEIGHT = 0.25;
-static const double LEAST_EFFECT = 1.03, LEAST_CONTRAST = 3;
+static const double LEAST_EFFECT = 1.03, LEAST_CONTRAST = 3, AGREEING_CONTRAST = 2;
+enum { FITS = 3 };
 
 struct ranked {
     const struct setting *setting;
@@ -19,18 +20,19 @@ static int compare_ranked(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-static struct surrogate *fit(const struct space *space, const struct history *history)
+static struct surrogate *fit(const struct space *space, const struct history *history,
+                             uint64_t seed)
 {
     TABLE_EACH (struct observation, seen, history->observations)
         if (seen->finished && !seen->failed)
-            return surrogate_fit(space, history, &(struct random){0});
+            return surrogate_fit(space, history, &(struct random){seed});
     return NULL;
 }
 
 size_t ranking_best(const struct space *space, const struct history *history, struct setting *best,
                     size_t most)
 {
-    struct surrogate *surrogate = history_is_exact(history) ? NULL : fit(space, history);
+    struct surrogate *surrogate = history_is_exact(history) ? NULL : fit(space, history, 0);
     VEC(struct ranked) all = {0};
     TABLE_EACH (struct observation, seen, history->observations) {
         if (!seen->finished || seen->failed)
@@ -59,33 +61,51 @@ static bool was_measured(const struct history *history, size_t parameter, size_t
 }
 
 /* A setting that has run more than once speaks for itself. */
-static double best_guess(const struct surrogate *surrogate, const struct history *history, const struct setting *setting)
+static double best_guess(const struct surrogate *surrogate, const struct history *history,
+                         const struct setting *setting)
 {
     const struct observation *seen = history_find(history, setting);
-    return seen && seen->finished && (seen->count > 1 || history_is_exact(history)) ? seen->cost : surrogate_cost(surrogate, setting);
+    return seen && seen->finished && (seen->count > 1 || history_is_exact(history))
+               ? seen->cost
+               : surrogate_cost(surrogate, setting);
+}
+
+/* Few trials of many parameters have several explanations, and one fit finds only one of them. */
+static bool all_agree(struct surrogate *const *fits, const struct setting *worse,
+                      const struct setting *better)
+{
+    double most = 0;
+    for (size_t i = 0; i < FITS; i++) {
+        double contrast = surrogate_contrast(fits[i], worse, better);
+        if (contrast < AGREEING_CONTRAST)
+            return false;
+        most = fmax(most, contrast);
+    }
+    return most >= LEAST_CONTRAST;
 }
 
 void ranking_effects(const struct space *space, const struct history *history,
                      struct db_tuning *tuning)
 {
-    struct surrogate *surrogate = fit(space, history);
-    if (!surrogate)
-        return;
-    double own = best_guess(surrogate, history, &tuning->candidate);
-    for (size_t i = 0; i < tuning->parameters.count; i++) {
+    struct surrogate *fits[FITS];
+    for (size_t i = 0; i < FITS; i++)
+        fits[i] = fit(space, history, i);
+    for (size_t i = 0; fits[0] && i < tuning->parameters.count; i++) {
         struct db_parameter *parameter = &tuning->parameters.items[i];
         struct setting other = tuning->candidate;
+        double own = best_guess(fits[0], history, &other);
         parameter->mattered = false;
         VEC_EACH (value, parameter->values) {
             other.at[i] = (uint16_t)(value - parameter->values.items);
             const struct observation *seen = history_find(history, &other);
             bool known = was_measured(history, i, other.at[i]) && !(seen && seen->failed) &&
                          space_allows(space, &other);
-            value->relative = known ? exp(best_guess(surrogate, history, &other) - own) : NAN;
-            parameter->mattered |=
-                value->relative >= LEAST_EFFECT &&
-                surrogate_contrast(surrogate, &other, &tuning->candidate) >= LEAST_CONTRAST;
+            value->relative = known ? exp(best_guess(fits[0], history, &other) - own) : NAN;
+            parameter->mattered =
+                parameter->mattered ||
+                (value->relative >= LEAST_EFFECT && all_agree(fits, &other, &tuning->candidate));
         }
     }
-    surrogate_destroy(surrogate);
+    for (size_t i = 0; i < FITS; i++)
+        surrogate_destroy(fits[i]);
 }

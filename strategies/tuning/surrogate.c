@@ -4,6 +4,7 @@
 #include "strategies/tuning/surrogate.h"
 
 enum { MOST_POINTS = 120, DRAWS = 6, WARM_SWEEPS = 12, SWEEPS_PER_DRAW = 3, MOST_MOVES = 16 };
+enum { FEW_PARAMETERS = 6 };
 
 /* The shape: logarithms of these, then of each parameter's roughness. */
 enum { SIGNAL, NOISE, MIXTURE, ROUGHNESS, SHAPE_SIZE = ROUGHNESS + MOST_PARAMETERS };
@@ -71,10 +72,21 @@ static void project(const struct surrogate *s, const struct draw *draw,
             draw->factor[i][i];
 }
 
+/* Of many parameters, most do little and a few do much. */
+static double crowding(const struct surrogate *s)
+{
+    return log(fmax(1, (double)s->space->parameters.count / FEW_PARAMETERS));
+}
+
+static double usual_roughness(const struct surrogate *s)
+{
+    return log(2.5) - 2 * crowding(s);
+}
+
 static double log_prior(const struct surrogate *s, const double *shape)
 {
-    const double centres[] = {log(s->spread), log(0.04), 0, log(2.5)},
-                 widths[] = {0.7, 1, 1.3, 1.3};
+    const double centres[] = {log(s->spread), log(0.04), 0, usual_roughness(s)},
+                 widths[] = {0.7, 1, 1.3, 1.3 + crowding(s) / 2};
     double sum = 0;
     for (size_t i = 0; i < ROUGHNESS + s->space->parameters.count; i++) {
         size_t kind = i < ROUGHNESS ? i : ROUGHNESS;
@@ -119,13 +131,13 @@ static void draw_shapes(struct surrogate *s, struct random *random)
     size_t size = ROUGHNESS + s->space->parameters.count;
     double shape[SHAPE_SIZE] = {log(s->spread), log(0.04), 0};
     for (size_t i = ROUGHNESS; i < size; i++)
-        shape[i] = log(2.5);
+        shape[i] = usual_roughness(s);
     double density = condition(s, shape, s->draws), deviation;
     size_t moves = size < MOST_MOVES ? size : MOST_MOVES, at = 0;
     for (struct draw *draw = s->draws; draw < s->draws + DRAWS; draw++) {
         for (size_t i = moves * (draw == s->draws ? WARM_SWEEPS : SWEEPS_PER_DRAW); i > 0; i--) {
             double before = shape[at];
-            shape[at] += (at < MIXTURE ? 0.5 : 1.3) * random_normal(random);
+            shape[at] += (at < MIXTURE ? 0.5 : 1.3 + crowding(s)) * random_normal(random);
             double proposed = condition(s, shape, draw);
             if (log(random_uniform(random)) < proposed - density)
                 density = proposed;

@@ -12,9 +12,9 @@
 
 enum { DEFAULT_RUNS = 40, RUNS_WITHIN_BUDGET = 1000 };
 
-/* What a command gets between SIGTERM and SIGKILL, and the share of a budget that is kept for that
- * and for the verdict. */
-static const double GRACE = 2, ENDING_SHARE = 0.05;
+/* What a command gets between SIGTERM and SIGKILL, and the share and the seconds of a budget that
+ * are kept for that and for the verdict. */
+static const double GRACE = 2, ENDING_SHARE = 0.05, LEAST_ENDING = 0.1;
 
 static void settle_runs(struct tuner *tuner)
 {
@@ -164,7 +164,7 @@ int tuner_start(struct tuner *tuner, struct error *error)
         db_write_tuning(tuner->db, &tuner->tuning, true, error) < 0)
         return -1;
     workshop->grace = fmin(GRACE, ENDING_SHARE / 2 * tuner->schedule.budget);
-    tuner->schedule.budget -= 2 * workshop->grace;
+    tuner->schedule.budget -= 2 * workshop->grace + LEAST_ENDING;
     workshop->deadline = origin + tuner->schedule.budget;
     if (request->fresh)
         workshop->fresh = arena_printf(&workshop->arena, "%s/.sounder-trial-%" PRIx64,

@@ -16,7 +16,7 @@ def ordered(axis: list[str]) -> bool:
 
 def choose(task: Any, seed: int, noises: list[float]) -> list[str]:
     table = {tuple(setting): cost for setting, cost in task["table"]}
-    worst = max(filter(None, table.values()))
+    worst: float = max(filter(None, table.values()))
     axes = [sorted(axis, key=float) if ordered(axis) else axis for axis in task["axes"]]
 
     def setting_of(trial: Any) -> list[str]:

@@ -44,7 +44,7 @@ def test_the_findings_give_the_space(tmp_path):
             CONDITION: TRUE; SEVERITY: 0.5;
             TUNE: WIDTH IN {2, "", 3} AND TWIN AND FIXED = "yes", OMP_NUM_THREADS IN {5};
         }""")
-    script = 'echo "result $OMP_NUM_THREADS"; echo "cost ${WIDTH:-9} $TWIN $FIXED" | tee -a seen >&2'
+    script = 'echo "sum $OMP_NUM_THREADS"; echo "cost ${WIDTH:-9} $TWIN $FIXED" | tee -a seen >&2'
     result = tune(tmp_path, None, ["sh", "-c", script], "--properties", "own.asl",
                   "--minimize", "cost")
     assert suggested(result) == {"WIDTH": "Always", "OMP_NUM_THREADS": "Always"}, result.stderr
@@ -58,7 +58,8 @@ def test_the_findings_give_the_space(tmp_path):
 def test_ranks_take_the_place_of_threads(tmp_path):
     (tmp_path / "own.asl").write_text(
         "PROPERTY Always(Step s) { CONDITION: TRUE; SEVERITY: 0.5; TUNE: RANKS IN {2}; }")
-    job = harness.mpirun(1, "--oversubscribe", "sh", "-c", "echo cost $((9 / $OMPI_COMM_WORLD_SIZE))")
+    job = harness.mpirun(1, "--oversubscribe", "sh", "-c",
+                         "echo cost $((9 / $OMPI_COMM_WORLD_SIZE))")
     result = tune(tmp_path, None, job, "--properties", "own.asl", "--minimize", "cost",
                   "--validate", "true", "--runs", 7)
     assert result.json["best"] == {"RANKS": "2"}, result.stderr

@@ -6,7 +6,8 @@
 /* A shuffled cube of ranks goes onto nodes that each take a cube of `part` ranks a side. */
 static void check_cube(int side, int part, uint64_t seed)
 {
-    int ranks = side * side * side, across = side / part, *owners = xcalloc((size_t)ranks, sizeof(int));
+    int ranks = side * side * side, across = side / part,
+        *owners = xcalloc((size_t)ranks, sizeof(int));
     struct db_snapshot snapshot = {.run.ranks = ranks};
     struct random random = {seed};
     for (int i = 0; i < ranks; i++) {
@@ -17,13 +18,18 @@ static void check_cube(int side, int part, uint64_t seed)
     for (int i = 0; i < ranks; i++)
         for (int stride = 1; stride < ranks; stride *= side)
             if (i / stride % side)
-                VEC_PUSH(snapshot.messages, (struct db_traffic){1, owners[i], owners[i - stride], 1, INT64_C(1) << 40});
+                VEC_PUSH(snapshot.messages, (struct db_traffic){1, owners[i], owners[i - stride], 1,
+                                                                INT64_C(1) << 40});
     host_list hosts = {0};
     struct mapping mapping;
-    assert_int_equal(hostlist_read(arena_printf(&snapshot.arena, "n[1-%d]", across * across * across), &hosts, &snapshot.arena, NULL), 0);
+    assert_int_equal(
+        hostlist_read(arena_printf(&snapshot.arena, "n[1-%d]", across * across * across), &hosts,
+                      &snapshot.arena, NULL),
+        0);
     assert_int_equal(mapping_find(&snapshot, &hosts, &mapping, NULL), 0);
     int blocks = 3 * (across - 1) * side * side, *taken = xcalloc(hosts.count, sizeof(int));
-    print_message("%d ranks on %zu nodes: %d faces between nodes, %d for blocks\n", ranks, hosts.count, (int)(mapping.after >> 40), blocks);
+    print_message("%d ranks on %zu nodes: %d faces between nodes, %d for blocks\n", ranks,
+                  hosts.count, (int)(mapping.after >> 40), blocks);
     assert_in_range(mapping.after >> 40, 1, blocks * 115 / 100);
     for (int i = 0; i < ranks; i++)
         assert_in_range(++taken[mapping.nodes[i]], 1, part * part * part);

@@ -29,8 +29,11 @@ static struct db_tuning simulate(const struct schedule *schedule, program *cost,
         VEC_PUSH(tuning.parameters, described);
     }
     for (struct turn turn; schedule_next(schedule, &tuning, &turn);) {
-        double value = cost(&turn.setting, tuning.trials.count) * exp(noise * random_normal(&random));
-        VEC_PUSH(tuning.trials, (struct db_trial){turn.purpose, isnan(value) ? TRIAL_FAILED : TRIAL_OK, turn.setting, .seconds = value, .value = value});
+        double value =
+            cost(&turn.setting, tuning.trials.count) * exp(noise * random_normal(&random));
+        VEC_PUSH(tuning.trials,
+                 (struct db_trial){turn.purpose, isnan(value) ? TRIAL_FAILED : TRIAL_OK,
+                                   turn.setting, .seconds = value, .value = value});
         tuning.seconds += fmax(0, value);
     }
     schedule_conclude(schedule, &tuning, true);
@@ -71,7 +74,8 @@ static int gains(program *cost, double noise, int tunings, size_t runs)
     struct space space = grid(2, 5);
     int claimed = 0;
     for (int seed = 0; seed < tunings; seed++) {
-        struct db_tuning tuning = simulate(&(struct schedule){&space, &method_model, (uint64_t)seed, runs, INFINITY}, cost, noise);
+        struct db_tuning tuning = simulate(
+            &(struct schedule){&space, &method_model, (uint64_t)seed, runs, INFINITY}, cost, noise);
         claimed += tuning.improved;
         db_tuning_free(&tuning);
     }
@@ -96,7 +100,8 @@ TEST(the_interval_covers_the_true_gain_and_the_effects_are_right)
     struct space space = grid(3, 5);
     int covered = 0, near = 0, named = 0, misnamed = 0;
     for (uint64_t seed = 0; seed < 40; seed++) {
-        struct db_tuning tuning = simulate(&(struct schedule){&space, &method_model, seed, 36, INFINITY}, bowl, 0.04);
+        struct db_tuning tuning =
+            simulate(&(struct schedule){&space, &method_model, seed, 36, INFINITY}, bowl, 0.04);
         double truth = 2 / bowl(&tuning.candidate, 0);
         assert_true(tuning.improved);
         covered += tuning.low <= truth && truth <= tuning.high;
@@ -112,12 +117,26 @@ TEST(the_interval_covers_the_true_gain_and_the_effects_are_right)
     space_free(&space);
 }
 
+TEST(of_many_parameters_no_idle_one_is_named)
+{
+    struct space space = grid(30, 20);
+    for (uint64_t seed = 0; seed < 3; seed++) {
+        struct db_tuning tuning =
+            simulate(&(struct schedule){&space, &method_model, seed, 40, INFINITY}, bowl, 0.01);
+        for (size_t i = 2; i < tuning.parameters.count; i++)
+            assert_false(tuning.parameters.items[i].mattered);
+        db_tuning_free(&tuning);
+    }
+    space_free(&space);
+}
+
 TEST(no_method_passes_the_limits)
 {
     struct space space = grid(2, 5);
     struct random random = {1};
     for (uint64_t seed = 0; seed < 150; seed++) {
-        struct schedule schedule = {&space, methods[seed % 3], seed, 1 + random_below(&random, 50), 2 + 80 * random_uniform(&random)};
+        struct schedule schedule = {&space, methods[seed % 3], seed, 1 + random_below(&random, 50),
+                                    2 + 80 * random_uniform(&random)};
         struct db_tuning tuning = simulate(&schedule, flat, 0);
         assert_in_range(db_tuning_runs(&tuning), 1, schedule.runs);
         assert_true(tuning.seconds <= schedule.budget);
@@ -131,7 +150,8 @@ TEST(every_method_gets_to_every_setting_once)
 {
     struct space space = grid(2, 5);
     for (size_t i = 0; methods[i]; i++) {
-        struct db_tuning tuning = simulate(&(struct schedule){&space, methods[i], 7, 100, INFINITY}, bowl, 0);
+        struct db_tuning tuning =
+            simulate(&(struct schedule){&space, methods[i], 7, 100, INFINITY}, bowl, 0);
         struct history history = history_of(&tuning);
         size_t explored = 0;
         VEC_EACH (trial, tuning.trials)
@@ -148,7 +168,8 @@ TEST(every_method_gets_to_every_setting_once)
 TEST(a_candidate_that_fails_late_gives_way_to_the_next)
 {
     struct space space = grid(1, 3);
-    struct db_tuning tuning = simulate(&(struct schedule){&space, &method_exhaustive, 1, 40, INFINITY}, treacherous, 0);
+    struct db_tuning tuning =
+        simulate(&(struct schedule){&space, &method_exhaustive, 1, 40, INFINITY}, treacherous, 0);
     assert_true(tuning.improved && fabs(tuning.ratio - 2) < 1e-9);
     assert_int_equal(tuning.candidate.at[0], 1);
     db_tuning_free(&tuning);
@@ -161,6 +182,7 @@ int main(void)
         cmocka_unit_test(noise_is_seldom_taken_for_a_gain),
         cmocka_unit_test(a_program_that_gets_faster_by_itself_earns_nothing),
         cmocka_unit_test(the_interval_covers_the_true_gain_and_the_effects_are_right),
+        cmocka_unit_test(of_many_parameters_no_idle_one_is_named),
         cmocka_unit_test(no_method_passes_the_limits),
         cmocka_unit_test(every_method_gets_to_every_setting_once),
         cmocka_unit_test(a_candidate_that_fails_late_gives_way_to_the_next),
