@@ -25,8 +25,8 @@ static struct units figure(const struct db_tuning *tuning, double value)
 
 static const char *value_words(const struct db_choice *value, struct arena *arena)
 {
-    return value && value->text ? page_cut(arena, shell_word(arena, value->text), LONGEST_VALUE)
-                                : "(as it is)";
+    return value->text ? page_cut(arena, shell_word(arena, value->text), LONGEST_VALUE)
+                       : "(as it is)";
 }
 
 static const char *setting_words(const struct db_tuning *tuning, const struct setting *setting,
@@ -164,8 +164,8 @@ static const char *effect(const struct db_tuning *tuning, size_t index, struct a
     const struct db_parameter *parameter = &tuning->parameters.items[index];
     const struct db_choice *values = parameter->values.items,
                            *worst = &values[tuning->candidate.at[index]], *own = worst;
-    VEC_EACH (value, parameter->values)
-        worst = value->relative > worst->relative ? value : worst;
+    for (size_t i = 0; i < parameter->values.count; i++)
+        worst = values[i].relative > worst->relative ? &values[i] : worst;
     worst = own != values && values->relative > 1.03 ? values : worst;
     return arena_printf(arena, "%s; %s would be about %.2f times %s%s", value_words(own, arena),
                         worst->text ? value_words(worst, arena) : "leaving it", worst->relative,
