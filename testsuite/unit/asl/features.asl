@@ -13,7 +13,7 @@ OBSERVATION PROPERTY Wide(Box b) FAMILY Boxes {
         half = total / 2;
     IN
     CONDITION:  half > long AND total - half <= total AND FORALL(i IN b.items : i.box == b);
-    CONFIDENCE: MIN(1, ABS(-SQRT(twice(b.in))), AVG(i.n WHERE i IN b.items) * STDEV(i.n WHERE i IN b.items));
+    CONFIDENCE: MIN(1, ABS(-SQRT(FLOOR(twice(b.in)))), AVG(i.n WHERE i IN b.items) * STDEV(i.n WHERE i IN b.items));
     SEVERITY:   b.stay / run.time + COUNT(b.items) + COUNT(i WHERE i IN b.items);
     CAUSE:      b.stay_cause;
     ADVICE:     "{label(ARGMAX(i BY i.n WHERE i IN b.items))} is {b.colour}: {0.5:%} of {rate(b)}";
