@@ -18,6 +18,9 @@ struct kept_command {
     int descriptor;
 };
 
+/* A shell gives this plus the signal that ended a command. */
+enum { SIGNALLED = 128 };
+
 struct kept_end {
     int status; /* as a shell gives it */
     bool timed_out;

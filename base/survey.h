@@ -9,6 +9,9 @@
 /* Folders nearer the top come first, and what lies beyond this many entries is left out. */
 enum { SURVEY_MOST_ENTRIES = 50000 };
 
+/* Two changes of a file that are closer than this may leave it with the same stamp. */
+enum { SURVEY_TICK_US = 10000 };
+
 struct survey_file {
     const char *path; /* below the top */
     uint64_t key;     /* survey_key of that */

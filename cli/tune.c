@@ -14,8 +14,6 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { SIGNALLED = 128 };
-
 /* A search may run in another folder. */
 static const char *absolute(const char *path, struct arena *arena)
 {

@@ -172,3 +172,16 @@ size_t db_tuning_runs(const struct db_tuning *tuning)
         runs += trial->status != TRIAL_UNBUILT;
     return runs;
 }
+
+bool setting_equals(const struct setting *a, const struct setting *b)
+{
+    return memcmp(a->at, b->at, sizeof a->at) == 0;
+}
+
+int setting_changes(const struct setting *setting)
+{
+    int changes = 0;
+    for (size_t i = 0; i < MOST_PARAMETERS; i++)
+        changes += setting->at[i] != 0;
+    return changes;
+}

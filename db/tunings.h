@@ -13,6 +13,11 @@ struct setting {
     uint16_t at[MOST_PARAMETERS];
 };
 
+bool setting_equals(const struct setting *a, const struct setting *b);
+
+/* How many parameters differ from the baseline. */
+int setting_changes(const struct setting *setting);
+
 enum trial_purpose { TRIAL_SEARCH, TRIAL_BASELINE, TRIAL_EXPLORATION, TRIAL_CONFIRMATION };
 
 enum trial_status {
@@ -43,6 +48,9 @@ struct db_choice {
     const char *companions; /* lines of NAME=VALUE that are set with it */
     double relative;        /* the modelled cost of the candidate with this value, over its own */
 };
+
+/* The `relative` from which a value counts as worse. */
+#define LEAST_EFFECT 1.03
 
 struct db_parameter {
     const char *name;

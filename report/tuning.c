@@ -121,7 +121,7 @@ static double confirmed(const struct db_tuning *tuning, const struct setting *se
     double sum = 0, count = 0;
     VEC_EACH (trial, tuning->trials) {
         if (trial->purpose == TRIAL_CONFIRMATION && trial->status == TRIAL_OK &&
-            !memcmp(trial->setting.at, setting->at, sizeof setting->at)) {
+            setting_equals(&trial->setting, setting)) {
             sum += log(trial->value);
             count++;
         }
@@ -153,7 +153,7 @@ static void write_verdict(struct page *page, const struct db_tuning *tuning, str
     else if (best && !tuning->reason)
         page_line(page, "The best so far, not confirmed, is %s: %s.",
                   setting_words(tuning, &best->setting, arena), figure(tuning, best->value).text);
-    else if (memcmp(tuning->candidate.at, (struct setting){0}.at, sizeof tuning->candidate.at) != 0)
+    else if (setting_changes(&tuning->candidate))
         page_line(page, "The best so far, not confirmed, is %s.", words);
     if (tuning->state != DB_COMPLETE && tuning->state != DB_RUNNING)
         page_line(page, "The same command resumes it.");
@@ -166,7 +166,7 @@ static const char *effect(const struct db_tuning *tuning, size_t index, struct a
                            *worst = &values[tuning->candidate.at[index]], *own = worst;
     for (size_t i = 0; i < parameter->values.count; i++)
         worst = values[i].relative > worst->relative ? &values[i] : worst;
-    worst = own != values && values->relative > 1.03 ? values : worst;
+    worst = own != values && values->relative > LEAST_EFFECT ? values : worst;
     return arena_printf(arena, "%s; %s would be about %.2f times %s%s", value_words(own, arena),
                         worst->text ? value_words(worst, arena) : "leaving it", worst->relative,
                         is_time(tuning) ? "slower" : "worse", origin(parameter, arena));

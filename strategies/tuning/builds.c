@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #define MOST_KEPT_BYTES (INT64_C(2) << 30)
-enum { LONGEST_SCRIPT = 1 << 18, CLOCK_TICK_US = 10000 };
+enum { LONGEST_SCRIPT = 1 << 18 };
 
 struct build {
     const char *failure;
@@ -116,7 +116,7 @@ static const char *make(struct builds *builds, const char *script, const char *c
 {
     for (;;) {
         struct survey before = survey_take(".", builds->workshop->ignored.items);
-        usleep(CLOCK_TICK_US);
+        usleep(SURVEY_TICK_US);
         const char *failure = workshop_script(
             builds->workshop, "build",
             arena_printf(arena, "%s%s",

@@ -6,7 +6,7 @@
 static const double CHANGE_COST = 0.003, EXACT_CHANGE_COST = 1e-12;
 /* The model may smooth away a setting that is truly special, so its own trials keep this weight. */
 static const double OWN_WEIGHT = 0.25;
-static const double LEAST_EFFECT = 1.03, LEAST_CONTRAST = 3, AGREEING_CONTRAST = 2;
+static const double LEAST_CONTRAST = 3, AGREEING_CONTRAST = 2;
 enum { FITS = 3 };
 
 struct ranked {

@@ -111,16 +111,3 @@ uint64_t setting_key(const struct setting *setting)
             key = hash_add(key, i << 16 | setting->at[i]);
     return key;
 }
-
-bool setting_equals(const struct setting *a, const struct setting *b)
-{
-    return memcmp(a->at, b->at, sizeof a->at) == 0;
-}
-
-int setting_changes(const struct setting *setting)
-{
-    int changes = 0;
-    for (size_t i = 0; i < MOST_PARAMETERS; i++)
-        changes += setting->at[i] != 0;
-    return changes;
-}

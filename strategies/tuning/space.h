@@ -79,7 +79,3 @@ bool space_next(const struct space *space, struct setting *setting);
 struct setting space_draw(const struct space *space, struct random *random);
 
 uint64_t setting_key(const struct setting *setting);
-bool setting_equals(const struct setting *a, const struct setting *b);
-
-/* How many parameters differ from the baseline. */
-int setting_changes(const struct setting *setting);

@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 /* Watching slows a program that writes often, so only the first starts are watched. */
-enum { WATCHED_STARTS = 3, CLOCK_TICK_US = 10000 };
+enum { WATCHED_STARTS = 3 };
 
 static const double HOPELESS_FACTOR = 2, HOPELESS_SLACK = 0.2, HANG_FACTOR = 10, HANG_SLACK = 2;
 static const double LEAST_CHECK_SECONDS = 600;
@@ -160,6 +160,8 @@ static bool has_changed_result(const struct trials *trials, const struct db_tria
         divides |= trial->setting.at[i] &&
                    (strcmp(space->parameters.items[i].name, RANKS_PARAMETER) == 0 ||
                     strcmp(space->parameters.items[i].name, "OMP_NUM_THREADS") == 0);
+    if (!divides)
+        return false;
     int64_t digest = 0;
     VEC_EACH (other, trials->tuning->trials) {
         if (other->status != TRIAL_OK || setting_changes(&other->setting))
@@ -168,7 +170,7 @@ static bool has_changed_result(const struct trials *trials, const struct db_tria
             return false;
         digest = other->digest;
     }
-    return divides && trial->digest != digest;
+    return trial->digest != digest;
 }
 
 static void check(struct attempt *attempt)
@@ -190,14 +192,14 @@ static int measure_watched(struct attempt *attempt, const char *top, struct erro
     struct workshop *workshop = trials->workshop;
     struct survey before = survey_take(top, workshop->ignored.items);
     watcher_begin(workshop->watcher, top, &before);
-    usleep(CLOCK_TICK_US);
+    usleep(SURVEY_TICK_US);
     measure(attempt);
     struct survey after = survey_take(top, workshop->ignored.items);
     const char *carried =
         workshop->fresh ? NULL : find_carried(trials, &before, &after, &attempt->arena);
     survey_free(&before);
     survey_free(&after);
-    usleep(CLOCK_TICK_US);
+    usleep(SURVEY_TICK_US);
     if (!carried)
         return 0;
     trials->carries_over = true;
@@ -220,6 +222,7 @@ static int carry_out(struct attempt *attempt, struct watcher *watcher, struct er
         failure = workshop_refresh(workshop, &attempt->arena);
     if (!failure && (trials->starts < WATCHED_STARTS || builds_wants_reads(&trials->builds))) {
         struct survey survey = survey_take(top, workshop->ignored.items);
+        watcher_open(watcher);
         workshop->watcher = watcher;
         watcher_begin(watcher, top, &survey);
         survey_free(&survey);
@@ -252,8 +255,7 @@ int trials_run(struct trials *trials, const struct turn *turn, struct error *err
                               .folder = trials->workshop->fresh};
     attempt.invocation =
         launcher_invocation(trials->space, &turn->setting, trials->command, &attempt.arena);
-    struct watcher watcher;
-    watcher_open(&watcher);
+    struct watcher watcher = {.descriptor = -1};
     int result = carry_out(&attempt, &watcher, error);
     trials->workshop->watcher = NULL;
     watcher_close(&watcher);

@@ -16,7 +16,7 @@
 
 #define FRESH_FOLDERS ".sounder-trial-*"
 
-enum { FIRST_WAIT_MS = 200, LATER_WAIT_MS = 2000, MOST_INPUT = 1 << 30, SIGNALLED = 128 };
+enum { FIRST_WAIT_MS = 200, LATER_WAIT_MS = 2000, MOST_INPUT = 1 << 30 };
 
 /* Every trial must get the same input. A pipe that stays silent is taken to have none. */
 static int copy_input(struct workshop *workshop, struct error *error)
