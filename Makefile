@@ -56,12 +56,12 @@ $(call layers,asl): $(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/as
 $(call layers,wire): $(call objects,agents/wire)
 $(call layers,agents): $(call objects,agents/node agents/match agents/import)
 $(call layers,db): $(call objects,db)
-$(call layers,engine): $(call objects,engine strategies strategies/tuning)
+$(call layers,engine): $(call objects,engine strategies strategies/tuning strategies/nightly)
 $(call layers,report): $(call objects,report)
 $(call layers,cli): $(call objects,cli)
 
 # An object depends on the files that its source embeds.
-$(foreach rule,$(shell grep -H '^EMBED' */*.c agents/import/*.c | sed 's/\.c:.*"\(.*\)".*/.o:\1/'),\
+$(foreach rule,$(shell grep -H '^EMBED' */*.c */*/*.c | sed 's/\.c:.*"\(.*\)".*/.o:\1/'),\
     $(eval $(BUILD)/obj/$(rule)))
 
 # The ASL frontend

@@ -256,7 +256,12 @@ HANDLER(percent)
 HANDLER(size)
 {
     struct asl_value set = OPERAND(0);
-    return set.known ? scalar((double)set.set->count) : ASL_UNKNOWN;
+    if (!set.known)
+        return ASL_UNKNOWN;
+    double size = set.set->weights ? 0 : (double)set.set->count;
+    for (size_t i = 0; set.set->weights && i < set.set->count; i++)
+        size += set.set->weights[i];
+    return scalar(size);
 }
 
 HANDLER(unique)
@@ -273,6 +278,7 @@ HANDLER(unique)
 
 struct loop {
     const struct asl_value *items;
+    const double *weights;
     size_t count, next;
     bool known; /* so far, the set and every filter and element were */
     struct asl_value value;
@@ -282,7 +288,12 @@ static inline struct loop start_loop(struct asl_value set)
 {
     if (!set.known)
         return (struct loop){.known = false};
-    return (struct loop){.items = set.set->items, .count = set.set->count, .known = true};
+    return (struct loop){set.set->items, set.set->weights, set.set->count, .known = true};
+}
+
+static inline double weight_of(const struct loop *loop)
+{
+    return loop->weights ? loop->weights[loop->next - 1] : 1;
 }
 
 /* Moves to the next item that passes the filter, and evaluates that operand for it. */
@@ -306,8 +317,8 @@ HANDLER(total)
     struct loop loop = start_loop(OPERAND(SET));
     double sum = 0, count = 0;
     while (advance(&loop, ELEMENT, node, slots, m)) {
-        sum += node->op == OP_COUNT ? 1 : loop.value.number;
-        count++;
+        sum += weight_of(&loop) * (node->op == OP_COUNT ? 1 : loop.value.number);
+        count += weight_of(&loop);
     }
     return loop.known ? asl_number(node->op == OP_AVG ? sum / count : sum) : ASL_UNKNOWN;
 }
@@ -319,8 +330,9 @@ HANDLER(deviation)
     double count = 0, mean = 0, squares = 0;
     while (advance(&loop, ELEMENT, node, slots, m)) {
         double step = loop.value.number - mean;
-        mean += step / ++count;
-        squares += step * (loop.value.number - mean);
+        count += weight_of(&loop);
+        mean += step * weight_of(&loop) / count;
+        squares += weight_of(&loop) * step * (loop.value.number - mean);
     }
     return loop.known ? asl_number(sqrt(squares / count)) : ASL_UNKNOWN;
 }
@@ -375,6 +387,9 @@ HANDLER(collect)
     struct loop loop = start_loop(OPERAND(SET));
     struct asl_set *set = arena_alloc(m->host.scratch, sizeof *set);
     struct asl_value *items = arena_alloc(m->host.scratch, loop.count * sizeof *items);
+    double *weights = loop.weights && node->type.kind == ASL_OBJECT
+                          ? arena_alloc(m->host.scratch, loop.count * sizeof *weights)
+                          : NULL;
     size_t room = 2 * loop.count + 1;
     const struct asl_value **seen = arena_alloc(m->host.scratch, room * sizeof *seen);
     while (advance(&loop, ELEMENT, node, slots, m)) {
@@ -382,11 +397,14 @@ HANDLER(collect)
         while (seen[i] && !alike(node->type.kind, *seen[i], loop.value))
             i = (i + 1) % room;
         if (!seen[i]) {
+            if (weights)
+                weights[set->count] = weight_of(&loop);
             items[set->count] = loop.value;
             seen[i] = &items[set->count++];
         }
     }
     set->items = items;
+    set->weights = weights;
     return loop.known ? asl_set(set) : ASL_UNKNOWN;
 }
 

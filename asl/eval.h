@@ -11,6 +11,7 @@
 struct asl_set {
     size_t count;
     const struct asl_value *items;
+    const double *weights; /* how many alike each item stands for; NULL if each for itself */
 };
 
 struct asl_value {

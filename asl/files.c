@@ -23,6 +23,10 @@ EMBED(asl_library_memory, "asl/library/memory.asl");
 EMBED(asl_library_calls, "asl/library/calls.asl");
 EMBED(asl_library_counters, "asl/library/counters.asl");
 EMBED(asl_library_efficiency, "asl/library/efficiency.asl");
+EMBED(asl_library_nodes, "asl/library/nodes.asl");
+EMBED(asl_library_jobs, "asl/library/jobs.asl");
+EMBED(asl_library_history, "asl/library/history.asl");
+EMBED(asl_library_scaling, "asl/library/scaling.asl");
 
 static const struct {
     const char *name, *text;
@@ -40,6 +44,10 @@ static const struct {
     {"library/calls.asl", asl_library_calls},
     {"library/counters.asl", asl_library_counters},
     {"library/efficiency.asl", asl_library_efficiency},
+    {"library/nodes.asl", asl_library_nodes},
+    {"library/jobs.asl", asl_library_jobs},
+    {"library/history.asl", asl_library_history},
+    {"library/scaling.asl", asl_library_scaling},
 };
 
 /* A file that is named twice, or is a copy of a library file, counts once. Returns the file that

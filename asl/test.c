@@ -197,10 +197,11 @@ static void work_out(struct given *given, struct slot *slots, const struct machi
     struct asl_value *items = arena_alloc(m->host.scratch, given->count * sizeof *items);
     for (size_t i = 0; i < given->count; i++)
         items[i] = asl_run(given->nodes[i], slots, m);
-    given->value = given->listed
-                       ? asl_set(arena_copy(m->host.scratch, &(struct asl_set){given->count, items},
-                                            sizeof(struct asl_set)))
-                       : items[0];
+    given->value =
+        given->listed
+            ? asl_set(arena_copy(m->host.scratch, &(struct asl_set){given->count, items, NULL},
+                                 sizeof(struct asl_set)))
+            : items[0];
 }
 
 static bool nearly_equal(const struct asl_node *node, struct slot *slots, const struct machine *m)

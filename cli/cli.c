@@ -1,12 +1,16 @@
 #include "cli/cli.h"
 
+#include "base/process.h"
+#include "base/values.h"
 #include "cli/output.h"
-#include "cli/values.h"
 #include "report/page.h"
 #include "report/tuning.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <signal.h>
+#include <string.h>
+#include <unistd.h>
 
 void cli_write(const char *lines)
 {
@@ -79,21 +83,29 @@ struct db_snapshot *cli_read_run(const struct options *options, struct db **db)
     return snapshot;
 }
 
-static int write_report(const struct options *options, struct db_snapshot *snapshot,
-                        const char *pattern, renderer *render, const struct report_options *how)
+int cli_write_file(const struct options *options, const char *pattern, const char *job,
+                   writer *write, const void *what)
 {
     struct arena arena = {0};
     struct error error;
-    const struct db_run *run = &snapshot->run;
-    const char *job = run->job ? run->job : arena_printf(&arena, "%" PRId64, run->id);
-    const char *name = output_name(&arena, pattern, job);
+    const char *name = output_name(&arena, pattern, job ? job : output_job(&arena));
     FILE *out = output_open(name, options->db, &error);
     if (out)
-        render(out, snapshot, how);
+        write(out, what);
     int status =
         !out || output_close(out, name, &error) < 0 ? cli_fail(EXIT_UNUSABLE, "%s", error.text) : 0;
     arena_free(&arena);
     return status;
+}
+
+int cli_write_both(const struct options *options, const char *job, writer *json, writer *text,
+                   const void *what)
+{
+    const char *output = options->output ? options->output : "-";
+    int status = options->json ? cli_write_file(options, options->json, job, json, what) : 0;
+    bool taken = options->json && output_is_standard(options->json) && output_is_standard(output);
+    return !text || taken || !cli_write_file(options, output, job, text, what) ? status
+                                                                               : EXIT_UNUSABLE;
 }
 
 void cli_render_json(FILE *out, struct db_snapshot *snapshot, const struct report_options *how)
@@ -102,40 +114,84 @@ void cli_render_json(FILE *out, struct db_snapshot *snapshot, const struct repor
     report_json(out, snapshot);
 }
 
+struct rendering {
+    struct db_snapshot *snapshot;
+    renderer *render;
+    const struct report_options *how;
+};
+
+static void write_run_json(FILE *out, const void *what)
+{
+    report_json(out, ((const struct rendering *)what)->snapshot);
+}
+
+static void write_run(FILE *out, const void *what)
+{
+    const struct rendering *rendering = what;
+    rendering->render(out, rendering->snapshot, rendering->how);
+}
+
 int cli_write_reports(const struct options *options, struct db_snapshot *snapshot, renderer *render,
                       const struct report_options *how)
 {
-    const char *output = options->output ? options->output : "-";
-    int status =
-        options->json ? write_report(options, snapshot, options->json, cli_render_json, how) : 0;
-    bool taken = options->json && output_is_standard(options->json) && output_is_standard(output);
-    return status || taken || !render ? status
-                                      : write_report(options, snapshot, output, render, how);
+    const struct db_run *run = &snapshot->run;
+    return cli_write_both(
+        options, run->job ? run->job : arena_printf(&snapshot->arena, "%" PRId64, run->id),
+        write_run_json, render ? write_run : NULL, &(struct rendering){snapshot, render, how});
 }
 
-static int write_tuning(const struct options *options, const struct db_tuning *tuning,
-                        const char *pattern, bool json)
+static void write_tuning_json(FILE *out, const void *tuning)
 {
-    struct arena arena = {0};
-    struct error error;
-    const char *name = output_name(&arena, pattern, output_job(&arena));
-    FILE *out = output_open(name, options->db, &error);
-    if (out)
-        (json ? report_tuning_json : report_tuning)(out, tuning);
-    int status =
-        !out || output_close(out, name, &error) < 0 ? cli_fail(EXIT_UNUSABLE, "%s", error.text) : 0;
-    arena_free(&arena);
-    return status;
+    report_tuning_json(out, tuning);
+}
+
+static void write_tuning(FILE *out, const void *tuning)
+{
+    report_tuning(out, tuning);
 }
 
 int cli_write_tuning(const struct options *options, const struct db_tuning *tuning)
 {
-    const char *output = options->output ? options->output : "-";
-    int status = options->json ? write_tuning(options, tuning, options->json, true) : 0;
-    if (options->json && output_is_standard(options->json) && output_is_standard(output)) {
+    if (options->json && output_is_standard(options->json) &&
+        (!options->output || output_is_standard(options->output)))
         report_tuning(stderr, tuning);
-        return status;
-    }
-    return write_tuning(options, tuning, output, options->format == FORMAT_JSON) ? EXIT_UNUSABLE
-                                                                                 : status;
+    return cli_write_both(options, NULL, write_tuning_json,
+                          options->format == FORMAT_JSON ? write_tuning_json : write_tuning,
+                          tuning);
+}
+
+int cli_check_outputs(const struct options *options)
+{
+    const char *const patterns[] = {options->json, options->output, options->junit};
+    struct arena arena = {0};
+    struct error error;
+    int status = 0;
+    for (size_t i = 0; i < COUNT_OF(patterns) && !status; i++)
+        if (patterns[i] && output_check(output_name(&arena, patterns[i], output_job(&arena)),
+                                        options->db, &error) < 0)
+            status = cli_fail(EXIT_UNUSABLE, "%s", error.text);
+    arena_free(&arena);
+    return status;
+}
+
+int cli_become(char *const *command)
+{
+    enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
+    execvp(command[0], command);
+    int number = errno;
+    return cli_fail(number == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s", command[0],
+                    strerror(number));
+}
+
+int cli_give_up(char *const *command, bool always)
+{
+    if (!command || !*command || (!always && !process_job()))
+        return EXIT_OURS;
+    cli_fail(0, "warning: the command runs without being measured");
+    return cli_become(command);
+}
+
+void cli_say(const char *text)
+{
+    cli_fail(0, "%s", text);
 }

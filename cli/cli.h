@@ -27,7 +27,7 @@ struct command {
 
 extern const struct command command_search, command_report, command_explain, command_runs,
     command_analyze, command_eval, command_check, command_properties, command_doctor, command_tune,
-    command_map;
+    command_map, command_watch, command_centre, command_nightly, command_compare;
 
 /* Writes lines to standard error as they are. A broken pipe there is harmless. */
 void cli_write(const char *lines);
@@ -37,6 +37,16 @@ int cli_fail(int status, const char *format, ...) __attribute__((format(printf, 
 
 /* Likewise, for a message that starts with its own file or variable. */
 int cli_fail_in_file(int status, const struct error *error);
+
+/* As cli_fail, for a layer below to call. */
+void cli_say(const char *text);
+
+/* Replaces this process with the command, or returns the exit status that env(1) would. */
+int cli_become(char *const *command);
+
+/* After our own set-up has failed. A batch job may have queued for days, so in one, or `always`,
+ * the command runs unmeasured. Else, and without a command, it returns EXIT_OURS. */
+int cli_give_up(char *const *command, bool always);
 
 /* Opens the database of --db, or prints why not. */
 struct db *cli_open_db(const struct options *options, enum db_mode mode);
@@ -49,6 +59,18 @@ struct report_options cli_report_options(const struct options *options);
 /* Reads the run that the first word or --job names, else the latest; or prints why not. The caller
  * closes *db either way. */
 struct db_snapshot *cli_read_run(const struct options *options, struct db **db);
+
+typedef void writer(FILE *out, const void *what);
+
+/* These return the exit status. %j in a name is `job`, or with NULL the job that we are in. The
+ * second writes --json, and with `text` then --output or standard output. */
+int cli_write_file(const struct options *options, const char *pattern, const char *job,
+                   writer *write, const void *what);
+int cli_write_both(const struct options *options, const char *job, writer *json, writer *text,
+                   const void *what);
+
+/* Whether the files of --json, --output and --junit can be written, before any long work. */
+int cli_check_outputs(const struct options *options);
 
 typedef void renderer(FILE *out, struct db_snapshot *snapshot, const struct report_options *how);
 renderer cli_render_json;

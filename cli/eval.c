@@ -204,7 +204,8 @@ static int evaluate(struct job *job)
                                      command_for(job, false),
                                      command_for(job, true),
                                      replay,
-                                     job};
+                                     job,
+                                     0};
     struct review *review = review_create(&(struct search_options){.program = program,
                                                                    .strategy = options->strategy,
                                                                    .threshold = options->threshold},

@@ -9,9 +9,9 @@
 #include <unistd.h>
 
 static const struct command *const commands[] = {
-    &command_search, &command_tune,       &command_map,    &command_analyze,
-    &command_report, &command_explain,    &command_runs,   &command_check,
-    &command_eval,   &command_properties, &command_doctor,
+    &command_search,  &command_tune,  &command_map,    &command_analyze, &command_report,
+    &command_explain, &command_runs,  &command_check,  &command_eval,    &command_properties,
+    &command_compare, &command_watch, &command_centre, &command_nightly, &command_doctor,
 };
 
 /* Keeps our own files off the numbers of closed standard descriptors. Writes to them still fail,
@@ -48,6 +48,7 @@ static int print_version(void)
 static const struct command *find_command(const char *name)
 {
     const char *names[COUNT_OF(commands)];
+    name = strcmp(name, "center") == 0 ? command_centre.name : name;
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         if (strcmp(name, commands[i]->name) == 0)
             return commands[i];
@@ -63,21 +64,34 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+/* Where the options are wrong, only "--" tells where the command starts. */
+static char **after_dashes(char **argv)
+{
+    while (*argv && strcmp(*argv, "--") != 0)
+        argv++;
+    return *argv ? argv + 1 : NULL;
+}
+
 static int run_command(const struct command *command, int argc, char **argv)
 {
     struct options options;
     struct error error;
-    int status = 0, failure = command->passes_status ? EXIT_OURS : EXIT_UNUSABLE;
-    if (options_parse(&options, command, argc, argv, &error) < 0)
-        status = cli_fail(failure, "%s", error.text);
-    else if (options.help)
+    int status = EXIT_UNUSABLE;
+    if (options_parse(&options, command, argc, argv, &error) < 0) {
+        cli_fail(0, "%s", error.text);
+        status = command->passes_status ? cli_give_up(after_dashes(argv), false) : status;
+    } else if (options.help) {
         options_help(stdout, command);
-    else if (options.version)
-        print_version();
-    else if (options_complete(&options, command, SITE_CONFIG, &error) < 0)
-        status = cli_fail_in_file(failure, &error);
-    else
+        status = 0;
+    } else if (options.version) {
+        status = print_version();
+    } else if (options_complete(&options, command, SITE_CONFIG, &error) < 0) {
+        cli_fail_in_file(0, &error);
+        status =
+            command->passes_status ? cli_give_up(options.words, command == &command_watch) : status;
+    } else {
         status = command->run(&options);
+    }
     options_free(&options);
     return status;
 }

@@ -1,7 +1,8 @@
 #include "cli/option_table.h"
 
 #include "asl/suggest.h"
-#include "cli/values.h"
+#include "base/clock.h"
+#include "base/values.h"
 #include "strategies/strategies.h"
 #include "strategies/tuning/trial.h"
 
@@ -35,6 +36,18 @@ static int parse_percentage(const char *text, void *field, struct error *error)
 static int parse_duration(const char *text, void *field, struct error *error)
 {
     return value_duration(text, field, error);
+}
+
+static int parse_text(const char *text, void *field, struct error *error)
+{
+    (void)error;
+    *(const char **)field = text;
+    return 0;
+}
+
+static int parse_moment(const char *text, void *field, struct error *error)
+{
+    return value_moment(text, clock_seconds(CLOCK_REALTIME), field, error);
 }
 
 static int parse_count(const char *text, void *field, struct error *error)
@@ -123,8 +136,7 @@ const struct option_spec option_table[OPTION_COUNT] = {
                        "text", FIELD(format, parse_format)},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to this file, not to standard output",
                        FIELD(output, parse_name)},
-    [OPTION_JOB] = {"job", 0, "ID", "look only at the runs of this batch job",
-                    FIELD(job, parse_name)},
+    [OPTION_JOB] = {"job", 0, "ID", "look only at this batch job", FIELD(job, parse_name)},
     [OPTION_ALL] = {"all", 'a', NULL, "leave nothing out of the text, and shorten no name",
                     FIELD(all, parse_switch)},
     [OPTION_ATTRIBUTES] = {"attributes", 0, NULL,
@@ -172,7 +184,7 @@ const struct option_spec option_table[OPTION_COUNT] = {
                            FIELD(stop_after, parse_duration)},
     [OPTION_LAUNCHES] =
         {"launches", 0, "N",
-         "start the command at most N times; each adapter that is used needs a further one", "1",
+         "start the command at most N times; each adapter, and each size, needs a further one", "1",
          FIELD(launches, parse_count)},
     [OPTION_LAB] =
         {"lab", 0, "DURATION",
@@ -225,6 +237,36 @@ const struct option_spec option_table[OPTION_COUNT] = {
                          FIELD(rankfile, parse_name)},
     [OPTION_HOSTFILE] = {"hostfile", 0, "FILE", "write a host list for Slurm",
                          FIELD(hostfile, parse_name)},
+    [OPTION_SBATCH] = {"sbatch", 0, "OPTIONS",
+                       "submit the runs to Slurm with these, such as '-p short -N 2' or ''",
+                       FIELD(sbatch, parse_text)},
+    [OPTION_JUNIT] = {"junit", 0, "FILE", "also write JUnit XML", FIELD(junit, parse_name)},
+    [OPTION_ACCEPT] =
+        {"accept", 0, "NAME",
+         "run nothing, but make that application's last night its baseline; may be repeated",
+         FIELD(accept, parse_names)},
+    [OPTION_SPOOL] = {"spool", 0, "FOLDER", "where watched jobs leave their files",
+                      FIELD(spool, parse_name)},
+    [OPTION_SINCE] = {"since", 0, "WHEN",
+                      "only jobs that ended from then, such as 2026-03-01 or 7d",
+                      FIELD(since, parse_moment)},
+    [OPTION_UNTIL] = {"until", 0, "WHEN", "only jobs that ended before then",
+                      FIELD(until, parse_moment)},
+    [OPTION_USER] = {"user", 0, "A,B", "only those of these users", FIELD(user, parse_name)},
+    [OPTION_ACCOUNT] = {"account", 0, "A,B", "only those of these accounts",
+                        FIELD(account, parse_name)},
+    [OPTION_PARTITION] = {"partition", 0, "A,B", "only those in these partitions",
+                          FIELD(partition, parse_name)},
+    [OPTION_PRUNE] =
+        {"prune", 0, "WHEN",
+         "remove the evidence from before then, such as 90d; findings and rankings stay",
+         FIELD(prune, parse_moment)},
+    [OPTION_QUIET] = {"quiet", 'q', NULL, "write no report to standard error",
+                      FIELD(quiet, parse_switch)},
+    [OPTION_SIZES] =
+        {"sizes", 0, "A,B",
+         "for the strategy scaling: launch with so many ranks or threads, or with these for {size}",
+         FIELD(sizes, parse_name)},
     [OPTION_DB] = {"db", 0, "FILE", "the database of runs", "sounder.db", FIELD(db, parse_name)},
     [OPTION_CONFIG] = {"config", 0, "FILE.yaml", "read this, not ~/.config/sounder/config.yaml",
                        FIELD(config, parse_name)},

@@ -107,7 +107,7 @@ static int read_arguments(struct options *options, const struct command *command
         if (id < 0)
             return fail_option(options, command, code, argv[optind - 1], error);
         const struct option_spec *spec = &option_table[id];
-        if (spec->argument && strncmp(optarg, "--", 2) == 0)
+        if (spec->argument && strncmp(optarg, "--", 2) == 0 && (id != OPTION_SBATCH || !optarg[2]))
             return error_set(error, "--%s needs a value before %s", spec->name, optarg);
         if (set(options, id, optarg, error) < 0)
             return error_set(error, "--%s: %s", spec->name, error->text);
@@ -121,7 +121,8 @@ static int read_arguments(struct options *options, const struct command *command
 int options_parse(struct options *options, const struct command *command, int argc, char **argv,
                   struct error *error)
 {
-    *options = (struct options){.threshold = NAN, .strategy = strategies[0]};
+    *options = (struct options){
+        .threshold = NAN, .since = NAN, .until = NAN, .prune = NAN, .strategy = strategies[0]};
     for (int id = 0; id < OPTION_COUNT; id++)
         if (option_table[id].fallback && set(options, id, option_table[id].fallback, error) < 0)
             return -1;
@@ -254,6 +255,7 @@ void options_free(struct options *options)
     VEC_FREE(options->focus);
     VEC_FREE(options->events);
     VEC_FREE(options->harmless);
+    VEC_FREE(options->accept);
     arena_free(&options->arena);
 }
 

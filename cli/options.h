@@ -39,6 +39,17 @@ enum option_id {
     OPTION_NODES,
     OPTION_RANKFILE,
     OPTION_HOSTFILE,
+    OPTION_SBATCH,
+    OPTION_JUNIT,
+    OPTION_ACCEPT,
+    OPTION_SPOOL,
+    OPTION_SINCE,
+    OPTION_UNTIL,
+    OPTION_USER,
+    OPTION_ACCOUNT,
+    OPTION_PARTITION,
+    OPTION_PRUNE,
+    OPTION_QUIET,
     OPTION_JSON,
     OPTION_PROPERTIES,
     OPTION_ADAPTER,
@@ -50,6 +61,7 @@ enum option_id {
     OPTION_START_AFTER,
     OPTION_STOP_AFTER,
     OPTION_LAUNCHES,
+    OPTION_SIZES,
     OPTION_LAB,
     OPTION_OTF2,
     OPTION_DB,
@@ -90,6 +102,11 @@ struct options {
     double budget, timeout;
     bool tuning, fresh, restart, dry_run;
     const char *nodes, *rankfile, *hostfile;
+
+    const char *sbatch, *junit, *spool, *user, *account, *partition, *sizes;
+    name_list accept;
+    double since, until, prune; /* since the epoch; NaN for none */
+    bool quiet;
 
     char **words; /* those that are no options; ends with NULL */
     size_t word_count;

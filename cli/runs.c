@@ -2,18 +2,9 @@
 
 #include "cli/output.h"
 
-static int write_json(const struct options *options, struct db_listing *listing)
+static void write_json(FILE *out, const void *listing)
 {
-    struct arena arena = {0};
-    struct error error;
-    const char *name =
-        output_name(&arena, options->json, options->job ? options->job : output_job(&arena));
-    FILE *out = output_open(name, options->db, &error);
-    if (out)
-        report_runs_json(out, listing);
-    bool failed = !out || output_close(out, name, &error) < 0;
-    arena_free(&arena);
-    return failed ? cli_fail(EXIT_UNUSABLE, "%s", error.text) : 0;
+    report_runs_json(out, (struct db_listing *)listing);
 }
 
 static int run(const struct options *options)
@@ -29,7 +20,9 @@ static int run(const struct options *options)
     struct report_options how = cli_report_options(options);
     if (!options->json || !output_is_standard(options->json))
         report_runs(stdout, listing, &how);
-    int status = options->json ? write_json(options, listing) : 0;
+    int status = options->json
+                     ? cli_write_file(options, options->json, options->job, write_json, listing)
+                     : 0;
     db_listing_destroy(listing);
     return status;
 }

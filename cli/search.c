@@ -2,111 +2,12 @@
 
 #include "agents/node/events.h"
 #include "asl/suggest.h"
-#include "cli/knowledge.h"
+#include "cli/measuring.h"
 #include "cli/output.h"
-#include "engine/launch.h"
-#include "engine/search.h"
+#include "strategies/sizes.h"
+#include "strategies/strategies.h"
 
-#include <errno.h>
-#include <signal.h>
 #include <string.h>
-#include <unistd.h>
-
-enum { EXIT_CANNOT_RUN = 126, EXIT_NOT_FOUND = 127 };
-
-/* Inside a launcher every rank would make a search of its own, and none would see the others. */
-static int run_unmeasured(char *const *command, int rank)
-{
-    if (rank == 0)
-        cli_fail(0, "started inside the launcher, so nothing is measured; put `sounder search --` "
-                    "before the launcher");
-    execvp(command[0], command);
-    int number = errno;
-    return cli_fail(number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN, "cannot run %s: %s",
-                    command[0], strerror(number));
-}
-
-static void write_json(struct db_snapshot *snapshot, const char *name, const char *db)
-{
-    struct error error;
-    FILE *out = output_open(name, db, &error);
-    if (out)
-        report_json(out, snapshot);
-    if (!out || output_close(out, name, &error) < 0)
-        cli_fail(0, "warning: %s", error.text);
-}
-
-static void write_reports(const struct options *options, const char *json, struct db *db,
-                          int64_t run)
-{
-    struct error error;
-    struct db_snapshot *snapshot = db_read_run(db, run, NULL, &error);
-    if (!snapshot) {
-        cli_fail(0, "warning: %s", error.text);
-        return;
-    }
-    /* The program is over, so nothing inherits this, and its status must survive our writes. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
-    if (json)
-        write_json(snapshot, json, options->db);
-    struct report_options how = cli_report_options(options);
-    fputc('\n', stderr);
-    report_text(stderr, snapshot, &how);
-    db_snapshot_destroy(snapshot);
-}
-
-static int search(const struct options *options, const char *json, const char *otf2,
-                  const name_list *events, const struct knowledge *knowledge)
-{
-    struct db *db = cli_open_db(options, DB_WRITE);
-    if (!db)
-        return EXIT_OURS;
-    struct search_options request = {.command = options->words,
-                                     .program = knowledge->program,
-                                     .tools = knowledge->tools.items,
-                                     .tool_count = knowledge->tools.count,
-                                     .launches = options->launches,
-                                     .otf2 = otf2,
-                                     .strategy = options->strategy,
-                                     .threshold = options->threshold,
-                                     .overhead = options->overhead,
-                                     .events = events->items,
-                                     .event_count = events->count,
-                                     .focus = options->focus.items,
-                                     .focus_count = options->focus.count,
-                                     .start_after = options->start_after,
-                                     .stop_after = options->stop_after};
-    struct search_result result = {.exit_status = EXIT_OURS};
-    struct error error;
-    if (search_run(&request, db, &result, &error) < 0)
-        cli_fail(0, "%s%s", result.run ? "warning: " : "", error.text);
-    if (result.run)
-        write_reports(options, json, db, result.run);
-    db_close(db);
-    return result.exit_status;
-}
-
-/* Returns the exit status for whatever keeps the search from starting, without leaving a file. */
-static int check(const struct options *options, const char *json, const char *otf2,
-                 struct error *error)
-{
-    if (options->stop_after > 0 && options->stop_after <= options->start_after) {
-        error_set(error, "--stop-after must be later than --start-after; both count from the start "
-                         "of the command");
-        return EXIT_OURS;
-    }
-    int status = launch_check(options->words[0], error);
-    if (status)
-        return status;
-    if ((json && output_check(json, options->db, error) < 0) ||
-        (otf2 && search_check_otf2(otf2, error) < 0))
-        return EXIT_OURS;
-    char *folder = launch_folder(error);
-    status = folder ? 0 : EXIT_OURS;
-    free(folder);
-    return status;
-}
 
 static int read_events(const struct options *options, name_list *events, struct arena *arena,
                        struct error *error)
@@ -134,28 +35,51 @@ static int read_events(const struct options *options, name_list *events, struct 
     return 0;
 }
 
+static int check_sizes(const struct options *options, struct error *error)
+{
+    int64_t sizes = 1;
+    for (const char *c = options->sizes; c && *c; c++)
+        sizes += *c == ',';
+    if (options->strategy != &strategy_scaling)
+        return options->sizes ? error_set(error, "--sizes needs --strategy scaling") : 0;
+    if (options->typed & OPTION(LAUNCHES) && options->launches < sizes)
+        return error_set(error, "--sizes needs more starts of the command than --launches allows");
+    return sizes_check(&(struct sizes_request){.list = options->sizes},
+                       (const char *const *)options->words, error);
+}
+
+static int check(const struct options *options, const char *otf2, struct error *error)
+{
+    if (options->stop_after > 0 && options->stop_after <= options->start_after)
+        return error_set(error,
+                         "--stop-after must be later than --start-after; both count from the "
+                         "start of the command");
+    return check_sizes(options, error) < 0 || (otf2 && search_check_otf2(otf2, error) < 0) ? -1 : 0;
+}
+
 static int run(const struct options *options)
 {
-    int rank = launch_own_rank();
-    if (rank >= 0)
-        return run_unmeasured(options->words, rank);
     struct arena arena = {0};
     struct error error;
     const char *otf2 =
         options->otf2 ? output_name(&arena, options->otf2, output_job(&arena)) : NULL;
-    const char *json =
-        options->json ? output_name(&arena, options->json, output_job(&arena)) : NULL;
     name_list events = {0};
-    int status = check(options, json, otf2, &error);
-    status = status ? status : read_events(options, &events, &arena, &error);
-    if (status) {
-        cli_fail(status, "%s", error.text);
+    int status;
+    if (check(options, otf2, &error) < 0 || read_events(options, &events, &arena, &error)) {
+        cli_say(error.text);
+        status = cli_give_up(options->words, false);
     } else {
-        struct knowledge knowledge;
-        status = knowledge_load(&knowledge, options, NULL)
-                     ? EXIT_OURS
-                     : search(options, json, otf2, &events, &knowledge);
-        knowledge_free(&knowledge);
+        status =
+            measuring_run(options, &(struct search_options){.launches = options->launches,
+                                                            .otf2 = otf2,
+                                                            .strategy = options->strategy,
+                                                            .overhead = options->overhead,
+                                                            .events = events.items,
+                                                            .event_count = events.count,
+                                                            .focus = options->focus.items,
+                                                            .focus_count = options->focus.count,
+                                                            .start_after = options->start_after,
+                                                            .stop_after = options->stop_after});
     }
     VEC_FREE(events);
     arena_free(&arena);
@@ -170,10 +94,12 @@ const struct command command_search = {
                "command, launcher included, or a script that starts it. The program keeps standard "
                "input and output; the report follows on standard error. The exit status is the "
                "program's, or 125 if Sounder fails before the start, 126 if the command cannot be "
-               "run and 127 if it is not found.",
+               "run and 127 if it is not found. In a batch job a failure of Sounder's is a "
+               "warning, and the command runs.",
     .options = OPTION(ALL) | OPTION(JSON) | FILE_LISTS | OPTION(OTF2) | OPTION(THRESHOLD) |
                OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(FOCUS) | OPTION(EVENTS) |
-               OPTION(START_AFTER) | OPTION(STOP_AFTER) | OPTION(LAUNCHES) | OPTION(LAB),
+               OPTION(START_AFTER) | OPTION(STOP_AFTER) | OPTION(LAUNCHES) | OPTION(LAB) |
+               OPTION(SIZES) | OPTION(QUIET),
     .starts_program = true,
     .passes_status = true,
     .fewest = 1,

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "cli/knowledge.h"
 #include "cli/output.h"
+#include "cli/searcher.h"
 #include "engine/launch.h"
 #include "report/page.h"
 #include "report/tuning.h"
@@ -13,41 +14,6 @@
 #include <signal.h>
 #include <string.h>
 #include <unistd.h>
-
-/* A search may run in another folder. */
-static const char *absolute(const char *path, struct arena *arena)
-{
-    char *here = get_current_dir_name();
-    const char *result = *path == '/' || !here ? path : arena_printf(arena, "%s/%s", here, path);
-    free(here);
-    return result;
-}
-
-static void add_option(word_list *words, const char *name, const char *value)
-{
-    VEC_PUSH(*words, name);
-    VEC_PUSH(*words, value);
-}
-
-static word_list search_words(const struct options *options, struct arena *arena)
-{
-    word_list words = {0};
-    char *self = realpath("/proc/self/exe", NULL), *db = NULL;
-    add_option(&words, arena_strdup(arena, self ? self : "sounder"), "search");
-    for (const char *c = absolute(options->db, arena); *c; c++)
-        xappend(&db, *c == '%' ? "%%%c" : "%c", *c);
-    add_option(&words, "--db", arena_strdup(arena, db));
-    if (options->config)
-        add_option(&words, "--config", absolute(options->config, arena));
-    VEC_EACH (path, options->properties)
-        add_option(&words, "--properties", absolute(*path, arena));
-    if (!isnan(options->threshold))
-        add_option(&words, "--threshold", arena_printf(arena, "%f%%", 100 * options->threshold));
-    VEC_PUSH(words, NULL);
-    free(self);
-    free(db);
-    return words;
-}
 
 /* How long the command took when it was last searched in this folder, or NaN. */
 static double earlier_seconds(const struct tuner *tuner)
@@ -210,13 +176,15 @@ static int run(const struct options *options)
     struct transcript_pattern *figure = pattern ? transcript_compile(pattern, &error) : NULL;
     int status = pattern && !figure ? cli_fail(EXIT_UNUSABLE, "%s", error.text)
                                     : load(options, &space, &arena);
-    word_list searcher = search_words(options, &arena);
+    name_list searcher = searcher_words(options, &arena);
+    VEC_PUSH(searcher, NULL);
     if (!status)
         status = tune(options,
                       &(struct tuning_request){.command = (const char *const *)options->words,
                                                .space = &space,
                                                .searcher = searcher.items,
                                                .database = options->db,
+                                               .sbatch = options->sbatch,
                                                .objective = pattern ? pattern : options->objective,
                                                .figure = figure,
                                                .maximize = options->maximize,
@@ -249,8 +217,8 @@ const struct command command_tune = {
     .options = OPTION(SPACE) | OPTION(RUNS) | OPTION(BUDGET) | OPTION(OBJECTIVE) |
                OPTION(MINIMIZE) | OPTION(MAXIMIZE) | OPTION(PREPARE) | OPTION(VALIDATE) |
                OPTION(FRESH) | OPTION(HARMLESS) | OPTION(TIMEOUT) | OPTION(METHOD) | OPTION(SEED) |
-               OPTION(RESTART) | OPTION(DRY_RUN) | OPTION(JSON) | OPTION(PROPERTIES) |
-               OPTION(THRESHOLD),
+               OPTION(RESTART) | OPTION(SBATCH) | OPTION(DRY_RUN) | OPTION(JSON) |
+               OPTION(PROPERTIES) | OPTION(THRESHOLD),
     .starts_program = true,
     .fewest = 1,
     .most = SIZE_MAX,

@@ -41,7 +41,8 @@ int db_read_archive(struct db *db, int64_t run, struct db_archive *archive, stru
                      error,
                      "run %" PRId64
                      " has no evidence that can be evaluated again: it has only just begun, was "
-                     "killed early, or is from an older Sounder. Search the program again",
+                     "killed early, was pruned, or is from an older Sounder. Search the program "
+                     "again",
                      run);
 }
 

@@ -13,11 +13,12 @@ EMBED(db_migration_1, "db/migrations/001-searches.sql");
 EMBED(db_migration_2, "db/migrations/002-figures.sql");
 EMBED(db_migration_3, "db/migrations/003-evidence.sql");
 EMBED(db_migration_4, "db/migrations/004-tunings.sql");
+EMBED(db_migration_5, "db/migrations/005-centre.sql");
 EMBED(db_views, "db/views.sql");
 
 /* Format N is the result of the first N. */
 static const char *const migrations[] = {db_migration_1, db_migration_2, db_migration_3,
-                                         db_migration_4};
+                                         db_migration_4, db_migration_5};
 
 enum {
     APPLICATION_ID = 0x536e6472, /* "Sndr" */
@@ -50,8 +51,6 @@ static void fail_to_create(struct db *db, int number)
             number == ENOENT ? "its folder does not exist or takes no files" : strerror(number));
 }
 
-/* Readers also ask for write access, to undo what a killed writer left half done. SQLite settles
- * for less on a read-only file. */
 static void open_file(struct db *db, enum db_mode mode)
 {
     const char *reason = obstacle(db->path, mode);
@@ -65,14 +64,8 @@ static void open_file(struct db *db, enum db_mode mode)
         fail_to_create(db, errno);
         return;
     }
-    /* The prefix keeps names such as ":memory:" and "file:x" plain file names. */
-    char *name = xprintf("%s%s", db->path[0] == '/' ? "" : "./", db->path);
-    int flags = SQLITE_OPEN_READWRITE | (mode == DB_WRITE ? SQLITE_OPEN_CREATE : 0);
-    if (sqlite3_open_v2(name, &db->sqlite, flags | SQLITE_OPEN_NOMUTEX, NULL) != SQLITE_OK)
-        db_fail(db, NULL);
-    else
-        sqlite3_busy_timeout(db->sqlite, (int)(1000 * DB_PATIENCE));
-    free(name);
+    turns_open(&db->turns, db->path);
+    db_connect(db, mode, DB_PATIENCE);
 }
 
 /* The file's format, which is 0 if it is empty. Fails unless this program may use the file. */
@@ -105,14 +98,6 @@ static void set_pragma(struct db *db, const char *name, int value)
     free(script);
 }
 
-static void disconnect(struct db *db)
-{
-    TABLE_EACH (sqlite3_stmt, statement, db->statements)
-        sqlite3_finalize(statement);
-    table_free(&db->statements);
-    sqlite3_close(db->sqlite);
-}
-
 /* Brings the file to the present format. Stamping it is a write even if nothing else is, so this
  * also proves that the file and its journal can be written. */
 static int migrate(struct db *db, bool keep, struct error *error)
@@ -138,7 +123,8 @@ static void switch_to_copy(struct db *db)
                                  : NULL;
     int status = backup ? sqlite3_backup_step(backup, -1) : SQLITE_CANTOPEN;
     sqlite3_backup_finish(backup);
-    disconnect(db);
+    db_disconnect(db);
+    turns_close(&db->turns);
     db->sqlite = copy;
     if (status != SQLITE_DONE)
         db_fail(db, sqlite3_errstr(status));
@@ -214,7 +200,8 @@ void db_close(struct db *db)
 {
     if (!db)
         return;
-    disconnect(db);
+    db_disconnect(db);
+    turns_close(&db->turns);
     free(db->path);
     free(db);
 }

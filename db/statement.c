@@ -3,11 +3,15 @@
 #include "base/embed.h"
 #include "base/hash.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <math.h>
 #include <string.h>
 
 EMBED(db_queries, "db/queries.sql");
+EMBED(db_centre_queries, "db/centre.sql");
+
+enum { STEPS_BETWEEN_RENEWALS = 10000 };
 
 static const char *sqlite_reason(sqlite3 *sqlite)
 {
@@ -50,6 +54,7 @@ static sqlite3_stmt *prepare(struct db *db, const char *name)
         return statement;
     char *heading = xprintf("-- name: %s\n", name);
     const char *text = strstr(db_queries, heading);
+    text = text ? text : strstr(db_centre_queries, heading);
     free(heading);
     if (!text)
         db_fail(db, "a statement is missing from this build");
@@ -113,10 +118,63 @@ void db_execute(struct db *db, const char *name, const struct db_value *values)
     db_next(db, db_query(db, name, values));
 }
 
+struct db_value db_list(const char *list, struct arena *arena)
+{
+    return TEXT(list ? arena_printf(arena, ",%s,", list) : NULL);
+}
+
+static int has_lost_turn(void *turns)
+{
+    return !turns_renew(turns, false);
+}
+
+static int has_surely_lost_turn(void *turns)
+{
+    return !turns_renew(turns, true);
+}
+
+/* Readers also ask for write access, to undo what a killed writer left half done. SQLite settles
+ * for less on a read-only file, and so does a reader that cannot take turns in a read-only folder.
+ * A network file system shows what others have written only to one who opens the file anew. */
+void db_connect(struct db *db, enum db_mode mode, double patience)
+{
+    int reason = db->turns.folder && !db->failed ? turns_take(&db->turns, patience) : 0;
+    if (reason == EBUSY || (reason && mode == DB_WRITE))
+        db_fail(db, reason == EBUSY ? "another process keeps it locked" : strerror(reason));
+    if (db->failed)
+        return;
+    /* The prefix keeps names such as ":memory:" and "file:x" plain file names. */
+    char *name = xprintf("%s%s", db->path[0] == '/' ? "" : "./", db->path);
+    int flags = SQLITE_OPEN_READWRITE | (mode == DB_WRITE ? SQLITE_OPEN_CREATE : 0);
+    if (sqlite3_open_v2(name, &db->sqlite, flags | SQLITE_OPEN_NOMUTEX,
+                        db->turns.lockless ? "unix-none" : NULL) != SQLITE_OK)
+        db_fail(db, NULL);
+    else
+        sqlite3_busy_timeout(db->sqlite, (int)(1000 * DB_PATIENCE));
+    free(name);
+    if (db->turns.token && !db->failed) {
+        sqlite3_progress_handler(db->sqlite, STEPS_BETWEEN_RENEWALS, has_lost_turn, &db->turns);
+        sqlite3_commit_hook(db->sqlite, has_surely_lost_turn, &db->turns);
+    }
+}
+
+void db_disconnect(struct db *db)
+{
+    TABLE_EACH (sqlite3_stmt, statement, db->statements)
+        sqlite3_finalize(statement);
+    table_free(&db->statements);
+    sqlite3_close(db->sqlite);
+    db->sqlite = NULL;
+    turns_give(&db->turns);
+}
+
 void db_start(struct db *db, enum db_mode mode, double patience)
 {
     db->verb = mode == DB_WRITE ? "write" : "read";
-    sqlite3_busy_timeout(db->sqlite, (int)fmin(fmax(1000 * patience, 0), INT_MAX));
+    if (!db->sqlite)
+        db_connect(db, mode, patience);
+    if (!db->failed)
+        sqlite3_busy_timeout(db->sqlite, (int)fmin(fmax(1000 * patience, 0), INT_MAX));
     db_execute(db, mode == DB_WRITE ? "begin_writing" : "begin_reading", NULL);
 }
 
@@ -130,6 +188,8 @@ int db_finish(struct db *db, bool keep, struct error *error)
         db_execute(db, "rollback", NULL);
     db->failed = false;
     db->run = 0;
+    if (db->turns.folder)
+        db_disconnect(db);
     return result;
 }
 

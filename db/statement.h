@@ -1,5 +1,5 @@
-/* Within db/: runs the named statements of queries.sql. After a failure they all do nothing until
- * db_finish reports it, so a sequence of them is checked once, at its end. */
+/* Within db/: runs the named statements of the .sql files. After a failure they all do nothing
+ * until db_finish reports it, so a sequence of them is checked once, at its end. */
 #pragma once
 
 #include "base/arena.h"
@@ -7,6 +7,7 @@
 #include "base/table.h"
 #include "db/db.h"
 #include "db/record.h"
+#include "db/turns.h"
 
 #include <sqlite3.h>
 
@@ -15,6 +16,7 @@
 struct db {
     sqlite3 *sqlite;
     char *path;
+    struct turns turns;      /* where they are needed, it is connected only during a transaction */
     struct table statements; /* prepared, by the hash of their name */
     int64_t run;             /* that the transaction writes; else 0 */
     const char *verb;        /* "read" or "write", for messages */
@@ -39,6 +41,13 @@ struct db_value {
 #define NUMBERS(value) ((struct db_value){DB_NUMBERS, .numbers = (value)})
 #define BLOB(value) ((struct db_value){DB_BLOB, .blob = (value)})
 #define VALUES(...) ((const struct db_value[]){__VA_ARGS__, {.type = DB_END}})
+
+/* A list with commas, as the statements take it; it may be NULL. */
+struct db_value db_list(const char *list, struct arena *arena);
+
+/* Opens the file, if need be once it is our turn; and closes it. */
+void db_connect(struct db *db, enum db_mode mode, double patience);
+void db_disconnect(struct db *db);
 
 /* Starts a transaction, waiting at most `patience` seconds for other users. */
 void db_start(struct db *db, enum db_mode mode, double patience);

@@ -5,7 +5,23 @@ DROP VIEW IF EXISTS Run;
 CREATE VIEW Run AS
 SELECT run,
        json_extract(attributes, '$.core_time') AS core_time,
-       json_extract(attributes, '$.wall_time') AS wall_time
+       json_extract(attributes, '$.wall_time') AS wall_time,
+       json_extract(attributes, '$.cores') AS cores,
+       json_extract(attributes, '$.first_cores') AS first_cores,
+       json_extract(attributes, '$.size_count') AS size_count,
+       json_extract(attributes, '$.allocated_cpus') AS allocated_cpus,
+       json_extract(attributes, '$.threads_per_core') AS threads_per_core,
+       json_extract(attributes, '$.allocated_nodes') AS allocated_nodes,
+       json_extract(attributes, '$.allocated_memory') AS allocated_memory,
+       json_extract(attributes, '$.memory_cpus') AS memory_cpus,
+       json_extract(attributes, '$.has_gpus') AS has_gpus,
+       json_extract(attributes, '$.hit_time_limit') AS hit_time_limit,
+       json_extract(attributes, '$.node_memory') AS node_memory,
+       json_extract(attributes, '$.used_cores') AS used_cores,
+       json_extract(attributes, '$.used_tasks') AS used_tasks,
+       json_extract(attributes, '$.used_nodes') AS used_nodes,
+       json_extract(attributes, '$.used_time') AS used_time,
+       json_extract(attributes, '$.used_memory') AS used_memory
 FROM objects WHERE class = 'Run';
 
 DROP VIEW IF EXISTS Step;
@@ -50,6 +66,12 @@ SELECT run, step,
        json_extract(attributes, '$.memory_growth') AS memory_growth,
        json_extract(attributes, '$.growth_time') AS growth_time,
        json_extract(attributes, '$.growth_steadiness') AS growth_steadiness,
+       json_extract(attributes, '$.host') AS host,
+       json_extract(attributes, '$.total_cycles') AS total_cycles,
+       json_extract(attributes, '$.total_instructions') AS total_instructions,
+       json_extract(attributes, '$.total_cache_misses') AS total_cache_misses,
+       json_extract(attributes, '$.total_operations') AS total_operations,
+       json_extract(attributes, '$.counted_time') AS counted_time,
        json_extract(attributes, '$.eztrace_mpi_time') AS eztrace_mpi_time,
        json_extract(attributes, '$.eztrace_waiting') AS eztrace_waiting
 FROM objects WHERE class = 'Process';
@@ -89,7 +111,10 @@ SELECT run, step, place, rank,
        json_extract(attributes, '$.fence_wait') AS fence_wait,
        json_extract(attributes, '$.epoch_wait') AS epoch_wait,
        json_extract(attributes, '$.window_lock_wait') AS window_lock_wait,
-       json_extract(attributes, '$.collective_io_wait') AS collective_io_wait
+       json_extract(attributes, '$.collective_io_wait') AS collective_io_wait,
+       json_extract(attributes, '$.pace') AS pace,
+       json_extract(attributes, '$.first_pace') AS first_pace,
+       json_extract(attributes, '$.doubling_factor') AS doubling_factor
 FROM objects WHERE class = 'MpiSite' AND rank IS NOT NULL;
 
 DROP VIEW IF EXISTS MpiSite;
@@ -127,7 +152,10 @@ SELECT run, step, place,
        json_extract(attributes, '$.fence_wait') AS fence_wait,
        json_extract(attributes, '$.epoch_wait') AS epoch_wait,
        json_extract(attributes, '$.window_lock_wait') AS window_lock_wait,
-       json_extract(attributes, '$.collective_io_wait') AS collective_io_wait
+       json_extract(attributes, '$.collective_io_wait') AS collective_io_wait,
+       json_extract(attributes, '$.pace') AS pace,
+       json_extract(attributes, '$.first_pace') AS first_pace,
+       json_extract(attributes, '$.doubling_factor') AS doubling_factor
 FROM objects WHERE class = 'MpiSite' AND rank IS NULL;
 
 DROP VIEW IF EXISTS Function_ranks;
@@ -156,7 +184,10 @@ SELECT run, step, place, rank,
        json_extract(attributes, '$.straight_length') AS straight_length,
        json_extract(attributes, '$.time_with_calls') AS time_with_calls,
        json_extract(attributes, '$.perf_time') AS perf_time,
-       json_extract(attributes, '$.perf_kernel_time') AS perf_kernel_time
+       json_extract(attributes, '$.perf_kernel_time') AS perf_kernel_time,
+       json_extract(attributes, '$.pace') AS pace,
+       json_extract(attributes, '$.first_pace') AS first_pace,
+       json_extract(attributes, '$.doubling_factor') AS doubling_factor
 FROM objects WHERE class = 'Function' AND rank IS NOT NULL;
 
 DROP VIEW IF EXISTS Function;
@@ -185,7 +216,10 @@ SELECT run, step, place,
        json_extract(attributes, '$.straight_length') AS straight_length,
        json_extract(attributes, '$.time_with_calls') AS time_with_calls,
        json_extract(attributes, '$.perf_time') AS perf_time,
-       json_extract(attributes, '$.perf_kernel_time') AS perf_kernel_time
+       json_extract(attributes, '$.perf_kernel_time') AS perf_kernel_time,
+       json_extract(attributes, '$.pace') AS pace,
+       json_extract(attributes, '$.first_pace') AS first_pace,
+       json_extract(attributes, '$.doubling_factor') AS doubling_factor
 FROM objects WHERE class = 'Function' AND rank IS NULL;
 
 DROP VIEW IF EXISTS Line;
@@ -361,3 +395,13 @@ SELECT run, step, place,
        json_extract(attributes, '$.name') AS name,
        json_extract(attributes, '$.time') AS time
 FROM objects WHERE class = 'Thread' AND rank IS NULL;
+
+DROP VIEW IF EXISTS Node;
+CREATE VIEW Node AS
+SELECT run, step, place,
+       json_extract(attributes, '$.name') AS name,
+       json_extract(attributes, '$.rank_count') AS rank_count,
+       json_extract(attributes, '$.computing') AS computing,
+       json_extract(attributes, '$.least_computing') AS least_computing,
+       json_extract(attributes, '$.clock_error') AS clock_error
+FROM objects WHERE class = 'Node' AND rank IS NULL;

@@ -12,7 +12,7 @@ int appraisal_open(struct appraisal *appraisal, const struct search_options *opt
                             .strategy = options->strategy,
                             .settings = settings_read(options->program, options->threshold),
                             .binding = appraisal->binding,
-                            .past = past_create(db, options->program, run)};
+                            .past = db ? past_create(db, options->program, run) : NULL};
     return appraisal->binding ? 0 : -1;
 }
 
@@ -24,6 +24,17 @@ void appraisal_close(struct appraisal *appraisal)
     binding_destroy(appraisal->binding);
     frames_destroy(appraisal->frames);
     evidence_free(&appraisal->evidence);
+    *appraisal = (struct appraisal){0};
+}
+
+void appraisal_clear(struct appraisal *appraisal)
+{
+    hypotheses_clear(&appraisal->hypotheses);
+    model_destroy(appraisal->model);
+    appraisal->model = NULL;
+    frames_destroy(appraisal->frames);
+    appraisal->frames = frames_create();
+    evidence_clear(&appraisal->evidence);
 }
 
 void appraisal_evaluate(struct appraisal *appraisal, double wall_seconds)

@@ -27,8 +27,18 @@ static struct asl_value scaled_value(const struct model *model, const struct pla
     return known ? asl_number(cell_of(&place->cells, column)->value) : ASL_UNKNOWN;
 }
 
+enum weighing { UNWEIGHED, BY_RANK, BY_PART, WITHIN_RANK };
+
+static double weigh(enum weighing weighing, const void *object)
+{
+    const struct place *part = object;
+    return weighing == BY_RANK   ? ((const struct rank *)object)->weight
+           : weighing == BY_PART ? part->weight
+                                 : part->weight / part->rank->weight;
+}
+
 static struct asl_value set_of(struct reader_state *state, const void *owner, int attribute,
-                               const void *first, size_t count, size_t stride)
+                               const void *first, size_t count, enum weighing weighing)
 {
     uint64_t key = hash_add((uint64_t)owner, (uint64_t)attribute);
     struct asl_set *set = table_get(&state->sets, key);
@@ -36,14 +46,20 @@ static struct asl_value set_of(struct reader_state *state, const void *owner, in
         return asl_set(set);
     struct arena *arena = &state->causes->model->arena;
     struct asl_value *items = arena_alloc(arena, count * sizeof *items);
-    for (size_t i = 0; i < count; i++)
-        items[i] = asl_object(*(const void *const *)((const char *)first + i * stride));
-    set = arena_copy(arena, &(struct asl_set){count, items}, sizeof *set);
+    double *weights = weighing != UNWEIGHED && state->causes->model->evidence->pools.entries.count
+                          ? arena_alloc(arena, count * sizeof *weights)
+                          : NULL;
+    for (size_t i = 0; i < count; i++) {
+        items[i] = asl_object(((const void *const *)first)[i]);
+        if (weights)
+            weights[i] = weigh(weighing, items[i].object);
+    }
+    set = arena_copy(arena, &(struct asl_set){count, items, weights}, sizeof *set);
     table_put(&state->sets, key, set);
     return asl_set(set);
 }
 
-#define SET_OF_ARRAY(items, count) set_of(state, object, attribute, items, count, sizeof(void *))
+#define SET_OF_ARRAY(items, count) set_of(state, object, attribute, items, count, UNWEIGHED)
 
 /* Of a step, or else of a rank. */
 static struct asl_value places_of(struct reader_state *state, const void *object, int attribute,
@@ -63,7 +79,8 @@ static struct asl_value places_of(struct reader_state *state, const void *object
         if (binding_is_a(state->binding, place, class))
             VEC_PUSH(found, place);
     }
-    struct asl_value set = SET_OF_ARRAY(found.items, found.count);
+    struct asl_value set = set_of(state, object, attribute, found.items, found.count,
+                                  of_step ? UNWEIGHED : WITHIN_RANK);
     VEC_FREE(found);
     return set;
 }
@@ -168,7 +185,8 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
         return read_count(state, reading);
     case FIELD_RANKS:
         return place->rank ? SET_OF_ARRAY(&place, 1)
-                           : SET_OF_ARRAY(place->ranks.items, place->ranks.count);
+                           : set_of(state, object, attribute, place->ranks.items,
+                                    place->ranks.count, BY_PART);
     case FIELD_RANK_PLACES:
         return places_of(state, object, attribute, false);
     case FIELD_STEP_PLACES:
@@ -191,11 +209,11 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
     case Step_core_time:
         return asl_number(step->core_time);
     case Step_processes:
-        return SET_OF_ARRAY(step->ranks.items, step->ranks.count);
+        return set_of(state, object, attribute, step->ranks.items, step->ranks.count, BY_RANK);
     case Step_imbalance_cause:
         return asl_object(cause_of_imbalance(state->causes, step)->cause);
     case Process_rank:
-        return asl_number(rank->number);
+        return rank->number == POOL_RANK ? ASL_UNKNOWN : asl_number(rank->number);
     case Process_step:
         return asl_object(rank->step);
     case Process_lifetime:
@@ -207,9 +225,9 @@ static struct asl_value read_field(struct reader_state *state, struct reading *r
     case Process_setup_time:
         return asl_number(rank->setup_time);
     case Process_destinations:
-        return asl_number(rank->destinations);
+        return rank->number == POOL_RANK ? ASL_UNKNOWN : asl_number(rank->destinations);
     case Process_sources:
-        return asl_number(rank->sources);
+        return rank->step->pool ? ASL_UNKNOWN : asl_number(rank->sources);
     case Place_step:
         return asl_object(place->step);
     case Place_process:

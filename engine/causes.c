@@ -200,15 +200,36 @@ static double computing(const struct rank *rank)
 static void add_profile(const struct model *model, const struct rank *rank, int late, double scale,
                         suspect_list *suspects)
 {
-    double sample = 0.01; /* the longest that one stands for */
-    TABLE_EACH (const struct value, value, rank->process->values)
-        if (is_profile(model, value))
-            VEC_PUSH(*suspects,
-                     (struct suspect){.address = value->address,
-                                      .rank = late,
-                                      .blocked = value->column == model->blocked_time,
-                                      .share = scale * value->value,
-                                      .variance = scale * scale * value->value * sample});
+    TABLE_EACH (const struct value, value, rank->process->values) {
+        if (!is_profile(model, value))
+            continue;
+        const struct value *samples =
+            table_get(&rank->process->values, hash_add(value->address->key, model->samples));
+        double sample = fmax(0.01, samples && samples->value > 0 && value->column == model->time
+                                       ? value->value / samples->value
+                                       : 0); /* the longest that one stands for */
+        VEC_PUSH(*suspects, (struct suspect){.address = value->address,
+                                             .rank = late,
+                                             .blocked = value->column == model->blocked_time,
+                                             .share = scale * value->value,
+                                             .variance = scale * scale * value->value * sample});
+    }
+}
+
+static double weight_of(const struct rank *const *ranks, size_t count)
+{
+    double weight = 0;
+    for (size_t i = 0; i < count; i++)
+        weight += ranks[i]->weight;
+    return weight;
+}
+
+static double lead_over(const struct rank *late, const struct rank *const *others, size_t count)
+{
+    double lead = computing(late), weight = weight_of(others, count);
+    for (size_t i = 0; i < count; i++)
+        lead -= computing(others[i]) * others[i]->weight / weight;
+    return lead;
 }
 
 /* Compares one rank's whole profile with the mean of others', if it leads them by at most
@@ -217,15 +238,13 @@ static void compare_profiles(struct causes *causes, const struct rank *late,
                              const struct rank *const *others, size_t count, double limit,
                              struct verdict *verdict)
 {
-    double lead = computing(late);
-    for (size_t i = 0; i < count; i++)
-        lead -= computing(others[i]) / (double)count;
-    if (!count || lead <= 0 || lead > limit)
+    double lead = lead_over(late, others, count), weight = weight_of(others, count);
+    if (!count || lead <= 0 || lead > limit || late->number == POOL_RANK)
         return;
     suspect_list suspects = {0};
     add_profile(causes->model, late, late->number, 1 / lead, &suspects);
     for (size_t i = 0; i < count; i++)
-        add_profile(causes->model, others[i], late->number, -1 / lead / (double)count, &suspects);
+        add_profile(causes->model, others[i], late->number, -1 / lead / weight, &suspects);
     judge(causes, late->step, &suspects, verdict);
 }
 
@@ -241,16 +260,16 @@ static void compare_steady(struct causes *causes, const struct link_site *link,
             late = step_rank(link->site->step, (int64_t)entry->key);
     double wait = wait_at(causes, link->site, link->pattern);
     VEC(const struct rank *) waiting = {0};
+    double reached = 0;
+    VEC_EACH (part, link->site->ranks)
+        reached += (*part)->weight;
     VEC_EACH (part, link->site->ranks)
         if ((*part)->rank != late &&
-            wait_at(causes, *part, link->pattern) >
-                causes->settings->rank * wait / (double)link->site->ranks.count)
+            wait_at(causes, *part, link->pattern) > causes->settings->rank * wait / reached)
             VEC_PUSH(waiting, (*part)->rank);
-    double each = wait / (double)waiting.count, lead = late ? computing(late) : 0;
-    VEC_EACH (rank, waiting)
-        lead -= computing(*rank) / (double)waiting.count;
+    double each = wait / weight_of(waiting.items, waiting.count);
     struct verdict steady = {0};
-    if (late && lead > each / 1.5)
+    if (late && lead_over(late, waiting.items, waiting.count) > each / 1.5)
         compare_profiles(causes, late, waiting.items, waiting.count, 1.5 * each, &steady);
     const struct cause *direct = verdict->cause;
     if (steady.cause && (!direct || (steady.cause->clarity > direct->clarity &&

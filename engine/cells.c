@@ -23,6 +23,7 @@ struct cell *cell_for(cell_list *cells, size_t column)
 void cells_add(cell_list *cells, const struct value *value, double seconds)
 {
     struct cell *cell = cell_for(cells, value->column);
+    cell->fold = value->fold;
     if (value->fold == FOLD_SUM) {
         cell->value += value->value;
     } else if (!cell->present || value->value > cell->value) {

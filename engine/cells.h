@@ -7,6 +7,7 @@ struct cell {
     bool present;
     size_t column;
     double value;
+    enum fold fold;
     const char *text;
     double examined, calls; /* the seconds and calls that it was scaled from */
     double judged;          /* the place's seconds that those speak for */

@@ -69,7 +69,9 @@ static void start(struct desk *desk, void *context)
             include(state, program->attributes[i].argument);
         else if (is_wanted(desk, i))
             evidence_add_lack(desk->evidence, "counters",
-                              "--overhead 0 allows no experiment; raise it");
+                              desk->options->watch
+                                  ? "a watch counts only totals; `sounder search` finds the places"
+                                  : "--overhead 0 allows no experiment; raise it");
     }
     if (state->events.count)
         send_turn(desk, state, CENSUS_EXPERIMENT, true);

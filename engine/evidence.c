@@ -2,17 +2,13 @@
 
 #include "agents/wire/system.h"
 #include "base/hash.h"
+#include "engine/pools.h"
 
 #include <math.h>
 
-enum { COLUMN_LIMIT = 4096, SAMPLE_LIMIT = 64 << 20 };
+enum { SAMPLE_LIMIT = 64 << 20 };
 
-struct object {
-    struct binary binary;
-    bool system;
-};
-
-void evidence_free(struct evidence *evidence)
+void evidence_clear(struct evidence *evidence)
 {
     TABLE_EACH (struct process, process, evidence->processes) {
         table_free_values(&process->values);
@@ -31,12 +27,28 @@ void evidence_free(struct evidence *evidence)
     table_free_values(&evidence->addresses);
     table_free_values(&evidence->processes);
     table_free_values(&evidence->blames);
-    table_free_values(&evidence->column_index);
+    pools_free(evidence);
+    TABLE_EACH (pace_list, paces, evidence->paces)
+        VEC_FREE(*paces);
+    table_free_values(&evidence->paces);
     table_free(&evidence->ranks);
     table_free_values(&evidence->lacks);
     VEC_FREE(evidence->nodes);
-    VEC_FREE(evidence->columns);
+
     VEC_FREE(evidence->notes);
+    arena_reset(&evidence->arena);
+    evidence->job = (struct wire_job){0};
+    evidence->watched = false;
+    evidence->sampled = 0;
+}
+
+void evidence_free(struct evidence *evidence)
+{
+    evidence_clear(evidence);
+    VEC_EACH (name, evidence->columns)
+        free((char *)*name);
+    VEC_FREE(evidence->columns);
+    table_free_values(&evidence->column_index);
     arena_free(&evidence->arena);
 }
 
@@ -51,7 +63,7 @@ size_t evidence_column(struct evidence *evidence, const char *name)
 {
     size_t *number = table_ensure(&evidence->column_index, hash_text(0, name), sizeof *number);
     if (!*number) {
-        VEC_PUSH(evidence->columns, arena_strdup(&evidence->arena, name));
+        VEC_PUSH(evidence->columns, xstrdup(name));
         *number = evidence->columns.count;
     }
     return *number - 1;
@@ -78,11 +90,12 @@ static bool take_object(struct evidence *evidence, struct reader frame)
     struct wire_object record;
     if (!wire_get_object(frame, &record) || !record.path)
         return false;
-    struct object *object = table_ensure(&evidence->objects, record.key, sizeof *object);
+    struct known_object *object = table_ensure(&evidence->objects, record.key, sizeof *object);
     if (!object->binary.path)
-        *object = (struct object){{arena_strdup(&evidence->arena, record.path),
-                                   arena_strdup(&evidence->arena, record.build_id)},
-                                  binary_is_system(record.path)};
+        *object = (struct known_object){record.key,
+                                        {arena_strdup(&evidence->arena, record.path),
+                                         arena_strdup(&evidence->arena, record.build_id)},
+                                        binary_is_system(record.path)};
     return true;
 }
 
@@ -94,7 +107,7 @@ static bool take_place(struct evidence *evidence, struct reader frame)
         return false;
     if (table_get(&evidence->addresses, record.key))
         return true;
-    const struct object *object = table_get(&evidence->objects, record.object);
+    const struct known_object *object = table_get(&evidence->objects, record.object);
     struct address address = {
         .key = record.key,
         .caller = table_get(&evidence->addresses, record.parent),
@@ -150,7 +163,8 @@ bool evidence_add_value(struct evidence *evidence, size_t node, struct wire_valu
                             record.blind,
                             (int)record.experiment,
                             record.fold == FOLD_MAX ? FOLD_MAX : FOLD_SUM,
-                            same_text ? value->text : arena_strdup(&evidence->arena, record.text)};
+                            same_text ? value->text : arena_strdup(&evidence->arena, record.text),
+                            1};
     return true;
 }
 
@@ -286,11 +300,78 @@ static bool take_lack(struct evidence *evidence, struct reader frame)
     return true;
 }
 
+static void keep_text(struct evidence *evidence, const char **kept, const char *text)
+{
+    *kept = *kept ? *kept : arena_strdup(&evidence->arena, text);
+}
+
+static bool take_machine(struct evidence *evidence, size_t node, struct reader frame)
+{
+    struct wire_machine record, *machine = &evidence->nodes.items[node].machine;
+    if (!wire_get_machine(frame, &record))
+        return false;
+    keep_text(evidence, &machine->kernel, record.kernel);
+    keep_text(evidence, &machine->processor, record.processor);
+    record.kernel = machine->kernel;
+    record.processor = machine->processor;
+    *machine = record;
+    return true;
+}
+
+/* A step may have a part of the job's memory, or a name of its own. */
+void evidence_add_job(struct evidence *evidence, struct wire_job job)
+{
+    struct wire_job *known = &evidence->job;
+    if (job.script && job.name)
+        known->name = NULL;
+    keep_text(evidence, &known->cluster, job.cluster);
+    keep_text(evidence, &known->id, job.id);
+    keep_text(evidence, &known->name, job.name);
+    keep_text(evidence, &known->account, job.account);
+    keep_text(evidence, &known->partition, job.partition);
+    if (job.cpus > known->cpus) {
+        known->cpus = job.cpus;
+        known->nodes = job.nodes;
+    }
+    if (job.memory > 0 && (job.script || !(known->memory > 0))) {
+        known->memory = job.memory;
+        known->per_cpu = job.per_cpu;
+    }
+    known->gpus |= job.gpus;
+    known->script |= job.script;
+    known->deadline = fmax(known->deadline, job.deadline);
+    evidence->watched = true;
+}
+
+static bool take_pace(struct evidence *evidence, struct reader frame)
+{
+    struct wire_pace record;
+    if (!wire_get_pace(frame, &record) || !record.cores)
+        return false;
+    pace_list *paces = table_ensure(&evidence->paces, record.place, sizeof *paces);
+    VEC_PUSH(*paces, record);
+    return true;
+}
+
 bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, struct reader frame)
 {
     struct wire_value value;
     struct wire_blame blame;
+    struct wire_job job;
     switch (type) {
+    case WIRE_TYPE_machine:
+        return take_machine(evidence, node, frame);
+    case WIRE_TYPE_pool:
+        return pools_take_node(evidence, node, frame);
+    case WIRE_TYPE_sums:
+        return pools_take_sums(evidence, frame);
+    case WIRE_TYPE_pace:
+        return take_pace(evidence, frame);
+    case WIRE_TYPE_job:
+        if (!wire_get_job(frame, &job))
+            return false;
+        evidence_add_job(evidence, job);
+        return true;
     case WIRE_TYPE_sizes:
         return take_sizes(evidence, node, frame);
     case WIRE_TYPE_sample:

@@ -8,6 +8,8 @@
 #include "base/table.h"
 #include "engine/symbols.h"
 
+enum { COLUMN_LIMIT = 4096 };
+
 struct address {
     uint64_t key;
     const struct address *caller;
@@ -28,6 +30,7 @@ struct value {
     int experiment;
     enum fold fold;
     const char *text;
+    double ranks; /* of a pool: how many of its ranks have one */
 };
 
 /* A part of a site's time, as struct wire_share describes it. */
@@ -58,9 +61,19 @@ struct blame {
 
 struct node {
     const char *host;
-    struct wire_done done; /* its latest */
-    bool lost;             /* before the search was over */
+    struct wire_done done;       /* its latest */
+    struct wire_machine machine; /* zeroed until it has reported */
+    bool lost;                   /* before the search was over */
 };
+
+struct known_object {
+    uint64_t key;
+    struct binary binary;
+    bool system;
+};
+
+/* The time of one place in the runs of other sizes. */
+typedef VEC(struct wire_pace) pace_list;
 
 struct note {
     enum note_kind kind;
@@ -71,7 +84,11 @@ struct evidence {
     struct arena arena;
     VEC(struct node) nodes;
     struct table objects, addresses, processes, blames;
-    struct table ranks;        /* processes, by world and rank */
+    struct table ranks; /* processes, by world and rank */
+    struct table pools; /* by world */
+    struct table paces; /* lists, by place */
+    struct wire_job job;
+    bool watched;              /* the run stands for its job */
     VEC(const char *) columns; /* the attributes' names */
     struct table column_index;
     VEC(struct note) notes;
@@ -81,6 +98,9 @@ struct evidence {
 };
 
 void evidence_free(struct evidence *evidence);
+
+/* Forgets all but the columns, so that a binding stays valid for the next run. */
+void evidence_clear(struct evidence *evidence);
 
 /* Returns the new node's index. */
 size_t evidence_add_node(struct evidence *evidence, const char *host);
@@ -92,6 +112,9 @@ bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type,
 /* Each returns false for a record that does not fit. */
 bool evidence_add_value(struct evidence *evidence, size_t node, struct wire_value record);
 bool evidence_add_blame(struct evidence *evidence, struct wire_blame record);
+
+/* Of a job's several descriptions, it keeps what any of them knows. */
+void evidence_add_job(struct evidence *evidence, struct wire_job job);
 
 /* The index of an attribute among the columns; a new name gets the next. */
 size_t evidence_column(struct evidence *evidence, const char *name);

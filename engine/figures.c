@@ -46,11 +46,19 @@ static void add(struct reckoning *reckoning, const struct asl_figure *definition
 
 void figures_evaluate(struct hypotheses *hypotheses, struct model *model, figure_list *figures)
 {
+    figures_evaluate_some(hypotheses, model, NULL, figures);
+}
+
+void figures_evaluate_some(struct hypotheses *hypotheses, struct model *model,
+                           bool (*wanted)(const struct asl_figure *), figure_list *figures)
+{
     const struct asl_program *program = hypotheses->program;
     struct reader_state reader = hypotheses_reader(hypotheses);
     struct reckoning reckoning = {
         .program = program, .host = attributes_host(&reader), .figures = figures};
     for (size_t i = 0; i < program->figure_count && model->core_time > 0; i++) {
+        if (wanted && !wanted(&program->figures[i]))
+            continue;
         subject_list subjects =
             subjects_of(hypotheses->binding, model, program->figures[i].subject);
         VEC_EACH (subject, subjects)

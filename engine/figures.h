@@ -20,3 +20,5 @@ typedef VEC(struct figure) figure_list;
 
 /* Adds those that the ASL program defines. */
 void figures_evaluate(struct hypotheses *hypotheses, struct model *model, figure_list *figures);
+void figures_evaluate_some(struct hypotheses *hypotheses, struct model *model,
+                           bool (*wanted)(const struct asl_figure *), figure_list *figures);

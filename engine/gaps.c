@@ -2,6 +2,7 @@
 
 #include "agents/wire/contact.h"
 #include "base/units.h"
+#include "engine/pools.h"
 #include "engine/wording.h"
 
 enum { AGENT_NOTES = 4 };
@@ -46,6 +47,10 @@ static void note_agents(struct survey *survey)
     TABLE_EACH (const struct process, process, evidence->processes)
         if (evidence->nodes.items[process->node].lost && !process->facts.ended)
             host = evidence->nodes.items[process->node].host;
+    TABLE_EACH (const struct pool, pool, evidence->pools)
+        TABLE_EACH (const struct pool_part, part, pool->parts)
+            if (evidence->nodes.items[part->node].lost && part->summary.running)
+                host = evidence->nodes.items[part->node].host;
     if (host)
         NOTE(survey, "The agent on %s was lost; what ran there afterwards was not measured.", host);
     else if (survey->circumstances->unanswered)
@@ -57,16 +62,22 @@ static void note_agents(struct survey *survey)
 static void note_step(struct survey *survey, const struct step *step)
 {
     struct model *model = survey->model;
-    if (survey->circumstances->end && step->ranks.count < (size_t)step->size) {
+    if (survey->circumstances->end && step->measured < step->size) {
         NOTE(survey,
-             "Only %zu of the %d ranks of %s were measured. The others ran without the probe, or "
+             "Only %.0f of the %d ranks of %s were measured. The others ran without the probe, or "
              "their "
              "node could not reach this one: let LD_PRELOAD and " CONTACT_VARIABLE
              " through, and install "
              "Sounder under the same path on all nodes.",
-             step->ranks.count, step->size, name_of(step->ranks.items[0]->process));
+             step->measured, step->size, name_of(step->ranks.items[0]->process));
         survey->gaps.blind = true;
     }
+    if (step->pool && !model->evidence->watched)
+        NOTE(survey,
+             "%zu of the %d ranks were followed singly: a sample, and the extremes. The others' "
+             "times and counts are exact sums, but their waits are scaled from the sample, their "
+             "messages are not listed, and a finding that holds for their mean names no ranks.",
+             step->ranks.count - 1, step->size);
     const struct rank *stuck = NULL;
     VEC_EACH (rank, step->ranks) {
         const struct wire_process *facts = &(*rank)->process->facts;
@@ -160,6 +171,8 @@ static const char *why_unexamined(const struct survey *survey)
 {
     if (survey->circumstances->unexamined)
         return survey->circumstances->unexamined;
+    if (survey->model->evidence->watched)
+        return "a watch makes no experiment; `sounder search` does";
     if (survey->circumstances->census_only)
         return "--overhead 0 allows no experiment; raise it";
     if (!survey->circumstances->end)
@@ -199,7 +212,8 @@ static const char *find_lack(const struct survey *survey, const struct asl_prope
             if (!reason || (found && *wholly))
                 continue;
             found = reason;
-            *wholly = binding->fields[index] != FIELD_COMPUTED || !survey->circumstances->live;
+            *wholly = binding->fields[index] != FIELD_COMPUTED || !survey->circumstances->live ||
+                      strcmp(binding->program->attributes[index].measurement, SERIES) == 0;
             VEC_EACH (step, survey->model->steps)
                 *wholly &= !cell_of(&(*step)->cells, binding->columns[index])->present;
         }

@@ -80,7 +80,7 @@ static void find_ranks(struct round *round, const struct asl_property *property,
     const struct place *place = hypothesis->place;
     if (!place) {
         VEC_EACH (rank, hypothesis->step->ranks)
-            if (!hypothesis->rank || hypothesis->rank == *rank)
+            if (hypothesis->rank ? hypothesis->rank == *rank : hypothesis->subject != round->model)
                 VEC_PUSH(hypothesis->ranks, (*rank)->number);
         return;
     }

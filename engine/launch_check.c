@@ -1,6 +1,7 @@
 /* What can be known about a command, and about our own place, before anything is started. */
 #include "engine/launch.h"
 
+#include "agents/wire/launcher.h"
 #include "base/alloc.h"
 #include "engine/launch_environment.h"
 
@@ -108,29 +109,10 @@ int launch_check(const char *command, struct error *error)
     return reason == ENOENT ? 127 : 126;
 }
 
-/* -1 unless the variable holds a count. */
-static long number_in(const char *variable)
-{
-    const char *text = getenv(variable);
-    char *end;
-    long number = text && *text ? strtol(text, &end, 10) : -1;
-    return number >= 0 && number <= INT32_MAX && !*end ? number : -1;
-}
-
 int launch_own_rank(void)
 {
-    /* The innermost launcher decides: mpirun may start its daemons through srun. */
-    static const struct {
-        const char *size, *rank;
-    } LAUNCHERS[] = {{"OMPI_COMM_WORLD_SIZE", "OMPI_COMM_WORLD_RANK"},
-                     {"PMI_SIZE", "PMI_RANK"},
-                     {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
-    for (size_t i = 0; i < COUNT_OF(LAUNCHERS); i++) {
-        long size = number_in(LAUNCHERS[i].size), rank = number_in(LAUNCHERS[i].rank);
-        if (size >= 0 && rank >= 0)
-            return size > 1 ? (int)rank : -1;
-    }
-    return -1;
+    struct launched place = launcher_place();
+    return place.size > 1 ? place.rank : -1;
 }
 
 /* Libraries have a name or need others; so has the loader, which may be run as a command. */

@@ -1,6 +1,9 @@
 #include "engine/model.h"
 
+#include "base/hash.h"
+#include "engine/nodes.h"
 #include "engine/places.h"
+#include "engine/pools.h"
 
 #include <math.h>
 
@@ -40,6 +43,27 @@ double place_time(const struct model *model, const struct place *place)
     return cell_of(&place->cells, model->time)->value;
 }
 
+uint64_t place_name_key(const struct place *place, bool with_line)
+{
+    const struct frame *frame = &place->whole->frame;
+    uint64_t key = hash_text(
+        hash_text(hash_text((uint64_t)place->step->id, place->class), place->call), place->label);
+    key = frame->function ? hash_text(key, frame->function) : hash_add(key, place->key);
+    return hash_add(key, with_line ? 1 + (uint64_t)frame->line : 0);
+}
+
+double model_cores(const struct model *model)
+{
+    double most = 0;
+    VEC_EACH (step, model->steps) {
+        double cores = 0;
+        VEC_EACH (rank, (*step)->ranks)
+            cores += (*rank)->weight * (*rank)->threads;
+        most = fmax(most, cores);
+    }
+    return most;
+}
+
 static int compare_ranks(const void *a, const void *b)
 {
     int left = (*(struct rank *const *)a)->number, right = (*(struct rank *const *)b)->number;
@@ -51,7 +75,7 @@ const struct rank *step_rank(const struct step *step, int64_t number)
     const struct rank *key = &(struct rank){.number = (int)number};
     struct rank *const *found =
         bsearch(&key, step->ranks.items, step->ranks.count, sizeof key, compare_ranks);
-    return found ? *found : NULL;
+    return found && number != POOL_RANK ? *found : NULL;
 }
 
 static struct step *add_step(struct model *model, uint64_t world)
@@ -63,26 +87,42 @@ static struct step *add_step(struct model *model, uint64_t world)
     return step;
 }
 
-static void add_rank(struct model *model, struct step *step, const struct process *process)
+static struct rank *add_rank(struct model *model, struct step *step, const struct process *process,
+                             double weight)
 {
     struct rank *rank = arena_alloc(&model->arena, sizeof *rank);
     *rank = (struct rank){.process = process,
                           .step = step,
+                          .weight = weight,
                           .number = step->world ? (int)process->facts.rank : (int)step->ranks.count,
                           .threads = process->facts.threads ? (int)process->facts.threads : 1};
     VEC_PUSH(step->ranks, rank);
     step->size = step->world ? (int)process->facts.size : (int)step->ranks.count;
-    step->core_time += process->facts.lifetime * rank->threads;
+    step->core_time += process->facts.lifetime * rank->threads * weight;
+    step->measured += weight;
+    return rank;
+}
+
+static struct step *step_for(struct model *model, struct table *steps, uint64_t world)
+{
+    if (!table_get(steps, world))
+        table_put(steps, world, add_step(model, world));
+    return table_get(steps, world);
 }
 
 /* Steps are numbered in the order in which their first ranks were announced. */
-static void find_worlds(struct model *model)
+static void find_worlds(struct model *model, struct evidence *evidence)
 {
     struct table steps = {0};
-    TABLE_EACH (const struct process, process, model->evidence->ranks) {
-        if (!table_get(&steps, process->facts.world))
-            table_put(&steps, process->facts.world, add_step(model, process->facts.world));
-        add_rank(model, table_get(&steps, process->facts.world), process);
+    TABLE_EACH (const struct process, process, evidence->ranks)
+        add_rank(model, step_for(model, &steps, process->facts.world), process, 1);
+    TABLE_EACH (struct pool, pool, evidence->pools) {
+        pool_settle(pool);
+        if (!(pool->ranks > 0))
+            continue;
+        struct step *step = step_for(model, &steps, pool->process.facts.world);
+        step->pool = pool;
+        add_rank(model, step, &pool->process, pool->ranks)->number = POOL_RANK;
     }
     table_free(&steps);
 }
@@ -106,7 +146,7 @@ static void find_workers(struct model *model)
         if (busiest > 0
                 ? !is_launcher(process) && sampled_time(model, process) >= WORKING_SHARE * busiest
                 : process == longest)
-            add_rank(model, step, process);
+            add_rank(model, step, process, 1);
 }
 
 static void count_peers(struct step *step, struct rank *rank)
@@ -145,11 +185,14 @@ struct model *model_create(struct evidence *evidence, struct frames *frames, dou
     model->callers = evidence_column(evidence, CALLERS);
     model->entries = evidence_column(evidence, "entries");
     model->is_focus = evidence_column(evidence, "is_focus");
-    find_worlds(model);
+    model->peak_memory = evidence_column(evidence, "peak_memory");
+    find_worlds(model, evidence);
     if (!model->steps.count)
         find_workers(model);
-    VEC_EACH (step, model->steps)
+    VEC_EACH (step, model->steps) {
         fill_step(model, *step);
+        nodes_fill(model, *step, evidence);
+    }
     return model;
 }
 
@@ -175,6 +218,7 @@ void model_destroy(struct model *model)
         table_free(&(*step)->sites);
         table_free(&(*step)->functions);
         table_free(&(*step)->site_at);
+        table_free(&(*step)->nodes);
         table_free_values(&(*step)->flows);
     }
     VEC_FREE(model->places);

@@ -6,11 +6,15 @@
 #include "engine/cells.h"
 #include "engine/frames.h"
 
+/* The number of the one rank that stands for a pool. Its values are the means of the pool's. */
+enum { POOL_RANK = -1 };
+
 struct rank {
     const struct process *process;
     struct step *step;
     int number;
     int threads;
+    double weight; /* how many ranks it stands for */
     double mpi_time, setup_time;
     int destinations, sources;
     size_t index; /* in its step */
@@ -36,6 +40,7 @@ struct place {
     bool listed;             /* a finding is there */
     struct place *whole;     /* the same place on all ranks; itself for that one */
     const struct rank *rank; /* NULL for the whole */
+    double weight;           /* on a rank: how many of those that it stands for have the place */
     VEC(struct place *) ranks;
     /* The rest is the whole's. */
     VEC(const struct address *) addresses; /* of a site */
@@ -49,7 +54,11 @@ struct step {
     uint64_t world; /* 0 without MPI */
     int size;       /* of the world */
     double core_time;
-    VEC(struct rank *) ranks;      /* ascending */
+    VEC(struct rank *) ranks; /* ascending */
+    const struct pool *pool;  /* NULL if every rank is reported singly */
+    double measured;          /* the ranks' weights */
+    struct table nodes;       /* the indices of those that have its ranks */
+    const struct place *typical_node;
     cell_list cells;               /* of its ranks, together */
     struct table places;           /* the whole ones, by key */
     struct table sites, functions; /* MPI's sites and the functions among those */
@@ -65,7 +74,8 @@ struct model {
     VEC(struct place *) places; /* all, of ranks too */
     double core_time, wall_time;
     size_t time, blocked_time, serial_time, samples, calls, source, callers; /* columns */
-    size_t entries, is_focus;
+    size_t entries, is_focus, peak_memory;
+    const struct allocation *allocation; /* once it has been worked out */
 };
 
 struct model *model_create(struct evidence *evidence, struct frames *frames, double wall_time);
@@ -84,3 +94,10 @@ bool is_launcher(const struct process *process);
 
 /* The CPU time of a process that samples have seen. */
 double sampled_time(const struct model *model, const struct process *process);
+
+/* The same in another run of the program, even if that was built anew. Without the line, it is the
+ * same for a function's places that are alike. */
+uint64_t place_name_key(const struct place *place, bool with_line);
+
+/* The most cores that a step has working. */
+double model_cores(const struct model *model);

@@ -62,13 +62,15 @@ static void list_class(struct listing *listing, int class)
     subject_list subjects =
         subjects_of(listing->hypotheses->binding, listing->hypotheses->causes.model, class);
     VEC_EACH (subject, subjects) {
-        if (subject->place && strcmp(subject->place->class, name) != 0)
+        if ((subject->place && strcmp(subject->place->class, name) != 0) ||
+            (subject->rank && subject->rank->number == POOL_RANK))
             continue;
         list_object(listing, name, *subject);
         if (subject->place && !subject->place->function)
             VEC_EACH (part, subject->place->ranks)
-                list_object(listing, name,
-                            (struct subject){*part, 0, subject->step, *part, (*part)->rank});
+                if ((*part)->rank->number != POOL_RANK)
+                    list_object(listing, name,
+                                (struct subject){*part, 0, subject->step, *part, (*part)->rank});
     }
     VEC_FREE(subjects);
 }

@@ -1,7 +1,9 @@
 #include "base/clock.h"
 #include "base/hash.h"
 #include "base/process.h"
+#include "engine/past.h"
 #include "engine/review.h"
+#include "engine/series.h"
 #include "engine/store.h"
 #include "engine/stream.h"
 #include "engine/wording.h"
@@ -157,6 +159,24 @@ static void name_missing(struct review *review, int index)
     VEC_FREE(subjects);
 }
 
+/* The other run is the earlier one, and the only one of another size. */
+static int take_earlier(struct review *review, struct error *error)
+{
+    struct appraisal *appraisal = &review->appraisal;
+    review->earlier = past_choose(appraisal->hypotheses.past, review->request.earlier);
+    if (!review->earlier)
+        return error_set(error, "the evidence of run %lld is damaged",
+                         (long long)review->request.earlier);
+    TABLE_EACH (pace_list, paces, appraisal->evidence.paces)
+        paces->count = 0;
+    struct link series = {.socket = -1};
+    series_write(review->earlier, &series);
+    int result = stream_read(&appraisal->evidence, appraisal->frames, appraisal->hypotheses.program,
+                             wire_blob(&series.out), error);
+    link_close(&series);
+    return result;
+}
+
 struct review *review_create(const struct search_options *options, struct db *db,
                              const struct review_request *request, struct error *error)
 {
@@ -165,11 +185,12 @@ struct review *review_create(const struct search_options *options, struct db *db
     struct appraisal *appraisal = &review->appraisal;
     review->request = *request;
     if (appraisal_open(appraisal, options, db, &request->snapshot->run.id, error) < 0 ||
-        stream_read(&appraisal->evidence, appraisal->frames, program, request->stream, error) < 0) {
+        stream_read(&appraisal->evidence, appraisal->frames, program, request->stream, error) < 0 ||
+        (request->earlier && take_earlier(review, error) < 0)) {
         review_destroy(review);
         return NULL;
     }
-    for (int i = 0; i < (int)program->pattern_count; i++) {
+    for (int i = 0; i < (int)program->pattern_count && request->replay; i++) {
         size_t column = appraisal->binding->columns[program->patterns[i].attribute];
         if (program->attributes[program->patterns[i].attribute].owner ==
                 asl_find_class(program, "MpiSite") &&

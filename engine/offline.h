@@ -25,8 +25,10 @@ struct review_request {
     struct reader stream;
     const char *collector; /* the command that would collect missing evidence */
     const char *searcher;  /* likewise, for what only a search measures */
+    /* May be NULL. */
     struct replayed (*replay)(void *context, int pattern, const struct wire_sample *sample);
     void *context;
+    int64_t earlier; /* the run that it is compared with; 0 for the one before */
 };
 
 /* Patterns that the run did not have are run on its sample of calls. `db` is the run's. */

@@ -1,6 +1,5 @@
 #include "engine/past.h"
 
-#include "base/hash.h"
 #include "db/archive.h"
 #include "engine/appraisal.h"
 #include "engine/stream.h"
@@ -34,24 +33,15 @@ void past_destroy(struct past *past)
     free(past);
 }
 
-/* By name, since the program may have been built anew. Without the line, a place that has moved is
- * found if its function has no other like it. */
-static uint64_t key_of(const struct place *place, bool with_line)
-{
-    const struct frame *frame = &place->whole->frame;
-    uint64_t key = hash_text(
-        hash_text(hash_text((uint64_t)place->step->id, place->class), place->call), place->label);
-    key = frame->function ? hash_text(key, frame->function) : hash_add(key, place->key);
-    return hash_add(key, with_line ? 1 + (uint64_t)frame->line : 0);
-}
-
+/* A place whose line has moved is found if its function has no other like it. */
 static void index_places(struct past *past)
 {
     VEC_EACH (step, past->appraisal.model->steps) {
         TABLE_EACH (struct place, place, (*step)->places) {
-            table_put(&past->places, key_of(place, true), place);
-            bool alone = !table_get(&past->places, key_of(place, false)) && !place->function;
-            table_put(&past->places, key_of(place, false), alone ? (void *)place : past);
+            table_put(&past->places, place_name_key(place, true), place);
+            bool alone =
+                !table_get(&past->places, place_name_key(place, false)) && !place->function;
+            table_put(&past->places, place_name_key(place, false), alone ? (void *)place : past);
         }
     }
 }
@@ -79,6 +69,13 @@ static bool load(struct past *past)
     return loaded;
 }
 
+const struct model *past_choose(struct past *past, int64_t run)
+{
+    past->run = run;
+    past->run = load(past) ? run : -1;
+    return past->run > 0 ? past->appraisal.model : NULL;
+}
+
 const struct asl_host *past_host(struct past *past)
 {
     if (past && !past->run && !((past->run = db_earlier_run(past->db, *past->later)) && load(past)))
@@ -97,8 +94,8 @@ static const struct step *step_like(const struct past *past, const struct step *
 
 static const struct place *place_like(const struct past *past, const struct place *place)
 {
-    const struct place *found = table_get(&past->places, key_of(place, true));
-    found = found ? found : table_get(&past->places, key_of(place, false));
+    const struct place *found = table_get(&past->places, place_name_key(place, true));
+    found = found ? found : table_get(&past->places, place_name_key(place, false));
     if (!found || found == (const void *)past)
         return NULL;
     VEC_EACH (part, found->ranks)

@@ -16,3 +16,7 @@ const struct asl_host *past_host(struct past *past);
 
 /* What an object of that class of the later run is in this one, or NULL. */
 const void *past_counterpart(struct past *past, const void *object, int class);
+
+/* Takes that run for the one before, whatever its command. Call it first, if at all. Returns NULL
+ * if the run has no evidence. */
+const struct model *past_choose(struct past *past, int64_t run);

@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "engine/flows.h"
+#include "engine/means.h"
 
 #include <math.h>
 
@@ -13,7 +14,7 @@ static struct place *add_place(struct model *model, struct place place)
     return added;
 }
 
-static struct place *whole_for(struct model *model, struct place wanted)
+struct place *places_whole(struct model *model, struct place wanted)
 {
     struct place *place = table_get(&wanted.step->places, wanted.key);
     if (!place)
@@ -22,7 +23,7 @@ static struct place *whole_for(struct model *model, struct place wanted)
 }
 
 /* Ranks are taken in one after the other, so a place's part on this rank can only be its last. */
-static struct place *on_rank(struct model *model, struct place *whole, struct rank *rank)
+struct place *places_on_rank(struct model *model, struct place *whole, struct rank *rank)
 {
     if (whole->ranks.count && whole->ranks.items[whole->ranks.count - 1]->rank == rank)
         return whole->ranks.items[whole->ranks.count - 1];
@@ -33,7 +34,8 @@ static struct place *on_rank(struct model *model, struct place *whole, struct ra
                                                          .label = whole->label,
                                                          .kind = whole->kind,
                                                          .whole = whole,
-                                                         .rank = rank});
+                                                         .rank = rank,
+                                                         .weight = 1});
     VEC_PUSH(whole->ranks, part);
     VEC_PUSH(rank->places, part);
     return part;
@@ -51,7 +53,12 @@ static void add_value(struct model *model, struct place *whole, struct rank *ran
                       const struct value *value, double seconds)
 {
     cells_add(&whole->cells, value, seconds);
-    cells_add(&on_rank(model, whole, rank)->cells, value, seconds);
+    struct place *part = places_on_rank(model, whole, rank);
+    cells_add(&part->cells, value, seconds);
+    /* Code that was not sampled on a rank took no time there. */
+    part->weight = value->address && value->address->class ? fmin(fmax(part->weight, value->ranks),
+                                                                  rank->weight)
+                                                           : rank->weight;
 }
 
 /* Sites */
@@ -64,13 +71,13 @@ static struct place *site_for(struct model *model, struct step *step, const stru
     uint64_t key = hash_text(hash_text(frame->key, address->class), address->call);
     key = !located ? hash_text(key, address->label)
                    : hash_add(key, frame->function ? (uint64_t)frame->line : frame->offset);
-    return whole_for(model, (struct place){.key = key,
-                                           .step = step,
-                                           .frame = *frame,
-                                           .class = address->class,
-                                           .call = address->call,
-                                           .label = located ? NULL : address->label,
-                                           .kind = address->kind});
+    return places_whole(model, (struct place){.key = key,
+                                              .step = step,
+                                              .frame = *frame,
+                                              .class = address->class,
+                                              .call = address->call,
+                                              .label = located ? NULL : address->label,
+                                              .kind = address->kind});
 }
 
 static void add_route(struct model *model, struct place *site, const struct share *share)
@@ -134,7 +141,7 @@ static void take_site(struct model *model, struct rank *rank, const struct value
     add_address(site, known, address);
     if (mpi && value->column == model->source) {
         add_source(&site->cells, value->column, value->value);
-        add_source(&on_rank(model, site, rank)->cells, value->column, value->value);
+        add_source(&places_on_rank(model, site, rank)->cells, value->column, value->value);
         return;
     }
     add_value(model, site, rank, value, time_at(model, rank, address));
@@ -179,7 +186,7 @@ static void add_sampled(struct model *model, struct place *whole, struct rank *r
                         const struct value *value)
 {
     const size_t columns[] = {model->time, model->blocked_time, model->samples};
-    if (!on_rank(model, whole, rank)->cells.count)
+    if (!places_on_rank(model, whole, rank)->cells.count)
         for (size_t i = 0; i < COUNT_OF(columns); i++)
             add_value(model, whole, rank,
                       &(struct value){.column = columns[i], .experiment = CENSUS_EXPERIMENT}, 0);
@@ -193,14 +200,14 @@ static void take_path(struct model *model, struct rank *rank, const struct value
     size_t owner = value->column == model->serial_time ? flows_serial_owner(step, path)
                                                        : flows_owner(step, path);
     const struct frame *frame = &path.items[owner];
-    struct place *function = whole_for(
+    struct place *function = places_whole(
         model,
         (struct place){.key = frame->key, .step = step, .frame = *frame, .class = "Function"});
     struct place *line =
-        whole_for(model, (struct place){.key = hash_add(frame->key, (uint64_t)frame->line),
-                                        .step = step,
-                                        .frame = *frame,
-                                        .class = "Line"});
+        places_whole(model, (struct place){.key = hash_add(frame->key, (uint64_t)frame->line),
+                                           .step = step,
+                                           .frame = *frame,
+                                           .class = "Line"});
     if (!line->function) {
         line->function = function;
         VEC_PUSH(function->lines, line);
@@ -233,6 +240,8 @@ void places_fill(struct model *model, struct step *step)
     struct table known = {0};
     VEC_EACH (rank, step->ranks) {
         TABLE_EACH (const struct value, value, (*rank)->process->values) {
+            if (!(value->ranks > 0))
+                continue;
             if (!value->address) {
                 cells_add(&(*rank)->cells, value, (*rank)->process->facts.lifetime);
                 cells_add(&step->cells, value, (*rank)->process->facts.lifetime);
@@ -248,8 +257,10 @@ void places_fill(struct model *model, struct step *step)
     table_free(&known);
     VEC_EACH (rank, step->ranks)
         TABLE_EACH (const struct value, value, (*rank)->process->values)
-            if (value->address && !value->address->class)
+            if (value->address && !value->address->class && value->ranks > 0)
                 take_path(model, *rank, value);
+    if (step->pool)
+        means_fill(model, step);
     TABLE_EACH (struct place, function, step->functions)
         find_hottest_line(model, function);
     TABLE_EACH (struct place, site, step->sites)

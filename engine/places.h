@@ -5,3 +5,8 @@
 #include "engine/model.h"
 
 void places_fill(struct model *model, struct step *step);
+
+/* The step's place with that key, which is added if need be; and its part on a rank. A place's
+ * parts must be asked for in the order of the ranks. */
+struct place *places_whole(struct model *model, struct place wanted);
+struct place *places_on_rank(struct model *model, struct place *whole, struct rank *rank);

@@ -17,7 +17,8 @@ static const char *name_of(struct model *model, struct subject subject)
     const char *step = arena_printf(arena, "step %d", subject.step->id);
     if (!place && !subject.rank)
         return step;
-    const char *name = !place         ? arena_printf(arena, "rank %d", subject.rank->number)
+    const char *name = !place && subject.rank->number == POOL_RANK ? "the pooled ranks"
+                       : !place       ? arena_printf(arena, "rank %d", subject.rank->number)
                        : place->label ? place->label
                                       : frame_text(&place->frame, arena);
     if (place && place->call)

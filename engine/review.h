@@ -7,4 +7,5 @@
 struct review {
     struct appraisal appraisal;
     struct review_request request;
+    const struct model *earlier; /* if the request names one */
 };

@@ -1,12 +1,18 @@
 /* The loop: measure, evaluate the hypotheses, store, plan. */
 #include "engine/search.h"
 
+#include "agents/wire/contact.h"
+#include "agents/wire/job.h"
 #include "base/clock.h"
 #include "base/process.h"
 #include "engine/appraisal.h"
+#include "engine/following.h"
 #include "engine/inquiry.h"
+#include "engine/jobs.h"
+#include "engine/series.h"
 #include "engine/server.h"
 #include "engine/store.h"
+#include "engine/stream.h"
 #include "engine/tools.h"
 
 #include <unistd.h>
@@ -14,7 +20,9 @@
 /* Seconds between two looks at the census when no experiment runs; the pause grows with the run. */
 static const double SHORTEST_PAUSE = 0.15, LONGEST_PAUSE = 2, PAUSE_SHARE = 0.15;
 static const double ROUND_SHARE = 0.01; /* of a pause, that storing and planning may take */
-static const double AGENT_PATIENCE = 2; /* for a report that is due */
+static const double WATCH_PAUSE = 2, LONGEST_WATCH_PAUSE = 300;
+/* For reports that are due, and for each node's on top. */
+static const double AGENT_PATIENCE = 2, NODE_PATIENCE = 5e-3;
 enum { CLOSING_EXPERIMENTS = 6 };
 
 struct search {
@@ -22,6 +30,7 @@ struct search {
     struct appraisal appraisal;
     struct planner planner;
     struct desk desk;
+    struct db *db;
     struct server *server;
     struct store *store;
     struct launch *launch;
@@ -104,7 +113,10 @@ static void measure(struct search *search, const struct experiment *experiment)
     if (experiment->id)
         store_experiment(search->store, experiment, start - search->started);
     give_order(search, experiment, false);
-    attend(search, start + experiment->seconds + AGENT_PATIENCE, true);
+    attend(search,
+           start + experiment->seconds + AGENT_PATIENCE +
+               NODE_PATIENCE * (double)search->appraisal.evidence.nodes.count,
+           true);
     if (experiment->id) {
         int64_t events = (int64_t)(spending_of(search).examined - examined);
         search->window_events += events;
@@ -156,6 +168,8 @@ static int commit(struct search *search, bool final, struct error *error)
         figures_evaluate(&search->appraisal.hypotheses, search->appraisal.model, &figures);
     inquiries_figures(&search->desk, &figures);
     int status = store_commit(search->store, run, search->appraisal.model, &gaps, &figures, error);
+    if (final && status == 0 && search->options->watch)
+        status = jobs_store_watched(&search->appraisal, &gaps, &figures, run, search->db, error);
     VEC_FREE(figures);
     VEC_FREE(gaps.notes);
     return status;
@@ -169,7 +183,9 @@ static void follow_program(struct search *search)
         if (!experiment.id) {
             double now = clock_now();
             double pause = fmax(PAUSE_SHARE * (now - search->started), cost / ROUND_SHARE);
-            attend(search, now + fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE), false);
+            pause = search->options->watch ? fmin(fmax(pause, WATCH_PAUSE), LONGEST_WATCH_PAUSE)
+                                           : fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
+            attend(search, now + pause, false);
         }
         if (!search->circumstances.end)
             measure(search, &experiment);
@@ -177,6 +193,7 @@ static void follow_program(struct search *search)
         if (search->circumstances.end)
             break;
         evaluate(search);
+        following_extend(search->server, search->appraisal.model, false);
         cost = -clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
         commit(search, false, NULL); /* a busy database gets it all with a later commit */
         planner_next(&search->planner, search->appraisal.model, spending_of(search), false,
@@ -195,6 +212,10 @@ static void close_search(struct search *search)
         measure(search, &experiment);
         experiment_free(&experiment);
         evaluate(search);
+        if (!i && following_extend(search->server, search->appraisal.model, true)) {
+            measure(search, &experiment);
+            evaluate(search);
+        }
         search->circumstances.unanswered = !server_is_answered(search->server);
         if (search->circumstances.unanswered ||
             !planner_next(&search->planner, search->appraisal.model, spending_of(search), true,
@@ -258,8 +279,27 @@ static void use_tools(struct search *search)
     free(tried);
 }
 
+/* A trace needs every rank. */
+static void set_manner(struct search *search)
+{
+    const struct search_options *options = search->options;
+    const struct settings *settings = &search->appraisal.hypotheses.settings;
+    server_manner(search->server,
+                  &(struct wire_manner){
+                      options->watch, options->otf2 ? UINT64_MAX : (uint64_t)settings->most_single,
+                      (uint64_t)settings->sample});
+    struct wire_job job = job_from_environment();
+    job.deadline -= job.deadline > 0 ? clock_seconds(CLOCK_REALTIME) - clock_now() : 0;
+    if (options->watch)
+        evidence_add_job(&search->appraisal.evidence, job);
+    stream_read(&search->appraisal.evidence, search->appraisal.frames, options->program,
+                options->series, NULL);
+}
+
 static void plan_from_start(struct search *search)
 {
+    set_manner(search);
+    store_launch(search->store, search->run.launches);
     struct experiment experiment = planner_census(&search->planner);
     store_experiment(search->store, &experiment, 0);
     experiment_free(&experiment);
@@ -286,7 +326,7 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
                                   .started = clock_seconds(CLOCK_REALTIME),
                                   .threshold = search->appraisal.hypotheses.settings.report,
                                   .exit_status = -1,
-                                  .launches = 1};
+                                  .launches = 1 + options->launched};
     search->circumstances = (struct circumstances){
         .obstacle = obstacle, .census_only = !(options->overhead > 0), .live = true};
     plan_from_start(search);
@@ -302,18 +342,21 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
     server_bound(search->server,
                  options->start_after > 0 ? search->started + options->start_after : -INFINITY,
                  options->stop_after > 0 ? search->started + options->stop_after : INFINITY);
-    search->launch =
-        launch_start(options->command, server_contact(search->server), &result->exit_status, error);
+    char *contact =
+        xprintf("%s%s", options->watch ? WATCH_MARK : "", server_contact(search->server));
+    search->launch = launch_start(options->command, contact, &result->exit_status, error);
+    free(contact);
     int status = -1;
     if (search->launch) {
         process_allow_files(); /* one for each node; the command keeps the user's limit */
         status = db_add_run(db, &search->run, error);
         follow_program(search);
         close_search(search);
+        series_check(search->appraisal.model, &search->appraisal.evidence);
         inquiries_end(&search->desk);
         use_tools(search);
-        *result =
-            (struct search_result){search->run.id, search->end.exit_status, search->end.signal};
+        *result = (struct search_result){search->run.id, search->end.exit_status,
+                                         search->end.signal, true};
         if (status == 0)
             status = commit(search, true, error);
     }
@@ -326,7 +369,7 @@ int search_run(const struct search_options *options, struct db *db, struct searc
                struct error *error)
 {
     *result = (struct search_result){.exit_status = 125};
-    struct search search = {.options = options};
+    struct search search = {.options = options, .db = db};
     struct appraisal *appraisal = &search.appraisal;
     bool opened = appraisal_open(appraisal, options, db, &search.run.id, error) == 0;
     search.planner =

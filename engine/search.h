@@ -2,7 +2,14 @@
 #pragma once
 
 #include "asl/program.h"
+#include "base/bytes.h"
 #include "db/db.h"
+
+/* The properties of this family are about what lies outside a run's core time. */
+#define FAMILY_ALLOCATION "Allocation"
+
+/* The measurement whose attributes come from runs at other sizes. */
+#define SERIES "series"
 
 /* What a search tries, and in which order. */
 struct strategy {
@@ -40,13 +47,17 @@ struct search_options {
     const char *otf2;               /* the folder for a trace, or NULL */
     const struct tool *tools;
     size_t tool_count;
-    int64_t launches; /* the most */
+    int64_t launches;     /* the most */
+    int launched;         /* of those, how many were made before, at other sizes */
+    struct reader series; /* the records of what they have shown */
+    bool watch;           /* the lightest census, and a row in the table of jobs */
 };
 
 struct search_result {
     int64_t run;     /* in the database; 0 if the command was not started */
     int exit_status; /* the command's, 128 + its signal, or 125, 126 or 127 if it was not started */
     int signal;      /* that ended the command, or 0 */
+    bool started;
 };
 
 /* Whether a trace can be written into that folder. Nothing is left behind. */

@@ -2,6 +2,7 @@
 
 #include "agents/wire/machine.h"
 #include "base/clock.h"
+#include "engine/switchboard.h"
 
 #include <arpa/inet.h>
 #include <errno.h>
@@ -18,9 +19,11 @@ enum {
     HELLO_LIMIT = 1024,       /* bytes that a stranger may send */
     BACKLOG_LIMIT = 16 << 20, /* bytes queued for an agent, past which it gets no more questions */
     ADDRESS_LIMIT = 16,
+    STRANGER_LIMIT = 512, /* connections that have not said hello */
+    ACCEPTED_AT_ONCE = 128,
 };
 
-static const double HELLO_PATIENCE = 10, EXIT_PATIENCE = 0.3;
+static const double HELLO_PATIENCE = 10, EXIT_PATIENCE = 0.3, DEAF_SECONDS = 0.5;
 
 struct connection {
     struct link link;
@@ -39,6 +42,9 @@ struct server {
     request_listener *hear;
     void *context;
     uint64_t serial;
+    struct switchboard switchboard;
+    bool aligns;
+    double deaf_until; /* after it has run out of descriptors */
     VEC(struct connection *) connections;
     VEC(struct connection *) by_node; /* NULL once it is gone */
 };
@@ -61,12 +67,23 @@ static void add_addresses(char **contact)
     freeifaddrs(all);
 }
 
+static struct link *link_to(void *context, size_t node)
+{
+    const struct server *server = context;
+    struct connection *connection =
+        node < server->by_node.count ? server->by_node.items[node] : NULL;
+    return connection && connection->link.out.size < BACKLOG_LIMIT ? &connection->link : NULL;
+}
+
 struct server *server_create(const struct asl_program *program, struct evidence *evidence,
                              struct error *error)
 {
     struct server *server = xcalloc(1, sizeof *server);
     server->evidence = evidence;
     server->standing.socket = -1;
+    server->switchboard = (struct switchboard){evidence, link_to, .context = server};
+    const char *align = getenv("SOUNDER_ALIGN_CLOCKS");
+    server->aligns = !align || strcmp(align, "0") != 0;
     server->listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     struct sockaddr_in address = {.sin_family = AF_INET};
     socklen_t size = sizeof address;
@@ -112,6 +129,7 @@ void server_destroy(struct server *server)
     if (server->listener >= 0)
         close(server->listener);
     link_close(&server->standing);
+    switchboard_free(&server->switchboard);
     VEC_FREE(server->connections);
     VEC_FREE(server->by_node);
     bytes_free(&server->program);
@@ -144,6 +162,17 @@ void server_order(struct server *server, struct wire_order order)
 void server_bound(struct server *server, double start, double stop)
 {
     wire_put_bounds(&server->standing, &(struct wire_bounds){start, stop});
+}
+
+void server_manner(struct server *server, const struct wire_manner *manner)
+{
+    wire_put_manner(&server->standing, manner);
+}
+
+void server_follow(struct server *server, size_t node, uint64_t world, uint64_t rank)
+{
+    if (link_to(server, node))
+        wire_put_follow(link_to(server, node), &(struct wire_follow){world, rank});
 }
 
 void server_request(struct server *server, long node, bool standing,
@@ -200,34 +229,10 @@ static bool admit(struct server *server, struct connection *connection, struct r
     return true;
 }
 
-static struct link *link_to(const struct server *server, size_t node)
-{
-    struct connection *connection =
-        node < server->by_node.count ? server->by_node.items[node] : NULL;
-    return connection && connection->link.out.size < BACKLOG_LIMIT ? &connection->link : NULL;
-}
-
-/* A rank that has not been announced yet may be on any node. */
-static bool pass_question(struct server *server, const struct connection *from, struct reader frame)
-{
-    struct wire_question question;
-    if (!wire_get_question(frame, &question))
-        return false;
-    const struct process *process = evidence_rank(server->evidence, question.world, question.rank);
-    size_t first = process ? process->node : 0, end = process ? first + 1 : server->by_node.count;
-    for (size_t node = first; node < end; node++) {
-        struct link *link = node == from->node ? NULL : link_to(server, node);
-        if (link)
-            wire_put_question(link, &question);
-    }
-    return true;
-}
-
 static bool take_record(struct server *server, struct connection *connection, enum wire_type type,
                         struct reader frame)
 {
     struct wire_ping ping;
-    struct wire_answer answer;
     struct wire_request request;
     if (!connection->admitted)
         return type == WIRE_TYPE_hello && admit(server, connection, frame);
@@ -235,20 +240,17 @@ static bool take_record(struct server *server, struct connection *connection, en
     case WIRE_TYPE_ping:
         if (!wire_get_ping(frame, &ping))
             return false;
-        wire_put_pong(&connection->link, &(struct wire_pong){ping.sent, clock_now()});
+        wire_put_pong(&connection->link,
+                      &(struct wire_pong){ping.sent, server->aligns ? clock_now() : ping.sent});
         link_flush(&connection->link);
         return true;
     case WIRE_TYPE_question:
-        return pass_question(server, connection, frame);
+        return switchboard_question(&server->switchboard, connection->node, frame);
     case WIRE_TYPE_request:
         return wire_get_request(frame, &request) && server->hear &&
                server->hear(server->context, connection->node, &request);
     case WIRE_TYPE_answer:
-        if (!wire_get_answer(frame, &answer))
-            return false;
-        if (link_to(server, answer.node))
-            wire_put_answer(link_to(server, answer.node), &answer);
-        return true;
+        return switchboard_answer(&server->switchboard, frame);
     default:
         return evidence_take(server->evidence, connection->node, type, frame);
     }
@@ -268,15 +270,32 @@ static void hear(struct server *server, struct connection *connection)
     }
 }
 
+/* An agent says hello at once, so in a flood the strangers that have been silent longest go. */
+static void drop_strangers(struct server *server, size_t kept)
+{
+    for (size_t i = server->connections.count, seen = 0; i-- > 0;) {
+        struct connection *connection = server->connections.items[i];
+        if (!connection->admitted && ++seen > kept) {
+            hear(server, connection);
+            connection->link.broken |= !connection->admitted;
+        }
+    }
+}
+
 static void accept_connections(struct server *server)
 {
-    int socket;
-    while ((socket = accept4(server->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0) {
+    int socket = 0;
+    for (int i = 0; i < ACCEPTED_AT_ONCE && (socket = accept4(server->listener, NULL, NULL,
+                                                              SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;
+         i++) {
         struct connection *connection = xcalloc(1, sizeof *connection);
         *connection = (struct connection){.link.socket = socket, .opened = clock_now()};
         link_tune(&connection->link);
         VEC_PUSH(server->connections, connection);
     }
+    if (socket < 0 && (errno == EMFILE || errno == ENFILE))
+        server->deaf_until = clock_now() + DEAF_SECONDS;
+    drop_strangers(server, STRANGER_LIMIT);
 }
 
 static void flush_and_prune(struct server *server)
@@ -310,7 +329,9 @@ bool server_attend(struct server *server, int other, double deadline)
         polls[i] =
             (struct pollfd){link->socket, (short)(POLLIN | (link->out.size ? POLLOUT : 0)), 0};
     }
-    polls[count] = (struct pollfd){.fd = server->listener, .events = POLLIN};
+    bool deaf = clock_now() < server->deaf_until;
+    deadline = deaf ? fmin(deadline, server->deaf_until) : deadline;
+    polls[count] = (struct pollfd){.fd = deaf ? -1 : server->listener, .events = POLLIN};
     polls[count + 1] = (struct pollfd){.fd = other, .events = POLLIN};
     poll(polls, count + 2, (int)ceil(1e3 * fmax(deadline - clock_now(), 0)));
     for (size_t i = 0; i < count; i++)

@@ -20,6 +20,12 @@ void server_order(struct server *server, struct wire_order order);
 /* Tells the agents, none of which may have connected yet, between which moments to count. */
 void server_bound(struct server *server, double start, double stop);
 
+/* Likewise, how to measure and report. */
+void server_manner(struct server *server, const struct wire_manner *manner);
+
+/* Has a rank of a pool reported singly. */
+void server_follow(struct server *server, size_t node, uint64_t world, uint64_t rank);
+
 /* Sends a request to one node, or with a negative one to all. */
 void server_request(struct server *server, long node, bool standing,
                     const struct wire_request *request);

@@ -2,7 +2,7 @@
 
 #include "asl/eval.h"
 
-static double constant(const struct asl_program *program, const char *name)
+double settings_constant(const struct asl_program *program, const char *name)
 {
     int index = asl_find_constant(program, name);
     if (index < 0)
@@ -16,11 +16,14 @@ static double constant(const struct asl_program *program, const char *name)
 
 struct settings settings_read(const struct asl_program *program, double threshold)
 {
-    struct settings settings = {.report = isnan(threshold) ? constant(program, "report_threshold")
-                                                           : threshold,
-                                .rank = constant(program, "rank_threshold"),
-                                .cause = constant(program, "cause_threshold")};
-    settings.place = fmin(constant(program, "place_threshold"), settings.report);
-    settings.refine = fmin(constant(program, "refine_threshold"), settings.place);
+    struct settings settings = {
+        .report = isnan(threshold) ? settings_constant(program, "report_threshold") : threshold,
+        .rank = settings_constant(program, "rank_threshold"),
+        .cause = settings_constant(program, "cause_threshold")};
+    settings.most_single =
+        fmin(fmax(settings_constant(program, "most_single_ranks"), 1), INT32_MAX);
+    settings.sample = fmin(fmax(settings_constant(program, "sampled_ranks"), 1), INT32_MAX);
+    settings.place = fmin(settings_constant(program, "place_threshold"), settings.report);
+    settings.refine = fmin(settings_constant(program, "refine_threshold"), settings.place);
     return settings;
 }

@@ -1,6 +1,7 @@
 #include "engine/store.h"
 
 #include "base/hash.h"
+#include "engine/nodes.h"
 #include "engine/objects.h"
 #include "engine/routes.h"
 #include "engine/stream.h"
@@ -179,15 +180,15 @@ static void put_cells(struct store *store, const struct model *model, const stru
         if (cell->text || cell->column == model->source)
             continue;
         double coverage = cell_coverage(model, part, cell);
-        put_value(store,
-                  (struct db_evidence){.step = part->step->id,
-                                       .experiment = cell->last,
-                                       .place = place,
-                                       .rank = part->rank->number,
-                                       .attribute = model->evidence->columns.items[cell->column],
-                                       .value = cell->value,
-                                       .coverage = coverage,
-                                       .basis = coverage > 0.999 ? "measured" : "scaled"});
+        put_value(store, (struct db_evidence){
+                             .step = part->step->id,
+                             .experiment = cell->last,
+                             .place = place,
+                             .rank = part->rank->number,
+                             .attribute = model->evidence->columns.items[cell->column],
+                             .value = cell->value * (cell->fold == FOLD_SUM ? part->weight : 1),
+                             .coverage = coverage,
+                             .basis = coverage > 0.999 ? "measured" : "scaled"});
     }
 }
 
@@ -225,20 +226,15 @@ static void put_rank(struct store *store, const struct model *model, const struc
 }
 
 static void put_step(struct store *store, const struct model *model, const struct step *step,
-                     struct db_run *run, struct table *all_nodes)
+                     struct db_run *run)
 {
-    struct table nodes = {0};
     struct db_step record = {.id = step->id,
                              .program = step->ranks.items[0]->process->facts.program,
                              .ranks = step->size,
                              .core_seconds = step->core_time};
-    VEC_EACH (rank, step->ranks) {
-        table_put(&nodes, (*rank)->process->node, *rank);
-        table_put(all_nodes, (*rank)->process->node, *rank);
+    VEC_EACH (rank, step->ranks)
         record.threads = (*rank)->threads > record.threads ? (*rank)->threads : record.threads;
-    }
-    record.nodes = (int)nodes.entries.count;
-    table_free(&nodes);
+    record.nodes = (int)step->nodes.entries.count;
     db_put_step(store->db, &record);
     run->ranks = record.ranks > run->ranks ? record.ranks : run->ranks;
     run->threads = record.threads > run->threads ? record.threads : run->threads;
@@ -324,6 +320,8 @@ static struct db_finding finding_of(struct store *store, struct model *model,
                                     struct hypothesis *hypothesis)
 {
     VEC_SORT(hypothesis->ranks, compare_ints);
+    if (hypothesis->ranks.count && hypothesis->ranks.items[0] == POOL_RANK)
+        hypothesis->ranks.count = 0;
     struct db_finding finding = {
         .hypothesis = hypothesis->id,
         .observation = store->hypotheses->program->properties[hypothesis->property].observation,
@@ -452,14 +450,12 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
         return -1;
     if (store->clear)
         db_clear_steps(store->db);
-    struct table nodes = {0};
     VEC_EACH (step, model->steps)
-        put_step(store, model, *step, &run, &nodes);
+        put_step(store, model, *step, &run);
     run.steps = (int)model->steps.count;
-    run.nodes = (int)nodes.entries.count;
+    run.nodes = nodes_count(model);
     run.core_seconds = model->core_time;
     run.blind = gaps->blind;
-    table_free(&nodes);
     db_put_run(store->db, &run);
     VEC_EACH (place, model->places)
         if ((*place)->rank && !can_wait(store, model, *place))

@@ -1,6 +1,7 @@
 #include "engine/stream.h"
 
 #include "base/hash.h"
+#include "engine/pools.h"
 
 #include <string.h>
 
@@ -71,7 +72,8 @@ static bool take(struct intake *intake, struct frames *frames, enum wire_type ty
                (table_get(&intake->stale, hash_text(0, value.attribute)) ||
                 evidence_add_value(intake->evidence, intake->node, value));
     default:
-        return intake->evidence->nodes.count &&
+        return (intake->evidence->nodes.count || type == WIRE_TYPE_pace ||
+                type == WIRE_TYPE_lack) &&
                evidence_take(intake->evidence, intake->node, type, frame);
     }
 }
@@ -92,20 +94,16 @@ int stream_read(struct evidence *evidence, struct frames *frames, const struct a
 
 static void write_places(const struct evidence *evidence, struct link *link)
 {
-    struct table objects = {0};
+    TABLE_EACH (const struct known_object, object, evidence->objects)
+        wire_put_object(
+            link, &(struct wire_object){object->key, object->binary.path, object->binary.build_id});
     TABLE_EACH (const struct address, address, evidence->addresses) {
-        if (address->object && !table_get(&objects, address->object)) {
-            table_put(&objects, address->object, &objects);
-            wire_put_object(link, &(struct wire_object){address->object, address->binary.path,
-                                                        address->binary.build_id});
-        }
         wire_put_place(link, &(struct wire_place){
                                  address->key, address->caller ? address->caller->key : 0,
                                  address->object, address->offset, address->class, address->call,
                                  address->kind, address->label, address->source.function,
                                  address->source.path, (uint64_t)address->source.line});
     }
-    table_free(&objects);
 }
 
 static void write_process(const struct evidence *evidence, struct frames *frames,
@@ -159,14 +157,23 @@ struct bytes stream_write(const struct evidence *evidence, struct frames *frames
     for (int i = 0; i < (int)program->pattern_count; i++)
         wire_put_pattern(&link, &(struct wire_pattern){program->patterns[i].name,
                                                        asl_pattern_digest(program, i)});
-    for (size_t i = 0; i < evidence->nodes.count; i++)
+    for (size_t i = 0; i < evidence->nodes.count; i++) {
         wire_put_node(&link, &(struct wire_node){i, evidence->nodes.items[i].host});
+        if (evidence->nodes.items[i].machine.kernel)
+            wire_put_machine(&link, &evidence->nodes.items[i].machine);
+    }
+    if (evidence->watched)
+        wire_put_job(&link, &evidence->job);
+    TABLE_EACH (const pace_list, paces, evidence->paces)
+        VEC_EACH (pace, *paces)
+            wire_put_pace(&link, pace);
     write_places(evidence, &link);
     TABLE_EACH (const struct process, process, evidence->ranks)
         write_process(evidence, frames, process, &link);
     TABLE_EACH (const struct process, process, evidence->processes)
         if (!process->facts.world)
             write_process(evidence, frames, process, &link);
+    pools_write(evidence, &link);
     TABLE_EACH (const struct blame, blame, evidence->blames)
         write_blame(blame, &link);
     TABLE_EACH (const struct wire_lack, lack, evidence->lacks)

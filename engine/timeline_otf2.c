@@ -192,7 +192,7 @@ static void write_archive(struct writer *writer)
 int timeline_write(const struct spool *spool, struct model *model, const struct step *step,
                    const char *folder, struct error *error)
 {
-    if (step->ranks.count < (size_t)step->size)
+    if (step->pool || step->ranks.count < (size_t)step->size)
         return error_set(error, "not all ranks were measured");
     OTF2_ErrorCode failure = OTF2_SUCCESS;
     OTF2_Error_RegisterCallback(keep_error, &failure);

@@ -77,7 +77,9 @@ void word_hypothesis(const struct hypotheses *hypotheses, struct model *model,
             reading->object == hypothesis->subject || reading->object == model || reading->rank
                 ? word_reading(hypotheses->program, model, reading)
                 : NULL;
-        if (value && reading->rank)
+        if (value && reading->rank && reading->rank->number == POOL_RANK)
+            value = arena_printf(&model->arena, "%s on the mean of the pooled ranks", value);
+        else if (value && reading->rank)
             value = arena_printf(&model->arena, "%s on rank %d", value, reading->rank->number);
         if (value)
             inputs[record->input_count++] = (struct db_input){

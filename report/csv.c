@@ -1,30 +1,11 @@
 /* Findings and statistics for spreadsheets, after RFC 4180. Unknown values are empty. */
+#include "report/markup.h"
 #include "report/names.h"
 #include "report/words.h"
 
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
-
-/* An apostrophe keeps a spreadsheet from taking the text for a formula. */
-static void write_text(FILE *out, const char *text)
-{
-    char *printable = page_printable(text ? text : "");
-    char first = printable[strspn(printable, " ")];
-    bool quoted = printable[strcspn(printable, "\",;")];
-    fprintf(out, ",%s%s", quoted ? "\"" : "", first && strchr("=+-@", first) ? "'" : "");
-    for (const char *c = printable; *c; c++)
-        fprintf(out, *c == '"' ? "%c\"" : "%c", *c);
-    fputs(quoted ? "\"" : "", out);
-    free(printable);
-}
-
-static void write_number(FILE *out, double number)
-{
-    fputc(',', out);
-    if (isfinite(number))
-        fprintf(out, number == trunc(number) ? "%.0f" : "%.9g", number);
-}
 
 static void write_ranks(FILE *out, struct db_numbers ranks)
 {
@@ -35,9 +16,9 @@ static void write_ranks(FILE *out, struct db_numbers ranks)
 
 static void write_code(FILE *out, const struct db_place *place)
 {
-    write_text(out, !place ? NULL : place->label ? place->label : place->function);
-    write_text(out, place ? names_last_part(place->path) : NULL);
-    write_number(out, place && place->line ? (double)place->line : NAN);
+    markup_csv_text(out, !place ? NULL : place->label ? place->label : place->function);
+    markup_csv_text(out, place ? names_last_part(place->path) : NULL);
+    markup_csv_number(out, place && place->line ? (double)place->line : NAN);
 }
 
 void report_csv(FILE *out, struct db_snapshot *snapshot, const struct report_options *options)
@@ -50,19 +31,19 @@ void report_csv(FILE *out, struct db_snapshot *snapshot, const struct report_opt
         const struct db_hypothesis *hypothesis = db_find_hypothesis(snapshot, finding->hypothesis);
         const struct db_place *place = db_find_place(snapshot, hypothesis->place);
         fprintf(out, "%" PRId64, finding->id);
-        write_number(out, finding->parent ? (double)finding->parent : NAN);
-        write_number(out, hypothesis->step);
-        write_text(out, hypothesis->property);
-        write_text(out, finding->observation ? "observation" : "problem");
-        write_number(out, finding->severity);
-        write_number(out, finding->seconds);
-        write_number(out, finding->confidence);
-        write_text(out, place ? place->call : NULL);
+        markup_csv_number(out, finding->parent ? (double)finding->parent : NAN);
+        markup_csv_number(out, hypothesis->step);
+        markup_csv_text(out, hypothesis->property);
+        markup_csv_text(out, finding->observation ? "observation" : "problem");
+        markup_csv_number(out, finding->severity);
+        markup_csv_number(out, finding->seconds);
+        markup_csv_number(out, finding->confidence);
+        markup_csv_text(out, place ? place->call : NULL);
         write_code(out, place);
         write_ranks(out, finding->ranks);
         write_code(out, db_find_place(snapshot, finding->cause));
         write_ranks(out, finding->cause_ranks);
-        write_text(out, finding->advice);
+        markup_csv_text(out, finding->advice);
         fputs("\r\n", out);
     }
 }
@@ -71,9 +52,9 @@ static void write_statistic(FILE *out, const char *table, const char *function,
                             const double numbers[6])
 {
     fputs(table, out);
-    write_text(out, function);
+    markup_csv_text(out, function);
     for (size_t i = 0; i < 6; i++)
-        write_number(out, numbers[i]);
+        markup_csv_number(out, numbers[i]);
     fputs("\r\n", out);
 }
 

@@ -3,6 +3,7 @@
 #include "report/page.h"
 
 #include <math.h>
+#include <time.h>
 
 enum { JSON_FORMAT = 1, DIGITS = 9 };
 
@@ -38,4 +39,14 @@ json_t *document_section(json_t *document, const char *name, json_t *empty)
 {
     json_object_set_new(document, name, empty);
     return empty;
+}
+
+json_t *document_moment(double seconds)
+{
+    char buffer[64];
+    struct tm parts;
+    if (!(fabs(seconds) < 1e15) || !gmtime_r(&(time_t){(time_t)seconds}, &parts) ||
+        !strftime(buffer, sizeof buffer, "%FT%TZ", &parts))
+        return json_null();
+    return json_string(buffer);
 }

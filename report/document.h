@@ -13,5 +13,8 @@ void document_write(FILE *out, json_t *document);
 json_t *document_text(const char *value);
 json_t *document_real(double value);
 
+/* Seconds since the epoch, as UTC in ISO 8601. */
+json_t *document_moment(double seconds);
+
 /* Adds an empty object or array, and returns it to be filled. */
 json_t *document_section(json_t *document, const char *name, json_t *empty);

@@ -1,12 +1,12 @@
 #include "report/report.h"
 
+#include "report/comparison.h"
 #include "report/document.h"
 #include "report/figures.h"
 #include "report/names.h"
 
 #include <math.h>
 #include <string.h>
-#include <time.h>
 
 #define set json_object_set_new
 #define append json_array_append_new
@@ -33,16 +33,6 @@ static json_t *texts(const char *const *values)
     return array;
 }
 
-static json_t *moment(double seconds)
-{
-    char buffer[64];
-    struct tm parts;
-    if (!(fabs(seconds) < 1e15) || !gmtime_r(&(time_t){(time_t)seconds}, &parts) ||
-        !strftime(buffer, sizeof buffer, "%FT%TZ", &parts))
-        return json_null();
-    return json_string(buffer);
-}
-
 static json_t *run_object(const struct db_run *run)
 {
     json_t *object = json_object();
@@ -62,7 +52,7 @@ static json_t *run_object(const struct db_run *run)
     set(object, "source", document_text(run->source ? run->source : "search"));
     set(object, "state", document_text(db_state_name(run->state)));
     set(object, "blind", json_boolean(run->blind));
-    set(object, "started", moment(run->started));
+    set(object, "started", document_moment(run->started));
     set(object, "host", document_text(run->host));
     set(object, "folder", document_text(run->folder));
     set(object, "strategy", document_text(run->strategy));
@@ -259,6 +249,52 @@ void report_json(FILE *out, struct db_snapshot *snapshot)
         append(messages, message_object(traffic));
     VEC_EACH (note, snapshot->notes)
         append(notes, document_text(*note));
+    document_write(out, document);
+}
+
+static json_t *growth_object(const struct db_growth *growth)
+{
+    return json_pack("{sosososo}", "function", document_text(growth->function), "call",
+                     document_text(growth->call), "before", document_real(growth->before), "after",
+                     document_real(growth->after));
+}
+
+static json_t *totals_object(const struct db_comparison *comparison)
+{
+    json_t *totals = json_object();
+    VEC_EACH (after, comparison->after->totals)
+        VEC_EACH (before, comparison->before->totals)
+            if (strcmp(before->property, after->property) == 0 &&
+                (before->seconds > 0 || after->seconds > 0))
+                set(totals, after->property,
+                    json_pack("{soso}", "before", document_real(before->seconds), "after",
+                              document_real(after->seconds)));
+    return totals;
+}
+
+void report_comparison_json(FILE *out, const struct db_comparison *comparison)
+{
+    const struct db_run *before = &comparison->before->run, *after = &comparison->after->run;
+    json_t *document = document_create();
+    set(document, "before", run_object(before));
+    set(document, "after", run_object(after));
+    set(document, "slowdown", document_real(after->wall_seconds / before->wall_seconds));
+    json_t *findings = document_section(document, "findings", json_array());
+    json_t *figures = document_section(document, "figures", json_array());
+    json_t *places = document_section(document, "places", json_array());
+    json_t *changes = document_section(document, "changes", json_array());
+    set(document, "totals", totals_object(comparison));
+    VEC_EACH (finding, comparison->verdict->findings)
+        append(findings, finding_object(comparison->verdict, finding));
+    VEC_EACH (figure, comparison->verdict->figures)
+        if (strcmp(figure->section, SECTION_SCALING) == 0)
+            append(figures, figure_object(comparison->verdict, figure));
+    VEC_EACH (growth, comparison->growths)
+        append(places, growth_object(growth));
+    VEC_EACH (change, comparison->changes)
+        append(changes,
+               json_pack("{sososo}", "what", document_text(change->what), "before",
+                         document_text(change->before), "after", document_text(change->after)));
     document_write(out, document);
 }
 

@@ -4,19 +4,8 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <time.h>
 
 #define COLUMNS "%4s  %-16s  %-9s %5s %7s  %-21s  "
-
-static const char *local_time(struct words *words, double seconds)
-{
-    char buffer[64];
-    struct tm parts;
-    if (!(fabs(seconds) < 1e15) || !localtime_r(&(time_t){(time_t)seconds}, &parts) ||
-        !strftime(buffer, sizeof buffer, "%F %R", &parts))
-        return "?";
-    return arena_strdup(&words->arena, buffer);
-}
 
 static const char *outcome(struct words *words, const struct db_run *run)
 {
@@ -39,10 +28,11 @@ static void write_run(FILE *out, struct words *words, const struct db_summary *s
     const char *command = words_command(words, run->command);
     if (run->job)
         command = words_format(words, "[job %s] %s", run->job, command);
-    const char *line = words_format(
-        words, COLUMNS "%s", words_format(words, "%" PRId64, run->id),
-        local_time(words, run->started), outcome(words, run), words_format(words, "%d", run->ranks),
-        words_time(words, run->wall_seconds), top_problem(words, summary), command);
+    const char *line =
+        words_format(words, COLUMNS "%s", words_format(words, "%" PRId64, run->id),
+                     words_moment(words, run->started), outcome(words, run),
+                     words_format(words, "%d", run->ranks), words_time(words, run->wall_seconds),
+                     top_problem(words, summary), command);
     char *printable =
         page_printable(words->options->all ? line : page_cut(&words->arena, line, PAGE_WIDTH));
     fprintf(out, "%s\n", printable);

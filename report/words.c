@@ -8,6 +8,7 @@
 #include <jansson.h>
 #include <math.h>
 #include <string.h>
+#include <time.h>
 
 enum { MOST_RANGES = 4, ADVICE_WIDTH = 240, FILE_WIDTH = 40 };
 
@@ -257,4 +258,14 @@ void words_write_hints(struct words *words, struct page *page, bool commands)
     if (commands && words->options->db)
         page_line(page, "Add --db" TIE "%s to the sounder commands above.",
                   words_command(words, (const char *const[]){words->options->db, NULL}));
+}
+
+const char *words_moment(struct words *words, double seconds)
+{
+    char buffer[64];
+    struct tm parts;
+    if (!(fabs(seconds) < 1e15) || !localtime_r(&(time_t){(time_t)seconds}, &parts) ||
+        !strftime(buffer, sizeof buffer, "%F %R", &parts))
+        return "?";
+    return arena_strdup(&words->arena, buffer);
 }

@@ -17,6 +17,8 @@ struct words {
 /* "2.0 s" and "36%"; "?" for NaN. */
 const char *words_time(struct words *words, double seconds);
 const char *words_percent(struct words *words, double share);
+/* "2026-03-01 14:30", in local time. */
+const char *words_moment(struct words *words, double seconds);
 /* "36% of core time (2.0 s)" */
 const char *words_cost(struct words *words, double severity, double seconds);
 /* "1 rank", "2 ranks" */

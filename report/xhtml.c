@@ -1,5 +1,6 @@
 /* The statistics as a page. */
 #include "base/embed.h"
+#include "report/markup.h"
 #include "report/sheets.h"
 
 #include <inttypes.h>
@@ -9,18 +10,9 @@ EMBED(report_statistics_page, "report/statistics.xhtml");
 
 static void write_element(FILE *out, const char *tag, const char *text)
 {
-    char *printable = page_printable(text);
     fprintf(out, "<%s>", tag);
-    for (const char *c = printable; *c; c++) {
-        bool forbidden = strncmp(c, "\xef\xbf\xbe", 3) == 0 || strncmp(c, "\xef\xbf\xbf", 3) == 0;
-        if (strchr("<>&", *c))
-            fprintf(out, "&#%d;", *c);
-        else
-            fputc(forbidden ? '?' : *c, out);
-        c += forbidden ? 2 : 0;
-    }
+    markup_xml(out, text);
     fprintf(out, "</%s>", tag);
-    free(printable);
 }
 
 static void write_sheet(FILE *out, const struct sheet *sheet)

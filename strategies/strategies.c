@@ -5,8 +5,9 @@
 extern const struct strategy strategy_auto, strategy_mpi, strategy_threads, strategy_io,
     strategy_node;
 
-const struct strategy *const strategies[] = {&strategy_auto, &strategy_mpi,  &strategy_threads,
-                                             &strategy_io,   &strategy_node, NULL};
+const struct strategy *const strategies[] = {
+    &strategy_auto,    &strategy_mpi, &strategy_threads, &strategy_io, &strategy_node,
+    &strategy_scaling, NULL};
 
 const struct strategy *strategy_find(const char *name)
 {
@@ -18,5 +19,10 @@ const struct strategy *strategy_find(const char *name)
 
 bool strategy_takes(const struct asl_property *property, const char *family)
 {
-    return !property->family || strcasecmp(property->family, family) == 0;
+    return !property->family || strategy_is_of(property, family);
+}
+
+bool strategy_is_of(const struct asl_property *property, const char *family)
+{
+    return property->family && strcasecmp(property->family, family) == 0;
 }

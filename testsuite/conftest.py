@@ -11,17 +11,26 @@ import harness
 APPLICATIONS = {"lmp": "lammps", "gmx_mpi": "gromacs", "hpcc": "hpcc"}
 
 
-@pytest.fixture
-def cluster():
-    """Two nodes and a head in network namespaces: cluster.search(cluster.mpirun(2, program))."""
+def make_cluster(count):
     if obstacle := harness.Cluster.obstacle():
         pytest.skip(obstacle)
-    nodes = harness.Cluster(2)
+    nodes = harness.Cluster(count)
     try:
         nodes.create()
         yield nodes
     finally:
         nodes.destroy()
+
+
+@pytest.fixture
+def cluster():
+    """Two nodes and a head in network namespaces: cluster.search(cluster.mpirun(2, program))."""
+    yield from make_cluster(2)
+
+
+@pytest.fixture(scope="module")
+def three_nodes():
+    yield from make_cluster(3)
 
 
 @pytest.fixture

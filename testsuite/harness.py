@@ -273,7 +273,7 @@ class Cluster:
     REMOTE_SHELL = ROOT / "testsuite" / "remote-shell"
 
     def __init__(self, nodes: int) -> None:
-        stem = f"sounder{os.getpid()}"
+        stem = f"sounder{os.getpid()}-{nodes}"
         self.head = f"{stem}-head"
         self.nodes = [f"{stem}-node{number}" for number in range(1, nodes + 1)]
         self.made: list[str] = []

@@ -8,7 +8,7 @@ REPEAT ?= 1
 PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 .PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench \
-    bench-tuning docs
+    bench-tuning bench-centre docs
 
 setup:
 	testsuite/install-packages testsuite/packages.txt
@@ -50,11 +50,14 @@ sanitize: | $(READY)
 	$(MAKE) BUILD=$(BUILD)/sanitize \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' unit
 
-bench: all bench-tuning
+bench: all bench-tuning bench-centre
 	@echo
 	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/run.py
 	@echo
 	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/trace_speed.py
+
+bench-centre: all
+	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/bench/centre.py
 
 # Optuna comes from conda-forge. Without micromamba, its column stays empty.
 $(BUILD)/optuna:

@@ -17,13 +17,16 @@ enum instrument_id {
     INSTRUMENT_COUNT
 };
 
+enum { SITE_VALUES = 11 };
+
 /* What the agent knows of one of a process's MPI sites. */
 struct site {
-    uint64_t key;           /* its place */
-    double calls, pending;  /* as last reported */
-    bool examined_anew;     /* since the last report */
-    uint32_t tried[STRATA]; /* the last experiment that examined a call of each stratum */
-    struct table tallies;   /* by pattern */
+    uint64_t key;               /* its place */
+    double calls, pending;      /* as last reported */
+    double values[SITE_VALUES]; /* likewise */
+    bool examined_anew;         /* since the last report */
+    uint32_t tried[STRATA];     /* the last experiment that examined a call of each stratum */
+    struct table tallies;       /* by pattern */
     struct call_sample sample;
     bool sample_changed; /* since it was last sent */
 };
@@ -48,6 +51,10 @@ struct process {
     bool exited;             /* through exit(), rather than by a signal or an exec */
     char *successor;         /* the note on another program that was seen in its place */
     bool announced, retired; /* the engine has heard of it; has heard of its end */
+    bool pooled;             /* it is reported only within its node's sums */
+    bool settled;            /* it is sampled at a light agent's rate */
+    double greeted, mpi_time;
+    double seen_ending, farewell; /* of one that is awaited; when its last report went out */
     VEC(struct site) sites;
     VEC(uint64_t) sent_counts;          /* as last reported, for each destination */
     uint64_t size_counts[SIZE_CLASSES]; /* likewise */
@@ -84,7 +91,8 @@ struct order {
 
 struct agent {
     struct link link;
-    uint64_t node; /* the engine's number for it */
+    uint64_t node;   /* the engine's number for it */
+    uint64_t serial; /* of the last order that it has reported on */
     struct timebase timebase;
     struct asl_program *program; /* NULL until the engine has answered */
     struct patterns *patterns;
@@ -106,6 +114,11 @@ struct agent {
     struct subjects *subjects;
     void *states[INSTRUMENT_COUNT];
     double instrument_cost; /* the core-seconds that instruments have taken from the program */
+    double unlisted;        /* the CPU time of processes that were not worth a report */
+    struct wire_manner manner;
+    bool spooling; /* there is no engine, so places have no addresses */
+    bool mortal;   /* the end of a batch step may kill it */
+    struct table pools;
 };
 
 /* While it is, what happens in the process is not counted. */

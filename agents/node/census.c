@@ -4,12 +4,17 @@
 #include "agents/node/instruments.h"
 #include "agents/node/ledger.h"
 #include "agents/node/places.h"
+#include "agents/node/pool.h"
 #include "agents/wire/pauses.h"
+#include "base/clock.h"
+#include "base/hash.h"
 
 #include <math.h>
 
 /* Scripts start many short processes; only the first few are reported however little they did. */
 enum { ALWAYS_REPORTED = 16 };
+/* Seconds for which one of very many processes may yet become a rank, and so be pooled. */
+static const double BECOMING_RANK = 60;
 
 static uint64_t end_of(const struct process *process)
 {
@@ -58,6 +63,9 @@ void census_announce(struct agent *agent, struct process *process)
         record.stuck = place_site(agent, process, first->site % SITES)->key;
         record.stuck_seconds = seconds_between(agent, first->enter, process->ended);
     }
+    pool_note(agent, process, &record);
+    if (process->pooled)
+        return;
     wire_put_process(&agent->link, &record);
     process->announced = true;
 }
@@ -141,7 +149,7 @@ static void report_site(struct agent *agent, struct process *process, uint32_t i
     const struct {
         const char *name;
         double value;
-    } values[] = {
+    } values[SITE_VALUES] = {
         {"calls", calls + (pending > 0)},
         {"time",
          pending + (polls ? (double)(counts.polling + counts.succeeding) * tick : all.seconds)},
@@ -154,15 +162,14 @@ static void report_site(struct agent *agent, struct process *process, uint32_t i
         {"polling_time", (double)counts.polling * tick},
         {"time_in_team", (double)counts.in_team * tick},
         {"team_idle_time", (double)counts.team_idle * tick},
-        {"source", counts.source},
     };
-    for (size_t i = 0; i < COUNT_OF(values); i++)
-        wire_put_value(&agent->link, &(struct wire_value){.process = process->id,
-                                                          .place = site->key,
-                                                          .attribute = values[i].name,
-                                                          .value = values[i].value,
-                                                          .experiment = CENSUS_EXPERIMENT,
-                                                          .coverage = 1});
+    process->mpi_time += values[1].value - site->values[1];
+    for (size_t i = 0; i < SITE_VALUES; i++) {
+        ledger_add(process, site->key, values[i].name, values[i].value - site->values[i]);
+        site->values[i] = values[i].value;
+    }
+    if (!agent->spooling && !process->pooled)
+        ledger_set(process, site->key, "source", counts.source);
 }
 
 static void report_traffic(struct agent *agent, struct process *process)
@@ -190,20 +197,42 @@ static void report_traffic(struct agent *agent, struct process *process)
             "A rank sent to more than 262144 others; its messages to the rest are not counted.");
 }
 
+static bool is_worth_reporting(const struct agent *agent, const struct process *process)
+{
+    const struct shared *shared = process->shared;
+    if (process->announced || shared->phase != PHASE_PLAIN)
+        return true;
+    if ((uint64_t)shared->siblings > agent->manner.most_single && !process->ended &&
+        !agent->closing && (shared->initialising || clock_now() < process->greeted + BECOMING_RANK))
+        return false;
+    return process->id <= ALWAYS_REPORTED || process->sampled;
+}
+
+void census_libraries(struct agent *agent, const struct process *process)
+{
+    if (agent->manner.light || process->rank || !(process->world || process->sampled) ||
+        !place_is_news(agent, hash_text(1, process->program)))
+        return;
+    for (size_t i = 0; i < space_mappings(process->space); i++)
+        place_tell_object(agent, space_object(process->space, i));
+}
+
 void census_report(struct agent *agent, struct process *process)
 {
     bool retired = process->retired;
     process->retired = process->ended != 0;
-    if (!process->announced && process->id > ALWAYS_REPORTED && !process->sampled &&
-        process->shared->phase == PHASE_PLAIN)
+    if (!is_worth_reporting(agent, process)) {
+        agent->unlisted += process->ended && !retired ? process->usage.cpu_seconds : 0;
         return;
+    }
     INSTRUMENTS_CALL(report, agent, process);
+    if (!process->announced && !process->pooled)
+        census_announce(agent, process);
+    for (uint32_t i = 0; process->world && i < process->shared->site_count && i < SITES; i++)
+        report_site(agent, process, i);
     if (!retired)
         census_announce(agent, process);
     ledger_report(agent, process);
-    if (!process->world)
-        return;
-    for (uint32_t i = 0; i < process->shared->site_count && i < SITES; i++)
-        report_site(agent, process, i);
-    report_traffic(agent, process);
+    if (process->world && !process->pooled && !agent->spooling)
+        report_traffic(agent, process);
 }

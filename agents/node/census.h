@@ -17,3 +17,6 @@ void census_announce(struct agent *agent, struct process *process);
 
 /* Sends all that has changed since the last report. */
 void census_report(struct agent *agent, struct process *process);
+
+/* Names the libraries of a process that is ending, once for each program. */
+void census_libraries(struct agent *agent, const struct process *process);

@@ -74,10 +74,8 @@ void connect_to_engine(struct link *link, const char *contact)
     link->broken = link->socket < 0;
     if (!link->broken && fields.items) {
         link_tune(link);
-        char host[256] = "";
-        gethostname(host, sizeof host - 1);
-        wire_put_hello(link,
-                       &(struct wire_hello){WIRE_VERSION, fields.items[CONTACT_SECRET], host});
+        wire_put_hello(
+            link, &(struct wire_hello){WIRE_VERSION, fields.items[CONTACT_SECRET], machine_name()});
     }
     VEC_FREE(fields);
     free(copy);

@@ -1,12 +1,15 @@
 #include "agents/node/ledger.h"
 
+#include "agents/node/pool.h"
 #include "base/hash.h"
 
 #include <math.h>
 
 struct entry {
     struct wire_value now;
-    double sent; /* NaN if it must be sent whatever its value; infinite for an unknown value */
+    double sent;   /* NaN if it must be sent whatever its value; infinite for an unknown value */
+    double pooled; /* its part of the pool's sum */
+    bool in_pool;
 };
 
 struct share {
@@ -38,6 +41,12 @@ struct wire_value *ledger_entry(struct process *process, uint64_t place, const c
 bool ledger_has(const struct process *process, uint64_t place, const char *attribute)
 {
     return table_get(&process->ledger, hash_text(place, attribute)) != NULL;
+}
+
+double ledger_get(const struct process *process, uint64_t place, const char *attribute)
+{
+    const struct entry *entry = table_get(&process->ledger, hash_text(place, attribute));
+    return entry ? entry->now.value : 0;
 }
 
 void ledger_add(struct process *process, uint64_t place, const char *attribute, double amount)
@@ -81,15 +90,37 @@ void ledger_share(struct process *process, struct wire_share share)
     *sum = (struct share){share, true};
 }
 
+static void report_to_pool(struct agent *agent, struct process *process)
+{
+    TABLE_EACH (struct entry, entry, process->ledger) {
+        if (isnan(entry->now.value) || (entry->in_pool && entry->now.value == entry->pooled))
+            continue;
+        pool_add(agent, process, &entry->now, entry->now.value - entry->pooled, !entry->in_pool);
+        entry->pooled = entry->now.value;
+        entry->in_pool = true;
+    }
+}
+
+void ledger_withdraw(struct agent *agent, struct process *process)
+{
+    TABLE_EACH (struct entry, entry, process->ledger)
+        if (entry->in_pool)
+            pool_add(agent, process, &entry->now, -entry->pooled, -1);
+}
+
 void ledger_report(struct agent *agent, struct process *process)
 {
+    if (process->pooled) {
+        report_to_pool(agent, process);
+        return;
+    }
     TABLE_EACH (struct entry, entry, process->ledger) {
         if (entry->now.value != entry->sent && (!isnan(entry->now.value) || !isinf(entry->sent)))
             wire_put_value(&agent->link, &entry->now);
         entry->sent = isnan(entry->now.value) ? INFINITY : entry->now.value;
     }
     TABLE_EACH (struct share, share, process->shares) {
-        if (share->changed)
+        if (share->changed && !agent->spooling)
             wire_put_share(&agent->link, &share->now);
         share->changed = false;
     }

@@ -11,6 +11,8 @@
 struct wire_value *ledger_entry(struct process *process, uint64_t place, const char *attribute);
 
 bool ledger_has(const struct process *process, uint64_t place, const char *attribute);
+/* 0 if it has none. */
+double ledger_get(const struct process *process, uint64_t place, const char *attribute);
 void ledger_add(struct process *process, uint64_t place, const char *attribute, double amount);
 void ledger_set(struct process *process, uint64_t place, const char *attribute, double value);
 /* For an attribute of which the largest value counts, also among addresses and ranks. */
@@ -21,6 +23,9 @@ void ledger_text(struct process *process, uint64_t place, const char *attribute,
 
 /* Adds the seconds and the variance to those of the share. */
 void ledger_share(struct process *process, struct wire_share share);
+
+/* Takes all that it has added to the pool out again. */
+void ledger_withdraw(struct agent *agent, struct process *process);
 
 void ledger_report(struct agent *agent, struct process *process);
 void ledger_free(struct process *process);

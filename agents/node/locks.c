@@ -21,7 +21,7 @@ static struct state *state_of(const struct process *process)
 static void begin(struct agent *agent, struct process *process)
 {
     process->states[INSTRUMENT_locks] = xcalloc(1, sizeof(struct state));
-    for (int i = 0; i < (int)agent->program->pattern_count; i++)
+    for (int i = 0; agent->program && i < (int)agent->program->pattern_count; i++)
         if (patterns_on_locks(agent->patterns, i))
             VEC_PUSH(state_of(process)->patterns, i);
 }
@@ -30,7 +30,7 @@ static void examine(struct agent *agent, struct process *process, const struct t
 {
     const struct meter *meter = &process->shared->meters[spell->meter];
     uint64_t site = meters_place(agent, process, spell->meter);
-    if (!site || !ledger_has(process, site, "construct"))
+    if (!site || process->pooled || !ledger_has(process, site, "construct"))
         return;
     struct event_lock lock = {shared_text(process->shared, meter->call), process->rank,
                               timebase_time(&agent->timebase, spell->stint.from),

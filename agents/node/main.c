@@ -48,6 +48,7 @@ int main(void)
     sigprocmask(SIG_SETMASK, &signals, NULL);
     sigemptyset(&signals);
     sigaddset(&signals, QUIET_SIGNAL);
+    sigaddset(&signals, SIGTERM);
     serve(AGENT_LISTENER, signalfd(-1, &signals, SFD_CLOEXEC), contact);
     return 0;
 }

@@ -84,11 +84,13 @@ void order_open(struct agent *agent, const struct order *order)
 {
     uint64_t ranks = 0;
     VEC_EACH (process, agent->processes)
-        ranks += (*process)->world != 0;
+        ranks += (*process)->world && !(*process)->pooled;
     uint64_t quota = ranks ? order->asked.quota / ranks : order->asked.quota;
     VEC_EACH (entry, agent->processes) {
         struct process *process = *entry;
-        process->quota = !order->patterns.count ? 0 : quota > LEAST_QUOTA ? quota : LEAST_QUOTA;
+        process->quota = !order->patterns.count || process->pooled ? 0
+                         : quota > LEAST_QUOTA                     ? quota
+                                                                   : LEAST_QUOTA;
         bool past =
             process->world && (order->asked.past || process->ended || process_is_paused(process));
         process->cursor = past ? reach_back(agent, order, process) : ring_head(&process->ring);
@@ -131,7 +133,8 @@ void order_close(struct agent *agent, struct order *order)
 {
     VEC_EACH (entry, agent->processes) {
         struct process *process = *entry;
-        for (uint32_t i = 0; process->world && i < process->shared->site_count; i++) {
+        for (uint32_t i = 0; process->world && !process->pooled && i < process->shared->site_count;
+             i++) {
             if (!covers(agent, order, process, i))
                 continue;
             for (unsigned k = 0; k < STRATA; k++) {
@@ -148,7 +151,7 @@ void order_pick_long(struct agent *agent, struct order *order)
 {
     VEC_EACH (entry, agent->processes) {
         struct process *process = *entry;
-        uint64_t head = process->world ? process->shared->long_head : 0;
+        uint64_t head = process->world && !process->pooled ? process->shared->long_head : 0;
         if (head - process->long_tail > LONG_CALLS / 2)
             process->long_tail = head - LONG_CALLS / 2;
         for (; process->long_tail < head; process->long_tail++) {

@@ -3,6 +3,12 @@
 
 #include "agents/node/agent.h"
 
+/* True the first time for each key. */
+bool place_is_news(struct agent *agent, uint64_t key);
+
+/* The object may be NULL. */
+void place_tell_object(struct agent *agent, const struct object *object);
+
 /* Returns the key of the place, whose `key` and `object` it fills in. The object may be NULL. */
 uint64_t place_tell(struct agent *agent, const struct object *object, struct wire_place place);
 

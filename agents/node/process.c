@@ -4,6 +4,7 @@
 #include "agents/node/instruments.h"
 #include "agents/node/ledger.h"
 #include "agents/node/places.h"
+#include "agents/node/pool.h"
 #include "agents/node/profile.h"
 #include "agents/node/strays.h"
 #include "agents/wire/contact.h"
@@ -19,7 +20,10 @@
 
 static const double PLAIN_LOOK = 0.03; /* seconds between looks at a process that is no rank */
 static const double IDLE_HERTZ = 2;    /* of samples that nobody wants */
-enum { ENDED_RANKS = 64 };             /* of earlier steps, kept for the closing experiments */
+/* A light agent samples at this rate once a process is so many seconds old. */
+static const double LIGHT_HERTZ = 20, LIGHT_FROM = 1;
+static const double AWAITED_FROM = 0.5; /* seconds of life */
+enum { ENDED_RANKS = 64 };              /* of earlier steps, kept for the closing experiments */
 
 char *program_of(int pid)
 {
@@ -64,6 +68,7 @@ static struct shared *map_shared(int memory)
 
 static void set_rate(struct process *process, double hertz)
 {
+    hertz = process->settled ? LIGHT_HERTZ : hertz;
     hertz =
         process->shared->paused & PAUSE_BY_OPTION ? IDLE_HERTZ : fmax(hertz, process->least_hertz);
     sampler_set_rate(process->sampler, hertz);
@@ -110,6 +115,7 @@ static void end_process(struct agent *agent, struct process *process)
     process->ended = process->exited ? process->shared->ended : ticks_now();
     process->usage = sampler_usage(process->sampler);
     INSTRUMENTS_CALL(end, agent, process);
+    census_libraries(agent, process);
     sampler_destroy(process->sampler);
     space_destroy(process->space);
     process->sampler = NULL;
@@ -125,9 +131,13 @@ bool process_greet(struct agent *agent, int connection)
     struct shared *shared = map_shared(memory);
     if (!shared)
         return true;
-    VEC_EACH (earlier, agent->processes)
+    bool is_root = true;
+    VEC_EACH (earlier, agent->processes) {
         if ((*earlier)->pid == pid && !(*earlier)->ended) /* it has called exec */
             end_process(agent, *earlier);
+        is_root &= (*earlier)->pid != shared->parent;
+    }
+    shared->awaited = agent->mortal && is_root;
 
     struct process *process = xcalloc(1, sizeof *process);
     *process = (struct process){.id = ++agent->process_count,
@@ -137,6 +147,7 @@ bool process_greet(struct agent *agent, int connection)
                                 .ring.shared = shared,
                                 .sampler = sampler_create(pid, CENSUS_HERTZ),
                                 .space = space_create(agent->objects, pid),
+                                .greeted = clock_now(),
                                 .looked = clock_now()};
     VEC_PUSH(agent->processes, process);
     set_rate(process, CENSUS_HERTZ);
@@ -162,10 +173,21 @@ static void notice_rank(struct agent *agent, struct process *process)
         return;
     process->world = shared->world;
     process->rank = shared->rank;
+    pool_admit(agent, process);
     table_put(&agent->ranks, hash_add(process->world, (uint64_t)process->rank), process);
     if (!process->ended)
         set_rate(process, agent->hertz);
     census_announce(agent, process);
+}
+
+static void mature(const struct agent *agent, struct process *process, double now)
+{
+    if (agent->mortal && (process->world || now > process->greeted + AWAITED_FROM))
+        process->shared->awaited = true;
+    if (agent->manner.light && !process->settled && now > process->greeted + LIGHT_FROM) {
+        process->settled = true;
+        set_rate(process, LIGHT_HERTZ);
+    }
 }
 
 void processes_watch(struct agent *agent, bool look)
@@ -178,6 +200,12 @@ void processes_watch(struct agent *agent, bool look)
             continue;
         profile_drain(agent, process);
         keep_bounds(agent, process);
+        mature(agent, process, now);
+        if (process->shared->ended && process->shared->awaited) {
+            profile_look(agent, process);
+            end_process(agent, process);
+            continue;
+        }
         if (!agent->closing && (!look || (!process->world && now < process->looked + PLAIN_LOOK)))
             continue;
         process->looked = now;
@@ -232,7 +260,7 @@ void processes_retire(struct agent *agent)
             census_report(agent, process);
         bool crowded = earlier_ranks > ENDED_RANKS && process->world != latest_world &&
                        timebase_time(&agent->timebase, process->ended) < clock_now() - 10;
-        if (process->ended && (!process->world || crowded)) {
+        if (process->ended && !process->shared->awaited && (!process->world || crowded)) {
             earlier_ranks -= process->world != 0;
             destroy(agent, process);
         } else {

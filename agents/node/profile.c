@@ -121,7 +121,7 @@ static void take(void *context, const struct sample *sample)
                              .caller = (uint32_t)(caller < count ? frames[caller].address : key),
                              .tid = sample->tid,
                              .blocked = sample->blocked});
-    if (sample->blocked && (process->world || process->shared->team > 1))
+    if (sample->blocked && !agent->manner.light && (process->world || process->shared->team > 1))
         agent->attentive = clock_now() + ATTENTION;
 }
 
@@ -206,7 +206,8 @@ void profile_drain(struct agent *agent, struct process *process)
     struct watch watch = {agent, process};
     sampler_drain(process->sampler, take, &watch);
     drain_timer(&watch);
-    drain_traces(agent, process);
+    if (!agent->spooling)
+        drain_traces(agent, process);
     uint32_t unloads = process->shared->unloads;
     if (unloads != process->unloads) {
         process->unloads = unloads;

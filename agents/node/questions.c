@@ -110,11 +110,15 @@ static size_t local_members(const struct agent *agent, const struct question *qu
     return count;
 }
 
+static uint64_t collective_key(const struct question *question)
+{
+    return hash_add(hash_add(question->world, question->record.comm), question->record.number) | 1;
+}
+
 static struct gathering *gathering_for(struct agent *agent, const struct question *question)
 {
     struct table *gatherings = &agent->questions->gatherings;
-    uint64_t key =
-        hash_add(hash_add(question->world, question->record.comm), question->record.number);
+    uint64_t key = collective_key(question);
     struct gathering *gathering = table_get(gatherings, key);
     if (gathering)
         return gathering;
@@ -178,7 +182,8 @@ static bool answer_members(struct agent *agent, const struct question *question,
         if (counts_for(&question->record, member) && member->call.enter > answer->first.enter)
             answer->first = member->call;
     }
-    return !gathering->missing || expired || answer->found == question->record.size;
+    return !gathering->missing || expired ||
+           (answer->found && answer->found == question->record.size);
 }
 
 /* A lock is free a moment before the call that releases it is on record. */
@@ -274,11 +279,14 @@ void questions_serve(struct agent *agent)
 void question_ask(struct agent *agent, const struct question *question)
 {
     bool all = question->rank == NO_RANK;
-    bool local = all || process_of_rank(agent, question->world, question->rank);
+    bool spread = all && local_members(agent, question) < (size_t)question->record.size;
+    bool alike = spread && question->kind == ASK_MEMBERS && question->record.shape != SHAPE_Scan &&
+                 question->record.shape != SHAPE_Neighbours;
+    bool local = all ? !alike : process_of_rank(agent, question->world, question->rank) != NULL;
     if (local)
         hold(agent, question, agent->node);
-    if (!local || (all && local_members(agent, question) < (size_t)question->record.size))
-        relay_question(agent, question);
+    if (!local || spread)
+        relay_question(agent, question, alike ? collective_key(question) : 0);
 }
 
 bool question_received(struct agent *agent, const struct wire_question *record)
@@ -286,7 +294,7 @@ bool question_received(struct agent *agent, const struct wire_question *record)
     struct question question;
     if (!relay_read_question(agent, record, &question))
         return false;
-    if (question.rank == NO_RANK ? local_members(agent, &question) > 0
+    if (question.rank == NO_RANK ? record->topic || local_members(agent, &question) > 0
                                  : process_of_rank(agent, question.world, question.rank) != NULL)
         hold(agent, &question, record->node);
     return true;

@@ -47,7 +47,6 @@ static void duration(struct codec *codec, uint64_t *ticks)
 static void code_question(struct codec *codec, struct question *question)
 {
     NUMBER(question->kind);
-    NUMBER(question->ticket);
     NUMBER(question->asker);
     NUMBER(question->record.comm);
     NUMBER(question->record.number);
@@ -92,20 +91,21 @@ static void code_partner(struct codec *codec, struct partner *partner)
 
 static void code_answer(struct codec *codec, struct answer *answer)
 {
-    NUMBER(answer->ticket);
-    NUMBER(answer->found);
+
     code_partner(codec, &answer->first);
     code_partner(codec, &answer->root);
     duration(codec, &answer->held);
 }
 
-void relay_question(struct agent *agent, const struct question *question)
+void relay_question(struct agent *agent, const struct question *question, uint64_t topic)
 {
     struct codec codec = {.timebase = &agent->timebase};
     struct question copy = *question;
     code_question(&codec, &copy);
     wire_put_question(&agent->link, &(struct wire_question){question->world, question->rank,
-                                                            agent->node, wire_blob(&codec.out)});
+                                                            agent->node, question->ticket, topic,
+                                                            (uint64_t)question->record.size,
+                                                            wire_blob(&codec.out)});
     bytes_free(&codec.out);
 }
 
@@ -114,7 +114,13 @@ void relay_answer(struct agent *agent, uint64_t node, const struct answer *answe
     struct codec codec = {.timebase = &agent->timebase};
     struct answer copy = *answer;
     code_answer(&codec, &copy);
-    wire_put_answer(&agent->link, &(struct wire_answer){node, wire_blob(&codec.out)});
+    double latest =
+        answer->first.rank == NO_RANK
+            ? -INFINITY
+            : timebase_time(&agent->timebase, answer->first.enter) + agent->timebase.offset;
+    wire_put_answer(&agent->link,
+                    &(struct wire_answer){node, answer->ticket, (uint64_t)answer->found, latest,
+                                          answer->root.rank != NO_RANK, wire_blob(&codec.out)});
     bytes_free(&codec.out);
 }
 
@@ -122,7 +128,8 @@ bool relay_read_question(const struct agent *agent, const struct wire_question *
                          struct question *question)
 {
     struct reader body = record->body;
-    *question = (struct question){.world = record->world, .rank = (int)record->rank};
+    *question = (struct question){
+        .ticket = record->ticket, .world = record->world, .rank = (int)record->rank};
     code_question(&(struct codec){.timebase = &agent->timebase, .in = &body}, question);
     return !body.failed && question->kind < ASK_KINDS;
 }
@@ -131,7 +138,7 @@ bool relay_read_answer(const struct agent *agent, const struct wire_answer *reco
                        struct answer *answer)
 {
     struct reader body = record->body;
-    *answer = (struct answer){0};
+    *answer = (struct answer){.ticket = record->ticket, .found = (int)record->found};
     code_answer(&(struct codec){.timebase = &agent->timebase, .in = &body}, answer);
     return !body.failed;
 }

@@ -3,7 +3,8 @@
 
 #include "agents/node/questions.h"
 
-void relay_question(struct agent *agent, const struct question *question);
+/* `topic` is as in struct wire_question. */
+void relay_question(struct agent *agent, const struct question *question, uint64_t topic);
 void relay_answer(struct agent *agent, uint64_t node, const struct answer *answer);
 
 /* Both return false for a malformed record. */

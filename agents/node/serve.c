@@ -1,13 +1,16 @@
 #include "agents/node/serve.h"
 
 #include "agents/node/blame.h"
-#include "agents/node/census.h"
 #include "agents/node/connect.h"
 #include "agents/node/instruments.h"
 #include "agents/node/order.h"
+#include "agents/node/pool.h"
 #include "agents/node/process.h"
+#include "agents/node/report.h"
 #include "agents/node/strays.h"
 #include "agents/node/subjects.h"
+#include "agents/node/vigil.h"
+#include "agents/wire/contact.h"
 #include "base/clock.h"
 
 #include <math.h>
@@ -20,14 +23,15 @@
 static const double CALM_TICK = 0.04, WINDOW_TICK = 0.012, ATTENTIVE_TICK = 0.006;
 static const double SETTLING = 0.05; /* how long a report waits for its window's last partners */
 static const double STRAY_TICK = 0.06;
-/* What a sample costs the program, and a wrapper in readings of the clock; docs/performance.md. */
-static const double SAMPLE_COST = 14e-6, CALL_COST = 3, POLL_COST = 0.7;
+/* A light agent's ticks grow to this as its youngest process ages. */
+static const double LIGHT_TICK = 0.25, LIGHT_TICK_SHARE = 0.05;
 
 enum { PINGS = 4, FIXED_POLLS = 3 };
 
 struct server {
     struct agent agent;
     struct order *standing, *order;
+    struct vigil vigil;           /* where it spools */
     double window_end, report_by; /* the second is 0 while the window is open */
     double next_tick, next_strays, started;
     int pings;
@@ -44,22 +48,7 @@ static void ping(struct server *server)
 
 static void report(struct server *server)
 {
-    struct agent *agent = &server->agent;
-    uint64_t examined = agent->examined;
-    VEC_EACH (process, agent->processes) {
-        census_report(agent, *process);
-        examined += (*process)->ring.examined;
-    }
-    blame_report(agent);
-    wire_put_done(
-        &agent->link,
-        &(struct wire_done){.serial = server->order->asked.serial,
-                            .examined = examined,
-                            .unmatched = agent->unmatched,
-                            .cost = clock_seconds(CLOCK_PROCESS_CPUTIME_ID) +
-                                    agent->sample_count * SAMPLE_COST + agent->instrument_cost,
-                            .census_cost = agent->timebase.read * (agent->call_count * CALL_COST +
-                                                                   agent->poll_count * POLL_COST)});
+    report_all(&server->agent, server->order->asked.serial);
     order_release(server->order);
     server->order = NULL;
 }
@@ -113,6 +102,7 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
     struct wire_question question;
     struct wire_answer answer;
     struct wire_request request;
+    struct wire_follow follow;
     switch (type) {
     case WIRE_TYPE_welcome:
         return wire_get_welcome(frame, &welcome) && take_welcome(server, &welcome);
@@ -125,6 +115,13 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
     case WIRE_TYPE_request:
         return wire_get_request(frame, &request) && agent->program &&
                instruments_request(agent, &request);
+    case WIRE_TYPE_manner:
+        return wire_get_manner(frame, &agent->manner);
+    case WIRE_TYPE_follow:
+        if (!wire_get_follow(frame, &follow))
+            return false;
+        pool_release(agent, follow.world, follow.rank);
+        return true;
     case WIRE_TYPE_bounds:
         if (!wire_get_bounds(frame, &bounds))
             return false;
@@ -136,6 +133,7 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
             return false;
         timebase_align(&agent->timebase, pong.sent, pong.engine, clock_now());
         server->briefed = true;
+        report_confirmed(agent, pong.sent);
         if (server->pings > 0)
             ping(server);
         return true;
@@ -199,6 +197,16 @@ static void examine(struct server *server, double now)
         report(server);
 }
 
+static double calm_tick(const struct agent *agent, double now)
+{
+    double youngest = INFINITY;
+    VEC_EACH (process, agent->processes)
+        youngest = (*process)->ended ? youngest : fmin(youngest, now - (*process)->greeted);
+    return agent->manner.light && isfinite(youngest)
+               ? fmin(fmax(LIGHT_TICK_SHARE * youngest, CALM_TICK), LIGHT_TICK)
+               : CALM_TICK;
+}
+
 static void work(struct server *server)
 {
     struct agent *agent = &server->agent;
@@ -206,8 +214,11 @@ static void work(struct server *server)
     bool tick = now >= server->next_tick;
     timebase_update(&agent->timebase);
     processes_watch(agent, tick);
-    if (agent->program) {
+    if (agent->program)
         examine(server, now);
+    if (server->briefed) {
+        if (report_farewells(agent))
+            agent->attentive = now + ATTENTIVE_TICK;
         processes_retire(agent);
         if (!server->order || agent->closing) /* another node may be reporting on these waits */
             blame_report(agent);
@@ -219,7 +230,7 @@ static void work(struct server *server)
     bool window = server->order && server->order->patterns.count;
     double period = now < agent->attentive || agent->closing ? ATTENTIVE_TICK
                     : window                                 ? WINDOW_TICK
-                                                             : CALM_TICK;
+                                                             : calm_tick(agent, now);
     if (tick) /* at random, so as not to keep step with the program */
         server->next_tick = now + period * (0.5 + drand48());
     else
@@ -242,6 +253,8 @@ void serve(int listener, int bell, const char *contact)
 {
     struct server server = {.agent = {.objects = objects_create(),
                                       .hertz = CENSUS_HERTZ,
+                                      .manner.most_single = UINT64_MAX,
+                                      .mortal = getenv("SLURM_STEP_ID"),
                                       .start = -INFINITY,
                                       .stop = INFINITY,
                                       .questions = questions_create(subjects_answer),
@@ -249,14 +262,18 @@ void serve(int listener, int bell, const char *contact)
                             .started = clock_now()};
     struct agent *agent = &server.agent;
     timebase_start(&agent->timebase);
-    connect_to_engine(&agent->link, contact);
+    server.briefed = contact_spool(contact);
+    if (server.briefed)
+        vigil_start(&server.vigil, agent, contact);
+    else
+        connect_to_engine(&agent->link, contact);
     const int descriptors[FIXED_POLLS] = {listener, bell, agent->link.socket};
     for (size_t i = 0; i < FIXED_POLLS; i++)
         VEC_PUSH(server.polls, (struct pollfd){.fd = descriptors[i], .events = POLLIN});
 
     while (!agent->link.broken) {
         await(&server);
-        struct signalfd_siginfo rung;
+        struct signalfd_siginfo rung = {0};
         if (server.polls.items[1].revents && read(bell, &rung, sizeof rung) < 0)
             break;
         hear_probes(&server);
@@ -264,6 +281,12 @@ void serve(int listener, int bell, const char *contact)
             hear_engine(&server);
         if (server.pings <= 0 || clock_now() >= server.next_tick) /* keep round trips short */
             work(&server);
+        if (agent->spooling && !vigil_keep(&server.vigil, agent, rung.ssi_signo == SIGTERM) &&
+            server.polls.count == FIXED_POLLS) {
+            close(listener);
+            vigil_end(agent);
+            break;
+        }
     }
     processes_abandon(agent); /* the process ends now, which frees the rest */
 }

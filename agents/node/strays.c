@@ -36,6 +36,16 @@ static bool will_greet(int pid)
     return loaded;
 }
 
+/* A job that is watched has no idle time where it has only left the watch. */
+static void notice_leaver(struct agent *agent, int pid)
+{
+    if (agent->manner.light && (has_variable(pid, DISABLE_VARIABLE "=", "1") ||
+                                (has_variable(pid, CONTACT_VARIABLE, "") &&
+                                 !has_variable(pid, CONTACT_VARIABLE "=" WATCH_MARK, ""))))
+        tell_once(agent, NOTE_UNPROBED,
+                  "A part of it was searched, or has opted out with " DISABLE_VARIABLE ".");
+}
+
 static bool is_working(int pid)
 {
     clockid_t clock;
@@ -83,7 +93,10 @@ static void search_children(struct agent *agent, const struct table *known,
     FILE *file = fopen(path, "re");
     while (file && getdelim(&word, &size, ' ', file) > 0) {
         int pid = (int)strtol(word, NULL, 10);
-        if (pid > 0 && !table_get(known, (uint64_t)pid) && is_working(pid)) {
+        if (pid <= 0 || table_get(known, (uint64_t)pid))
+            continue;
+        notice_leaver(agent, pid);
+        if (is_working(pid)) {
             char *program = program_of(pid);
             if (program || errno == EACCES) /* else it has just ended */
                 tell(agent, pid, program, parent);
@@ -109,6 +122,8 @@ void strays_search(struct agent *agent)
         /* It has called exec. If the new program has the probe, it greets within moments. */
         bool replaced = program && process->program &&
                         strncmp(program, process->program, strlen(process->program)) != 0;
+        if (replaced)
+            notice_leaver(agent, process->pid);
         replaced = replaced && !will_greet(process->pid);
         if (program && !replaced) {
             free(process->successor);

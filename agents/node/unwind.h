@@ -41,6 +41,10 @@ void space_destroy(struct space *space);
 /* Reads the mappings now, as is needed after the process has unloaded a library. */
 void space_refresh(struct space *space);
 
+/* The binary of each mapping; NULL for one that holds no code of a binary. */
+size_t space_mappings(const struct space *space);
+const struct object *space_object(struct space *space, size_t index);
+
 /* Fills `frames`, innermost first, as far as the copy reaches; `stack` starts at the stack pointer.
  * Returns how many: at least one. */
 size_t space_unwind(struct space *space, struct registers registers, const void *stack, size_t size,

@@ -178,6 +178,17 @@ struct code_location space_guess(struct space *space, uint64_t address)
                                   address - mapping->start + mapping->address};
 }
 
+size_t space_mappings(const struct space *space)
+{
+    return space->layout.mappings.count;
+}
+
+const struct object *space_object(struct space *space, size_t index)
+{
+    const struct image *image = space_guess(space, space->layout.mappings.items[index].start).image;
+    return image ? &image->object : NULL;
+}
+
 struct code_location space_locate(struct space *space, uint64_t address)
 {
     struct code_location location = space_guess(space, address);

@@ -1,19 +1,23 @@
 /* The probe's life in a process: from before main() to exit(), and across fork(). */
 #include "agents/probe/probe.h"
 #include "agents/wire/contact.h"
+#include "agents/wire/launcher.h"
 #include "agents/wire/ticks.h"
 
 #include <dlfcn.h>
 #include <errno.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 
+enum { FAREWELL_MS = 400 };
+
 struct shared *probe_memory;
 static int owner;   /* the process that the memory describes, or that failed to attach */
 static bool forked; /* so its code may have been changed already */
-static char contact[1024], own_path[PATH_MAX];
+static char contact[CONTACT_SIZE], own_path[PATH_MAX];
 
 bool probe_path(const char *name, char *path, size_t size)
 {
@@ -38,7 +42,11 @@ static struct shared *attach(void)
         madvise(mapped, sizeof *mapped, MADV_DONTDUMP);
         mapped->version = SHARED_VERSION;
         mapped->started = ticks_now();
+        mapped->parent = getppid();
+        mapped->siblings = launcher_place().size;
         enum greeting greeting = probe_greet(contact, memory, mapped);
+        if (greeting == GREETING_FAILED && contact_spool(contact)) /* an idle agent has just left */
+            greeting = probe_greet(contact, memory, mapped);
         if (greeting == GREETING_ANSWERED && !forked)
             probe_apply_patches(&mapped->entries);
         if (greeting != GREETING_FAILED) {
@@ -52,6 +60,26 @@ static struct shared *attach(void)
     return mapped == MAP_FAILED ? NULL : mapped;
 }
 
+/* With only a spool folder, the first process makes the contact that its descendants inherit. */
+static void make_contact(const char *folder)
+{
+    /* Bash has a setenv() of its own, which does not work before its main(). */
+    int (*set)(const char *, const char *, int) = dlsym(RTLD_NEXT, "setenv");
+    if (!contact_for_spool(folder, contact, sizeof contact) || !set ||
+        set(CONTACT_VARIABLE, contact, 1) != 0)
+        contact[0] = '\0';
+}
+
+static void find_contact(void)
+{
+    const char *given = getenv(CONTACT_VARIABLE), *folder = getenv(SPOOL_VARIABLE);
+    bool opted_out = contact_opts_out(getenv(DISABLE_VARIABLE));
+    if (given && !(opted_out && *given == *WATCH_MARK))
+        snprintf(contact, sizeof contact, "%s", given);
+    else if (folder && *folder && !opted_out && !forked)
+        make_contact(folder);
+}
+
 /* Another library's constructor may call MPI before ours has run, and a forked child has not
  * attached, so this is decided on every use. */
 struct shared *probe_shared(void)
@@ -60,9 +88,8 @@ struct shared *probe_shared(void)
         return probe_memory;
     int saved = errno;
     owner = getpid();
-    const char *variable = getenv(CONTACT_VARIABLE);
-    if (variable && !contact[0])
-        snprintf(contact, sizeof contact, "%s", variable);
+    if (!contact[0])
+        find_contact();
     Dl_info self;
     if (!own_path[0] && dladdr(&owner, &self))
         snprintf(own_path, sizeof own_path, "%s", self.dli_fname);
@@ -139,6 +166,12 @@ __attribute__((constructor)) static void probe_begin(int count, char **arguments
 
 __attribute__((destructor)) static void probe_end(void)
 {
-    if (probe_memory && owner == getpid())
-        probe_memory->ended = ticks_now();
+    if (!probe_memory || owner != getpid())
+        return;
+    int saved = errno, agent = probe_memory->agent;
+    probe_memory->ended = ticks_now();
+    if (probe_memory->awaited && agent && kill(agent, QUIET_SIGNAL) == 0)
+        for (int i = 0; i < FAREWELL_MS && probe_memory->awaited && probe_memory->agent; i++)
+            poll(NULL, 0, 1);
+    errno = saved;
 }

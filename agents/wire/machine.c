@@ -3,6 +3,7 @@
 #include "base/hash.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,4 +18,14 @@ uint64_t machine_key(void)
     struct stat network = {0};
     stat("/proc/self/ns/net", &network);
     return hash_text(network.st_ino, boot);
+}
+
+const char *machine_name(void)
+{
+    static char host[256];
+    const char *node = getenv("SLURMD_NODENAME");
+    if (node && *node)
+        return node;
+    gethostname(host, sizeof host - 1);
+    return host;
 }

@@ -12,7 +12,7 @@
 #include <string.h>
 
 enum {
-    SHARED_VERSION = 3,
+    SHARED_VERSION = 4,
     RING_RECORDS = 1 << 17,
     CALL_RECORDS = 1 << 12, /* a call with more messages is counted, but cannot be examined */
     SITES = 1 << 14,        /* further sites are counted by MPI function, without an address */
@@ -121,8 +121,12 @@ struct shared {
     _Atomic int32_t agent;         /* its pid, to be woken after a long call; 0 once it has left */
     _Atomic uint32_t timer_period; /* in nanoseconds, or 0 if the probe need not sample */
     uint32_t timeline;             /* all regions and barriers are logged */
+    /* The end of a batch step kills the agent too, so while this is set exit() waits for it. */
+    _Atomic uint32_t awaited;
 
     uint64_t started;
+    int32_t parent;
+    int32_t siblings;              /* how many processes its launcher has started; else 0 */
     _Atomic uint64_t ended;        /* 0 unless the process came to exit() */
     _Atomic uint64_t initialising; /* when MPI_Init was entered */
     _Atomic uint32_t phase;

@@ -4,11 +4,12 @@
 
 #include "base/bytes.h"
 
-enum { WIRE_VERSION = 3, WIRE_LIMIT = 64 << 20 }; /* the limit is one record's size */
+enum { WIRE_VERSION = 4, WIRE_LIMIT = 64 << 20 }; /* the limit is one record's size */
 
 enum { CENSUS_EXPERIMENT = 1 };
 
 #define CALLERS "callers"
+#define ASKED_BY_ENGINE UINT64_MAX
 
 /* How the values of several addresses or ranks make one. */
 enum fold { FOLD_SUM, FOLD_MAX };

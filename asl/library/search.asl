@@ -16,3 +16,8 @@ CONST NUMBER rank_threshold = 20%;
 
 /// A function is named as a cause when it explains this much of the wait.
 CONST NUMBER cause_threshold = 25%;
+
+/// Of a step with more ranks than this, the agents send sums. Only the extreme ranks are then
+/// followed singly, and a sample of about so many, whose calls speak for the others.
+CONST NUMBER most_single_ranks = 2048;
+CONST NUMBER sampled_ranks = 32;

@@ -111,6 +111,17 @@ static void set_count(const char **words, struct count count, long number, struc
             arena_printf(arena, "%.*s%ld", (int)count.offset, words[count.word], number);
 }
 
+long launcher_ranks(const char *const *command)
+{
+    struct launcher launcher = find_launcher(command);
+    return can_change_ranks(command, launcher) ? find_ranks(command, launcher).number : 0;
+}
+
+void launcher_set_ranks(const char **command, long ranks, struct arena *arena)
+{
+    set_count(command, find_ranks(command, find_launcher(command)), ranks, arena);
+}
+
 /* A later value replaces an earlier one. */
 static void assign(word_list *variables, const char *assignment)
 {

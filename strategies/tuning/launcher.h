@@ -16,3 +16,9 @@ void launcher_release(struct invocation *invocation);
 
 /* Whether the variable of a TUNE clause can have an effect on that command. */
 bool launcher_heeds(const char *const *command, const char *variable);
+
+/* The number of ranks that the command asks for, if it can be given another; else 0. */
+long launcher_ranks(const char *const *command);
+
+/* Gives it another, in a copy of its words. */
+void launcher_set_ranks(const char **command, long ranks, struct arena *arena);

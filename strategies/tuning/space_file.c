@@ -1,10 +1,10 @@
 /* The YAML file of --space. */
 #include "strategies/tuning/space.h"
 
-#include "asl/suggest.h"
 #include "base/shell.h"
 #include "base/table.h"
 #include "base/yaml.h"
+#include "strategies/reading.h"
 #include "strategies/tuning/builds.h"
 #include "strategies/tuning/constraint.h"
 #include "strategies/tuning/placeholders.h"
@@ -45,37 +45,11 @@ struct reading {
     struct marked baseline;
 };
 
-/* The key's index, with the reader at its value. */
-static int read_key(struct yaml *yaml, const char *const *keys, size_t count, unsigned *seen)
-{
-    const char *name = yaml_scalar(yaml);
-    if (!name)
-        return -1;
-    for (size_t i = 0; i < count; i++) {
-        if (strcasecmp(name, keys[i]) != 0)
-            continue;
-        if (*seen & BIT(i))
-            return yaml_fail(yaml, "%s is given twice", keys[i]);
-        *seen |= BIT(i);
-        return yaml_advance(yaml) < 0 ? -1 : (int)i;
-    }
-    asl_suggest_unknown(yaml->error, "key", name, keys, count);
-    return yaml_fail(yaml, "%s", yaml->error->text);
-}
-
 static int read_text(struct yaml *yaml, struct marked *text)
 {
-    struct reading *reading = yaml->context;
-    if (yaml->event.type == YAML_MAPPING_START_EVENT)
-        return yaml_fail(yaml,
-                         "expected a text; put quotes around one that starts with { or has ': '");
-    const char *scalar = yaml_scalar(yaml);
-    if (!scalar)
-        return -1;
-    if (strlen(scalar) != yaml->event.data.scalar.length)
-        return yaml_fail(yaml, "a text cannot hold a NUL character");
-    *text = (struct marked){arena_strdup(&reading->space->arena, scalar), yaml->event.start_mark};
-    return 0;
+    text->mark = yaml->event.start_mark;
+    text->text = reading_text(yaml, &((struct reading *)yaml->context)->space->arena);
+    return text->text ? 0 : -1;
 }
 
 static int read_number(struct yaml *yaml, double *number)
@@ -96,15 +70,6 @@ static int read_truth(struct yaml *yaml, bool *truth)
     return *truth || !strcasecmp(text, "false") || !strcasecmp(text, "no")
                ? 0
                : yaml_fail(yaml, "expected true or false, not '%s'", text);
-}
-
-static int read_list(struct yaml *yaml, const char *example, yaml_handler *item)
-{
-    if (yaml_is_null(yaml))
-        return 0;
-    if (yaml->event.type != YAML_SEQUENCE_START_EVENT)
-        return yaml_fail(yaml, "expected a list, such as %s", example);
-    return yaml_items(yaml, YAML_SEQUENCE_END_EVENT, item);
 }
 
 /* A value that is listed again adds nothing. */
@@ -188,15 +153,15 @@ static int read_name(struct yaml *yaml, bool variable)
 static int read_parameter_entry(struct yaml *yaml)
 {
     struct reading *reading = yaml->context;
-    int key = read_key(yaml, parameter_keys, COUNT_OF(parameter_keys), &reading->seen);
+    int key = reading_key(yaml, parameter_keys, COUNT_OF(parameter_keys), &reading->seen);
     switch (key) {
     case NAME:
     case ENV:
         return read_name(yaml, key == ENV);
     case VALUES:
-        return read_list(yaml, "[8, 16, 32]", read_value);
+        return reading_list(yaml, "[8, 16, 32]", read_value);
     case RANGE:
-        return read_list(yaml, "[1, 8]", read_bound);
+        return reading_list(yaml, "[1, 8]", read_bound);
     case STEP:
         return read_number(yaml, &reading->step);
     case FACTOR:
@@ -303,16 +268,17 @@ static int read_constraint(struct yaml *yaml)
 static int read_entry(struct yaml *yaml)
 {
     struct reading *reading = yaml->context;
-    int key = read_key(yaml, top_keys, COUNT_OF(top_keys), &reading->top_seen);
+    int key = reading_key(yaml, top_keys, COUNT_OF(top_keys), &reading->top_seen);
     bool reuse = true;
     if (key < 0 || yaml_is_null(yaml))
         return key < 0 ? -1 : 0;
     switch (key) {
     case PARAMETERS:
-        return read_list(yaml, "lines that start with '- name:'", read_parameter);
+        return reading_list(yaml, "lines that start with '- name:'", read_parameter);
     case CONSTRAINTS:
-        return yaml->event.type == YAML_SCALAR_EVENT ? read_constraint(yaml)
-                                                     : read_list(yaml, "[a < b]", read_constraint);
+        return yaml->event.type == YAML_SCALAR_EVENT
+                   ? read_constraint(yaml)
+                   : reading_list(yaml, "[a < b]", read_constraint);
     case REUSE_BUILDS:
         if (read_truth(yaml, &reuse) < 0)
             return -1;

@@ -96,7 +96,7 @@ static struct kept_end start(struct attempt *attempt, double limit)
     VEC_EACH (word, attempt->invocation.words)
         VEC_PUSH(words, *word);
     trials->starts++;
-    struct kept_end end = workshop_run(
+    struct kept_end end = workshop_measure(
         workshop, (struct kept_command){.words = words.items,
                                         .variables = attempt->invocation.variables.items,
                                         .folder = attempt->folder,

@@ -2,10 +2,10 @@
 
 #include "base/clock.h"
 #include "base/shell.h"
+#include "strategies/child.h"
 #include "strategies/tuning/recipe.h"
 
 #include <inttypes.h>
-#include <jansson.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -98,6 +98,7 @@ int tuner_open(struct tuner *tuner, const struct tuning_request *request, struct
     uint64_t key = hash_text(space_digest(request->space), getcwd(folder, sizeof folder));
     for (size_t i = 0; request->command[i]; i++)
         key = hash_text(key, request->command[i]);
+    key = request->sbatch ? hash_text(key, request->sbatch) : key;
     int64_t identity =
         (int64_t)(hash_add(hash_text(key, request->objective), request->maximize) >> 1 | 1);
     if (db && resume(tuner, identity, host, error) < 0)
@@ -159,8 +160,8 @@ int tuner_start(struct tuner *tuner, struct error *error)
     struct workshop *workshop = &tuner->workshop;
     double origin = clock_now() - tuner->tuning.seconds;
     keeper_catch_signals();
-    if (workshop_open(workshop, request->database, request->harmless, request->harmless_count,
-                      error) < 0 ||
+    if (workshop_open(workshop, request->database, request->sbatch, request->harmless,
+                      request->harmless_count, error) < 0 ||
         db_write_tuning(tuner->db, &tuner->tuning, true, error) < 0)
         return -1;
     workshop->grace = fmin(GRACE, ENDING_SHARE / 2 * tuner->schedule.budget);
@@ -179,9 +180,7 @@ int tuner_start(struct tuner *tuner, struct error *error)
 
 static int take_search(struct tuner *tuner, struct error *error)
 {
-    json_t *found = json_load_file(tuner->found, 0, NULL);
-    tuner->tuning.run = json_integer_value(json_object_get(json_object_get(found, "run"), "id"));
-    json_decref(found);
+    tuner->tuning.run = child_read(tuner->found).run;
     if (!tuner->tuning.run)
         return error_set(
             error, "the search has left no result; `sounder search` with this command shows why");

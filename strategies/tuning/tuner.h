@@ -8,6 +8,7 @@ struct tuning_request {
     struct space *space;         /* without parameters, the findings of a search give them */
     const char *const *searcher; /* the words that start a search, up to its further options */
     const char *database;
+    const char *sbatch;    /* its options, if the trials are batch jobs; else NULL */
     const char *objective; /* OBJECTIVE_TIME, OBJECTIVE_CORE_SECONDS, or the text of `figure` */
     const struct transcript_pattern *figure;
     bool maximize, fresh, restart;

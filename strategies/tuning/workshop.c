@@ -1,5 +1,6 @@
 #include "strategies/tuning/workshop.h"
 
+#include "base/batch.h"
 #include "base/clock.h"
 #include "base/scratch.h"
 #include "base/transcript.h"
@@ -45,10 +46,13 @@ static int copy_input(struct workshop *workshop, struct error *error)
                : 0;
 }
 
-int workshop_open(struct workshop *workshop, const char *database, const char *const *harmless,
-                  size_t count, struct error *error)
+int workshop_open(struct workshop *workshop, const char *database, const char *sbatch,
+                  const char *const *harmless, size_t count, struct error *error)
 {
-    *workshop = (struct workshop){.scratch = scratch_create(error), .deadline = INFINITY};
+    *workshop = (struct workshop){.scratch = sbatch ? scratch_create_shared(".", error)
+                                                    : scratch_create(error),
+                                  .sbatch = sbatch,
+                                  .deadline = INFINITY};
     if (!workshop->scratch)
         return -1;
     struct arena *arena = &workshop->arena;
@@ -98,6 +102,34 @@ struct kept_end workshop_run(struct workshop *workshop, struct kept_command comm
     struct kept_end end = keeper_run(&command);
     if (workshop->watcher)
         watcher_attend(workshop->watcher);
+    return end;
+}
+
+struct kept_end workshop_measure(struct workshop *workshop, struct kept_command command)
+{
+    if (!workshop->sbatch || workshop_is_over(workshop))
+        return workshop_run(workshop, command);
+    command.limit = command.limit > 0 ? command.limit : INFINITY;
+    command.grace = workshop->grace;
+    struct batch_job job;
+    struct error error;
+    char *stem = xprintf("%s/job", workshop->scratch);
+    bool submitted = batch_submit(&job, &command, "tune", workshop->sbatch, stem, &error) == 0;
+    FILE *errors = submitted ? NULL : fopen(command.errors, "we");
+    if (errors) {
+        fputs(error.text, errors);
+        fclose(errors);
+    }
+    while (submitted && job.state != BATCH_ENDED && !workshop_is_over(workshop)) {
+        batch_nap();
+        batch_poll(&job);
+        if (workshop->watcher)
+            watcher_attend(workshop->watcher);
+    }
+    struct kept_end end =
+        job.state == BATCH_ENDED ? job.end : (struct kept_end){.status = 1, .timed_out = submitted};
+    batch_free(&job);
+    free(stem);
     return end;
 }
 

@@ -13,6 +13,7 @@ struct workshop {
     const char *log;             /* of the latest other command */
     const char *fresh;           /* the folder for --fresh, or NULL */
     const char *database;        /* its name, without the folder */
+    const char *sbatch;          /* its options, if the trials are batch jobs; else NULL */
     word_list ignored;           /* patterns of files that are not watched; ends with NULL */
     double deadline, grace;      /* on the monotonic clock; may be infinite */
     struct watcher *watcher;     /* that is attended while a command runs, or NULL */
@@ -20,12 +21,15 @@ struct workshop {
 };
 
 /* `harmless` holds further patterns for `ignored`. It must be closed either way. */
-int workshop_open(struct workshop *workshop, const char *database, const char *const *harmless,
-                  size_t count, struct error *error);
+int workshop_open(struct workshop *workshop, const char *database, const char *sbatch,
+                  const char *const *harmless, size_t count, struct error *error);
 void workshop_close(struct workshop *workshop);
 
 /* Runs a command no longer than its limit and the deadline. Without files, it writes to the log. */
 struct kept_end workshop_run(struct workshop *workshop, struct kept_command command);
+
+/* Likewise for the measured command, which may be a batch job. */
+struct kept_end workshop_measure(struct workshop *workshop, struct kept_command command);
 
 /* Likewise for a script. Returns NULL if it succeeds, and else what went wrong with `what`. */
 const char *workshop_script(struct workshop *workshop, const char *what, const char *script,

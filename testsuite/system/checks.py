@@ -154,3 +154,12 @@ def processes_with(variable: str, value: str) -> dict[int, str]:
             if f"{variable}={value}".encode() in (process / "environ").read_bytes().split(b"\0"):
                 found[int(process.name)] = (process / "comm").read_text().strip()
     return found
+
+
+def paced(*arguments: Word) -> list[Word]:
+    return [program("paced.c"), *arguments]
+
+
+def waited(output: str) -> float:
+    """What the ranks of `paced` have lost by their own stopwatches."""
+    return sum(map(float, re.findall(r"(?m)^waited (\S+)$", output)))

@@ -21,7 +21,7 @@ static struct asl_value make_value(const struct asl_program *program, struct asl
 {
     if (type.set) {
         struct asl_value item = make_value(program, asl_element_type(type)), items[] = {item, item};
-        struct asl_set set = {COUNT_OF(items), arena_copy(&memory, items, sizeof items)};
+        struct asl_set set = {COUNT_OF(items), arena_copy(&memory, items, sizeof items), NULL};
         return asl_set(arena_copy(&memory, &set, sizeof set));
     }
     if (type.kind == ASL_OBJECT)

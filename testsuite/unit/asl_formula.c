@@ -165,7 +165,7 @@ static void make_up(struct scene *scene)
         struct object *event = scene->events[i];
         size_t first = random_below(EVENTS);
         struct asl_value sizes[] = {random_number(), random_number()};
-        struct asl_set set = {random_below(3), arena_copy(&memory, sizes, sizeof sizes)};
+        struct asl_set set = {random_below(3), arena_copy(&memory, sizes, sizeof sizes), NULL};
         put(event, "k", random_number());
         put(event, "flag", or_unknown(asl_number((double)random_below(2))));
         put(event, "name", or_unknown(asl_text(names[random_below(COUNT_OF(names))])));

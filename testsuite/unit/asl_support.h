@@ -121,7 +121,7 @@ static inline void put_set(struct object *object, const char *attribute,
     struct asl_value *items = arena_alloc(&memory, count * sizeof *items);
     for (size_t i = 0; i < count; i++)
         items[i] = asl_object(members[i]);
-    struct asl_set set = {count, items};
+    struct asl_set set = {count, items, NULL};
     put(object, attribute, asl_set(arena_copy(&memory, &set, sizeof set)));
 }
 

@@ -1,5 +1,5 @@
 #include "asl/suggest.h"
-#include "cli/values.h"
+#include "base/values.h"
 #include "testsuite/unit/db_sample.h"
 
 struct value_case {
@@ -91,9 +91,29 @@ static void misspelt_words_get_the_nearest_name(void **state)
     }
 }
 
+static int moment_at_a_million(const char *text, double *moment, struct error *error)
+{
+    return value_moment(text, 1e6, moment, error);
+}
+
+static void moments(void **state)
+{
+    (void)state;
+    setenv("TZ", "UTC", 1);
+    static const struct value_case cases[] = {{"1970-01-02", 86400, NULL},
+                                              {"1970-01-01 01:30", 5400, NULL},
+                                              {"1970-01-01T00:00:07", 7, NULL},
+                                              {"1d", 1e6 - 86400, NULL},
+                                              {"2026-02-30", 0, "expected a date"},
+                                              {"2026-03", 0, "expected a date"},
+                                              {"7", 0, "such as 7d"}};
+    expect(moment_at_a_million, cases, COUNT_OF(cases));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(percentages), cmocka_unit_test(durations),
+                                       cmocka_unit_test(moments),
                                        cmocka_unit_test(misspelt_words_get_the_nearest_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -149,7 +149,7 @@ TEST(a_record_larger_than_the_socket_never_blocks)
     uint8_t *data = arena_alloc(&memory, SIZE);
     for (size_t i = 0; i < SIZE; i += 1009)
         data[i] = (uint8_t)i;
-    struct wire_answer answer = {3, {.data = data, .size = SIZE}};
+    struct wire_answer answer = {3, .body = {.data = data, .size = SIZE}};
     wire_put_answer(&sender, &answer);
     while (sender.out.size) {
         assert_false(next_frame());

@@ -1,4 +1,4 @@
-#include "cli/values.h"
+#include "base/values.h"
 
 #include "base/alloc.h"
 
@@ -7,6 +7,7 @@
 #include <math.h>
 #include <stdbool.h>
 #include <string.h>
+#include <time.h>
 
 static const char *skip_blanks(const char *text)
 {
@@ -114,5 +115,26 @@ int value_count(const char *text, int64_t *count, struct error *error)
     if (errno || number < 1 || !is_word(end, ""))
         return error_set(error, "'%s' is not a whole number of at least 1", text);
     *count = number;
+    return 0;
+}
+
+int value_moment(const char *text, double now, double *moment, struct error *error)
+{
+    static const char *const forms[] = {"%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M",
+                                        "%Y-%m-%d %H:%M:%S", "%Y-%m-%dT%H:%M:%S"};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        struct tm parts = {.tm_isdst = -1};
+        const char *rest = strptime(text, forms[i], &parts);
+        int day = parts.tm_mday;
+        *moment = rest && !*skip_blanks(rest) ? (double)mktime(&parts) : -1;
+        if (*moment >= 0 && parts.tm_mday == day)
+            return 0;
+    }
+    /* A bare number, or one like 2026-03, would be one of Slurm's durations. */
+    double seconds = 0;
+    if (!strpbrk(text, "smhdSMHD") || value_duration(text, &seconds, NULL) < 0)
+        return error_set(
+            error, "expected a date such as 2026-03-01, or an age such as 7d, not '%s'", text);
+    *moment = now - seconds;
     return 0;
 }

@@ -1,0 +1,16 @@
+/* Takes the jobs of a spool folder into the database. */
+#pragma once
+
+#include "engine/search.h"
+
+struct ingest {
+    const char *folder;
+    double prune_before; /* files of jobs that ended before this moment are removed; may be NaN */
+    void (*warn)(const char *text);
+    size_t jobs, removed; /* that it has read anew, and whose files it has removed */
+};
+
+/* Of the options it reads the program, the strategy and the threshold. A job is read again while
+ * its files may grow, and replaces what was known of it. */
+int ingest_run(struct ingest *ingest, const struct search_options *options, struct db *db,
+               struct error *error);

@@ -1,0 +1,17 @@
+/* The rankings of a centre. */
+#pragma once
+
+#include "report/ranking.h"
+#include "report/report.h"
+
+#define HOURS(seconds) ((seconds) / 3600)
+
+void report_centre(FILE *out, const struct ranking *ranking, const struct report_options *options);
+
+/* It lists only the first thousand jobs, unless all are wanted. */
+void report_centre_json(FILE *out, const struct ranking *ranking,
+                        const struct report_options *options);
+
+/* One line for each job, user and program. */
+void report_centre_csv(FILE *out, const struct ranking *ranking,
+                       const struct report_options *options);
