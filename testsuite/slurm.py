@@ -48,7 +48,8 @@ class Slurm:
         self.namespace = f"sounder{os.getpid()}-slurm"
         self.home = harness.fresh_folder()
         self.spool = self.home / "spool"
-        self.prefix = ["ip", "netns", "exec", self.namespace]
+        # `ip netns exec` would hide the control groups, without which slurmd does not start.
+        self.prefix = ["nsenter", f"--net=/run/netns/{self.namespace}"]
         self.env = {"SLURM_CONF": str(self.home / "slurm.conf"), "OMPI_MCA_pml": "ob1",
                     "OMPI_MCA_btl": "self,tcp", "OMPI_MCA_btl_tcp_if_include": "lo",
                     "OMPI_MCA_mpi_yield_when_idle": "1", "PMIX_MCA_gds": "hash"}

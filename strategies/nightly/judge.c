@@ -8,15 +8,16 @@
 
 #include <math.h>
 
-static const double MAD_SCALE = 1.4826; /* makes a median deviation a standard one */
-static const double OUTLIER = 3;        /* standard deviations */
+static const double MAD_SCALE = 1.4826;  /* makes a median deviation a standard one */
+static const double MEDIAN_ERROR = 1.25; /* over that of a mean */
+static const double OUTLIER = 3;         /* standard deviations */
 static const double LEAST_NOISE = 0.005;
-/* The nights vary by themselves as far as their variance passes so many times that of one night's
- * runs. Reruns do not average that away. */
+/* Nights whose noise is so many times that of one night's runs differ as a whole. Reruns do not
+ * average that away. */
 static const double BETWEEN_NIGHTS = 3;
-/* Standard errors: within the first of the sensitivity it reruns; the second is on top of the
- * certainty, for a gain and for an alarm before all reruns. */
-static const double SUSPICION = 2.3, SURPLUS = 1.5;
+/* Standard errors: within the first of the sensitivity it reruns; a gain needs the second on top of
+ * the certainty. */
+static const double SUSPICION = 3, SURPLUS = 1.5;
 enum { BASELINE_NIGHTS = 20, MOST_NIGHTS = 400, LASTING = 3, LEAST_RUNS = 3 };
 
 typedef VEC(double) number_list;
@@ -46,7 +47,7 @@ static void add_deviations(number_list *deviations, const double *values, size_t
 /* The root mean square of those that are no outliers. The median alone is too rough for a few. */
 static double noise_of(const number_list *deviations)
 {
-    double limit = (OUTLIER + 4 / sqrt((double)deviations->count)) * MAD_SCALE *
+    double limit = (OUTLIER + 6 / (double)deviations->count) * MAD_SCALE *
                    statistics_median(deviations->items, deviations->count);
     double squares = 0, count = 0;
     VEC_EACH (deviation, *deviations) {
@@ -54,6 +55,16 @@ static double noise_of(const number_list *deviations)
         count += *deviation <= limit;
     }
     return fmax(count > 1 ? sqrt(squares / (count - 1)) : 0, LEAST_NOISE);
+}
+
+static double second_largest(const number_list *numbers)
+{
+    double largest = 0, second = 0;
+    VEC_EACH (number, *numbers) {
+        second = fmax(second, fmin(largest, *number));
+        largest = fmax(largest, *number);
+    }
+    return second;
 }
 
 static struct level level_of(const double *values, size_t count, double noise)
@@ -82,17 +93,18 @@ static size_t find_gain(const struct judge_rules *rules, const struct past *past
     const double *costs = past->costs.items + past->start;
     size_t count = past->costs.count - past->start, best = 0;
     double clearest = rules->certainty + SURPLUS;
-    for (size_t split = 1; split + LASTING <= count; split++) {
+    for (size_t split = LASTING; split + LASTING <= count; split++) {
         number_list deviations = {0};
         add_deviations(&deviations, costs, split);
         add_deviations(&deviations, costs + split, count - split);
-        double gain =
-            statistics_median(costs, split) - statistics_median(costs + split, count - split);
+        double before = statistics_median(costs, split),
+               after = statistics_median(costs + split, count - split);
+        double gain = before - after, weight = 1 / (double)split + 1 / (double)(count - split);
         double clarity =
-            gain / noise_of(&deviations) / sqrt(1 / (double)split + 1 / (double)(count - split));
+            (gain - rules->least) / (MEDIAN_ERROR * noise_of(&deviations) * sqrt(weight));
         VEC_FREE(deviations);
         bool sharp = costs[split - 1] - costs[split] > gain / 2;
-        if (gain > rules->least && clarity > clearest && sharp && split > 1) {
+        if (clarity > clearest && sharp) {
             clearest = clarity;
             best = past->start + split;
         }
@@ -161,21 +173,25 @@ static void weigh(const struct judge_rules *rules, struct past *past, const numb
     add_deviations(&own, tonight->items, runs);
     double between = noise_of(&past->deviations),
            within = runs < LEAST_RUNS ? between : noise_of(&own);
+    bool drifts = between > BETWEEN_NIGHTS * fmax(within, second_largest(&own) / 2);
+    /* The error of a noise that rests on few nights makes for more caution. */
+    double doubt = drifts ? 1 + 3 / (double)past->deviations.count : 1;
     VEC_EACH (deviation, own)
         VEC_PUSH(past->deviations, *deviation);
     VEC_FREE(own);
-    double noise = fmax(noise_of(&past->deviations), between);
+    double noise = drifts ? between : noise_of(&past->deviations);
 
     struct level baseline = level_of(early, nights, noise);
     struct level level = level_of(tonight->items, runs, fmax(noise, within));
-    double shift = level.mean - baseline.mean;
-    double drift = fmax(between * between - BETWEEN_NIGHTS * within * within, 0);
-    double error = sqrt(noise * noise / (double)baseline.count +
-                        fmax(within * within, noise * noise - drift) / (double)level.count + drift);
+    double shift = level.mean - baseline.mean, quickest = INFINITY;
+    VEC_EACH (cost, *tonight)
+        quickest = fmin(quickest, *cost - baseline.mean);
+    double error =
+        doubt * noise * sqrt(1 / (double)baseline.count + (drifts ? 1 : 1 / (double)level.count));
     double suspect =
         fmin(fmax(rules->sensitivity - SUSPICION * error, rules->least / 3), rules->least);
     bool slower = shift > fmax(rules->least, rules->certainty * error);
-    bool plain = runs >= LEAST_RUNS && shift > rules->least + (rules->certainty + SURPLUS) * error;
+    bool plain = runs >= LEAST_RUNS && quickest > rules->least + rules->certainty * error;
     if (shift > suspect && runs < rules->runs && !plain)
         judgement->more =
             (runs < LEAST_RUNS && LEAST_RUNS < rules->runs ? LEAST_RUNS : rules->runs) - runs;
@@ -203,6 +219,8 @@ struct judgement judge(const struct judge_rules *rules, const night_list *histor
         VEC_PUSH(tonight, sign * log(values[i]));
     if (past.costs.count >= rules->nights && past.costs.count > past.start)
         weigh(rules, &past, &tonight, sign, &judgement);
+    else if (count < LEAST_RUNS && LEAST_RUNS <= rules->runs)
+        judgement.more = LEAST_RUNS - count; /* no rerun can make up for a rough baseline */
     if (judgement.status == NIGHT_REGRESSION)
         judgement.since =
             onset_of(history, sign, sign * log(judgement.baseline) + log(judgement.slowdown) / 2);

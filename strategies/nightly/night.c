@@ -34,6 +34,13 @@ struct shift {
     bool broken;
 };
 
+static bool is_over(const struct shift *shift, const struct errand *errand)
+{
+    bool queued = errand->visit.job.id && errand->visit.job.state == BATCH_QUEUED;
+    return shift->broken || keeper_signal() || clock_now() >= shift->deadline ||
+           (queued && !isfinite(shift->deadline) && clock_now() >= shift->started + LONGEST_QUEUE);
+}
+
 static void conclude(struct shift *shift, struct errand *errand, enum night_status status,
                      const char *note)
 {
@@ -109,6 +116,9 @@ static void pass_judgement(struct shift *shift, struct errand *errand)
     struct judgement judgement =
         judge(&shift->rules, &history, values.items, values.count, errand->application->maximize);
     VEC_FREE(values);
+    if (judgement.status == NIGHT_LEARNING &&
+        (errand->application->repeats || is_over(shift, errand)))
+        judgement.more = 0;
     errand->wanted = judgement.more;
     errand->suspected = judgement.slowdown;
     if (judgement.more) {
@@ -131,6 +141,15 @@ static void pass_judgement(struct shift *shift, struct errand *errand)
     VEC_FREE(history);
 }
 
+/* A night that only adds to the baseline can do with the runs that it has. */
+static void cut_short(struct shift *shift, struct errand *errand)
+{
+    if (errand->measurements.count && isnan(errand->suspected))
+        pass_judgement(shift, errand);
+    if (!errand->done)
+        give_up(shift, errand);
+}
+
 /* Slurm may choose another of several partitions for a rerun, so that one is named. */
 static void take_in(struct shift *shift, struct errand *errand)
 {
@@ -143,18 +162,11 @@ static void take_in(struct shift *shift, struct errand *errand)
     errand->night->seconds += visit->end.seconds;
     const char *failure = visit_harvest(visit, &errand->measurements);
     if (failure && !visit->slurm && (keeper_signal() || clock_now() >= shift->deadline))
-        give_up(shift, errand);
+        cut_short(shift, errand);
     else if (failure)
         conclude(shift, errand, NIGHT_FAILED, failure);
     else
         pass_judgement(shift, errand);
-}
-
-static bool is_over(const struct shift *shift, const struct errand *errand)
-{
-    bool queued = errand->visit.job.id && errand->visit.job.state == BATCH_QUEUED;
-    return shift->broken || keeper_signal() || clock_now() >= shift->deadline ||
-           (queued && !isfinite(shift->deadline) && clock_now() >= shift->started + LONGEST_QUEUE);
 }
 
 /* Jobs go first, so that they queue while applications run here. Returns whether any is open. */
@@ -172,7 +184,7 @@ static bool make_round(struct shift *shift, struct errand *errands, size_t count
             if (!errand->wanted && visit_has_ended(&errand->visit))
                 take_in(shift, errand);
             if (!errand->done && is_over(shift, errand))
-                give_up(shift, errand);
+                cut_short(shift, errand);
             open |= !errand->done;
         }
     }

@@ -96,9 +96,9 @@ static void examine(struct agent *agent, uint64_t rank, struct wire_order order,
                                      order.experiment, .coverage = 0.1, .calls = COLLECTIVES});
         }
     }
-    for (uint64_t i = 1; order.patterns.size && i <= COLLECTIVES; i++, run.asked++)
+    for (uint64_t i = 1; order.patterns.size && i <= COLLECTIVES; i++, run.asked += !order.closing)
         wire_put_question(&agent->link,
-                          &(struct wire_question){WORLD, NO_RANK, .ticket = i,
+                          &(struct wire_question){WORLD, NO_RANK, .ticket = order.closing,
                                                   .topic = order.serial * COLLECTIVES + i,
                                                   .size = run.agents * run.ranks,
                                                   .body = {(const uint8_t[48]){0}, 48, false}});
@@ -217,7 +217,7 @@ static void take(struct agent *agent, enum wire_type type, struct reader frame)
                         &(struct wire_answer){question.node, question.ticket, run.ranks,
                                               (double)agent->first, false, question.body});
     if (type == WIRE_TYPE_answer && wire_get_answer(frame, &answer))
-        run.answered += answer.found == run.agents * run.ranks;
+        run.answered += !answer.ticket && answer.found == run.agents * run.ranks;
     if (type == WIRE_TYPE_pong && wire_get_pong(frame, &pong))
         take_pong(pong);
     if (type != WIRE_TYPE_order || !wire_get_order(frame, &order) || order.standing)

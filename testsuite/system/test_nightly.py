@@ -31,6 +31,7 @@ def test_a_slowdown_in_one_function_is_named_until_it_is_accepted(tmp_path):
     launcher = shlex.join(harness.mpirun(2))
     campaign(tmp_path, f"""applications:
       - name: melt
+        repeats: 1
         command: {launcher} ./paced two_phases 8 $FACTOR""")
     shutil.copy(paced()[0], tmp_path / "apps")
     quiet = [night(tmp_path, env={"FACTOR": "1"}) for _ in range(5)]
@@ -59,6 +60,7 @@ def test_a_slowdown_in_one_function_is_named_until_it_is_accepted(tmp_path):
 def test_a_suspect_that_does_not_repeat_raises_no_alarm(tmp_path):
     campaign(tmp_path, """applications:
       - name: rate
+        repeats: 1
         maximize: 'steps/s: (\\S+)'
         command: echo steps/s":" $(head -n 1 rates); sed -i 1d rates""")
     (tmp_path / "apps/rates").write_text("\n".join("100 101 99 100 102 60 100 101 70 71 70".split()))

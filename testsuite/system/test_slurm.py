@@ -86,6 +86,7 @@ def test_a_job_that_hits_its_time_limit(slurm, tmp_path):
 def test_a_campaign_through_sbatch(slurm, tmp_path):
     (tmp_path / "campaign.yaml").write_text(f"""
 slurm: --ntasks=1
+repeats: 1
 applications:
   - name: spread
     slurm: [--nodes=2, --ntasks=2, --partition=short]
