@@ -40,7 +40,7 @@ static const struct unit {
 int asl_word_code(const char *word)
 {
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (!strcasecmp(word, keywords[i].word))
+        if (((*word ^ *keywords[i].word) & ~0x20) == 0 && !strcasecmp(word, keywords[i].word))
             return keywords[i].code;
     return TOKEN_NAME;
 }

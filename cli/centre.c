@@ -36,7 +36,7 @@ static void warn(const char *text)
 static int take_in(const struct options *options, struct db *db)
 {
     struct knowledge knowledge = {0};
-    struct ingest ingest = {options->spool, options->prune, warn, 0, 0};
+    struct ingest ingest = {options->spool, options->prune, warn, 0};
     struct error error;
     int status = options->spool && knowledge_load(&knowledge, options, NULL) ? EXIT_UNUSABLE : 0;
     if (!status && options->spool &&

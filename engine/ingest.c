@@ -5,21 +5,37 @@
 #include "engine/jobs.h"
 #include "engine/spool_folder.h"
 
+#include <pthread.h>
+#include <sched.h>
+
 /* Seconds without a report after which an agent is taken to have been killed, and after which its
  * job is no longer read again. A job may be suspended for long. */
 static const double SILENT = 3600, ABANDONED = 7 * 86400;
-enum { BATCH = 5000, MOST_COLUMNS = 1000, MOST_WARNINGS = 20 };
+enum { BATCH = 5000, MOST_COLUMNS = 1000, MOST_WARNINGS = 20, MOST_THREADS = 8 };
 
-struct intake {
+/* What the threads share. */
+struct work {
     struct ingest *ingest;
     const struct search_options *options;
     struct spool_folder folder;
+    VEC(const struct spool_job *) jobs;
+    _Atomic size_t next, obstacles;
+    pthread_mutex_t lock; /* for the rest, and for the request */
+    struct db *db;
+    struct table users; /* their names */
+    struct arena names;
+    struct error *error;
+    _Atomic bool failed;
+};
+
+/* One thread's. */
+struct intake {
+    struct work *work;
+    pthread_t thread;
     struct appraisal appraisal;
     struct bytes records;
-    struct table users; /* their names */
     VEC(struct db_job) batch;
-    struct arena arena, names;
-    size_t obstacles;
+    struct arena arena;
 };
 
 /* What the files of one job have shown. */
@@ -34,15 +50,22 @@ static uint64_t digest_with(uint64_t digest, uint64_t agent)
     return digest + hash_add(1, agent);
 }
 
-static void set_aside(struct intake *intake, const char *file, const char *fault)
+static void warn(struct work *work, char *text)
 {
-    int reason = spool_folder_set_aside(&intake->folder, file);
-    const char *path = intake->ingest->folder;
-    intake->ingest->warn(
-        reason ? arena_printf(&intake->arena, "%s/%s: %s; it cannot be set aside: %s", path, file,
-                              fault, strerror(reason))
-               : arena_printf(&intake->arena, "%s/%s: %s; it is set aside in %s/" SET_ASIDE_FOLDER,
-                              path, file, fault, path));
+    pthread_mutex_lock(&work->lock);
+    work->ingest->warn(text);
+    pthread_mutex_unlock(&work->lock);
+    free(text);
+}
+
+static void set_aside(struct work *work, const char *file, const char *fault)
+{
+    int reason = spool_folder_set_aside(&work->folder, file);
+    const char *path = work->ingest->folder;
+    warn(work, reason ? xprintf("%s/%s: %s; it cannot be set aside: %s", path, file, fault,
+                                strerror(reason))
+                      : xprintf("%s/%s: %s; it is set aside in %s/" SET_ASIDE_FOLDER, path, file,
+                                fault, path));
 }
 
 /* No file that a record names may be opened: the reader may have more rights than the writer. */
@@ -74,31 +97,24 @@ static const char *take_records(struct intake *intake, const char *file, bool *c
 
 static void take_file(struct intake *intake, struct spool_name name, struct tally *tally)
 {
+    struct work *work = intake->work;
     intake->records.size = 0;
-    struct spool_reading reading = spool_folder_read(&intake->folder, name, &intake->records);
+    struct spool_reading reading = spool_folder_read(&work->folder, name, &intake->records);
     char *file = spool_name_write(name);
     bool closed = false;
     const char *fault = intake->records.size ? take_records(intake, file, &closed) : NULL;
     fault = reading.fault ? reading.fault : fault;
     if (fault)
-        set_aside(intake, file, fault);
+        set_aside(work, file, fault);
     else
         tally->digest = digest_with(tally->digest, name.agent);
-    if (reading.obstacle && intake->obstacles++ < MOST_WARNINGS)
-        intake->ingest->warn(arena_printf(&intake->arena, "cannot read %s/%s: %s",
-                                          intake->ingest->folder, file, reading.obstacle));
+    if (reading.obstacle && work->obstacles++ < MOST_WARNINGS)
+        warn(work, xprintf("cannot read %s/%s: %s", work->ingest->folder, file, reading.obstacle));
     tally->blocked |= reading.obstacle != NULL;
     tally->damaged |= fault && reading.written > 0;
     tally->open |= !closed && !fault;
     tally->written = fmax(tally->written, reading.written);
     free(file);
-}
-
-static const char *user_named(struct intake *intake, uint32_t user)
-{
-    if (!table_get(&intake->users, user))
-        table_put(&intake->users, user, (void *)jobs_user(user, &intake->names));
-    return table_get(&intake->users, user);
 }
 
 static void judge(struct intake *intake, const struct spool_job *files, const struct tally *tally)
@@ -128,7 +144,6 @@ static void judge(struct intake *intake, const struct spool_job *files, const st
         job.state = alive ? "running" : "cut short";
     job.spooled = (struct db_spooled){files->user, files->key, tally->digest,
                                       !tally->open || age > ABANDONED, ended};
-    job.user = user_named(intake, files->user);
     job.started = started;
     job.ended = ended;
     VEC_PUSH(intake->batch, job);
@@ -136,30 +151,70 @@ static void judge(struct intake *intake, const struct spool_job *files, const st
     VEC_FREE(gaps.notes);
 }
 
-static int take_job(struct intake *intake, const struct spool_job *files, struct error *error)
+static void fail(struct work *work, const struct error *error)
+{
+    if (!work->failed)
+        error_set(work->error, "%s", error->text);
+    work->failed = true;
+}
+
+static void store_batch(struct intake *intake)
+{
+    struct work *work = intake->work;
+    struct error error;
+    pthread_mutex_lock(&work->lock);
+    VEC_EACH (job, intake->batch) {
+        if (!table_get(&work->users, job->spooled.user))
+            table_put(&work->users, job->spooled.user,
+                      (void *)jobs_user(job->spooled.user, &work->names));
+        job->user = table_get(&work->users, job->spooled.user);
+    }
+    if (intake->batch.count &&
+        db_put_jobs(work->db, intake->batch.items, intake->batch.count, &error) < 0)
+        fail(work, &error);
+    pthread_mutex_unlock(&work->lock);
+    intake->batch.count = 0;
+    arena_reset(&intake->arena);
+}
+
+/* The appraisal is kept from job to job, unless a file has filled it with strange attributes. */
+static void take_job(struct intake *intake, const struct spool_job *files)
 {
     struct appraisal *appraisal = &intake->appraisal;
+    struct error error;
+    if (!appraisal->binding &&
+        appraisal_open(appraisal, intake->work->options, NULL, NULL, &error) < 0) {
+        pthread_mutex_lock(&intake->work->lock);
+        fail(intake->work, &error);
+        pthread_mutex_unlock(&intake->work->lock);
+        return;
+    }
     struct tally tally = {0};
     VEC_EACH (agent, files->agents)
         take_file(intake, (struct spool_name){files->user, files->key, *agent}, &tally);
     if (!tally.blocked && appraisal->evidence.processes.entries.count)
         judge(intake, files, &tally);
-    if (appraisal->evidence.columns.count < MOST_COLUMNS) {
+    if (appraisal->evidence.columns.count < MOST_COLUMNS)
         appraisal_clear(appraisal);
-        return 0;
-    }
-    appraisal_close(appraisal);
-    return appraisal_open(appraisal, intake->options, NULL, NULL, error);
+    else
+        appraisal_close(appraisal);
 }
 
-static int store_batch(struct intake *intake, struct db *db, struct error *error)
+static void *take_jobs(void *context)
 {
-    int result =
-        intake->batch.count ? db_put_jobs(db, intake->batch.items, intake->batch.count, error) : 0;
-    intake->ingest->jobs += intake->batch.count;
-    intake->batch.count = 0;
-    arena_reset(&intake->arena);
-    return result;
+    struct intake *intake = context;
+    struct work *work = intake->work;
+    for (size_t index; !work->failed && (index = work->next++) < work->jobs.count;) {
+        take_job(intake, work->jobs.items[index]);
+        if (intake->batch.count >= BATCH)
+            store_batch(intake);
+    }
+    store_batch(intake);
+    appraisal_close(&intake->appraisal);
+    bytes_free(&intake->records);
+    VEC_FREE(intake->batch);
+    arena_free(&intake->arena);
+    return NULL;
 }
 
 static bool is_known(const struct table *known, const struct spool_job *files)
@@ -171,36 +226,45 @@ static bool is_known(const struct table *known, const struct spool_job *files)
     return job && job->settled && job->digest == digest;
 }
 
-static int take_all(struct intake *intake, struct db *db, struct error *error)
+static int take_all(struct work *work)
 {
     struct table known = {0};
-    int result = db_read_spooled(db, &known, error);
-    VEC_EACH (file, intake->folder.misnamed)
-        set_aside(intake, *file, "its name is not that of a spool file");
-    TABLE_EACH (const struct spool_job, files, intake->folder.jobs) {
-        if (result == 0 && !is_known(&known, files))
-            result = take_job(intake, files, error);
-        if (result == 0 && intake->batch.count >= BATCH)
-            result = store_batch(intake, db, error);
-    }
+    work->failed = db_read_spooled(work->db, &known, work->error) < 0;
+    VEC_EACH (file, work->folder.misnamed)
+        set_aside(work, *file, "its name is not that of a spool file");
+    TABLE_EACH (const struct spool_job, files, work->folder.jobs)
+        if (!is_known(&known, files))
+            VEC_PUSH(work->jobs, files);
     table_free_values(&known);
-    return result < 0 ? -1 : store_batch(intake, db, error);
+
+    struct intake intakes[MOST_THREADS];
+    cpu_set_t cpus;
+    int wanted = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1, threads = 1;
+    for (int i = 0; i < MOST_THREADS; i++)
+        intakes[i] = (struct intake){.work = work};
+    while (threads < wanted && threads < MOST_THREADS &&
+           pthread_create(&intakes[threads].thread, NULL, take_jobs, &intakes[threads]) == 0)
+        threads++;
+    take_jobs(intakes);
+    while (--threads)
+        pthread_join(intakes[threads].thread, NULL);
+    return work->failed ? -1 : 0;
 }
 
-static int prune(struct intake *intake, struct db *db, struct error *error)
+static int prune(struct work *work)
 {
     struct table known = {0};
-    int result = db_read_spooled(db, &known, error);
-    VEC_EACH (entry, intake->folder.jobs.entries) {
+    int result = db_read_spooled(work->db, &known, work->error);
+    VEC_EACH (entry, work->folder.jobs.entries) {
         const struct db_spooled *job = table_get(&known, entry->key);
         if (result < 0 || !is_known(&known, entry->value) ||
-            !(job->ended < intake->ingest->prune_before))
+            !(job->ended < work->ingest->prune_before))
             continue;
-        int reason = spool_folder_remove(&intake->folder, entry->value);
+        int reason = spool_folder_remove(&work->folder, entry->value);
         if (reason)
-            result = error_set(error, "cannot remove old files from %s: %s", intake->ingest->folder,
-                               strerror(reason));
-        intake->ingest->removed += !reason;
+            result = error_set(work->error, "cannot remove old files from %s: %s",
+                               work->ingest->folder, strerror(reason));
+        work->ingest->removed += !reason;
     }
     table_free_values(&known);
     return result;
@@ -209,17 +273,13 @@ static int prune(struct intake *intake, struct db *db, struct error *error)
 int ingest_run(struct ingest *ingest, const struct search_options *options, struct db *db,
                struct error *error)
 {
-    struct intake intake = {.ingest = ingest, .options = options};
-    bool done = spool_folder_open(&intake.folder, ingest->folder, error) == 0 &&
-                appraisal_open(&intake.appraisal, options, NULL, NULL, error) == 0 &&
-                take_all(&intake, db, error) == 0 &&
-                (isnan(ingest->prune_before) || prune(&intake, db, error) == 0);
-    appraisal_close(&intake.appraisal);
-    spool_folder_close(&intake.folder);
-    bytes_free(&intake.records);
-    table_free(&intake.users);
-    VEC_FREE(intake.batch);
-    arena_free(&intake.arena);
-    arena_free(&intake.names);
+    struct work work = {ingest, options, .lock = PTHREAD_MUTEX_INITIALIZER, .db = db,
+                        .error = error};
+    bool done = spool_folder_open(&work.folder, ingest->folder, error) == 0 &&
+                take_all(&work) == 0 && (isnan(ingest->prune_before) || prune(&work) == 0);
+    spool_folder_close(&work.folder);
+    VEC_FREE(work.jobs);
+    table_free(&work.users);
+    arena_free(&work.names);
     return done ? 0 : -1;
 }

@@ -7,7 +7,7 @@ struct ingest {
     const char *folder;
     double prune_before; /* files of jobs that ended before this moment are removed; may be NaN */
     void (*warn)(const char *text);
-    size_t jobs, removed; /* that it has read anew, and whose files it has removed */
+    size_t removed; /* how many jobs that were */
 };
 
 /* Of the options it reads the program, the strategy and the threshold. A job is read again while

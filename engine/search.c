@@ -20,7 +20,7 @@
 /* Seconds between two looks at the census when no experiment runs; the pause grows with the run. */
 static const double SHORTEST_PAUSE = 0.15, LONGEST_PAUSE = 2, PAUSE_SHARE = 0.15;
 static const double ROUND_SHARE = 0.01; /* of a pause, that storing and planning may take */
-static const double WATCH_PAUSE = 2, LONGEST_WATCH_PAUSE = 300;
+static const double WATCH_PAUSE = 10, LONGEST_WATCH_PAUSE = 300;
 /* For reports that are due, and for each node's on top. */
 static const double AGENT_PATIENCE = 2, NODE_PATIENCE = 5e-3;
 enum { CLOSING_EXPERIMENTS = 6 };

@@ -70,8 +70,8 @@ struct process {
     VEC(struct moment) history;
     uint64_t forgotten; /* the time before which the history is gone */
 
-    struct table ledger, shares; /* ledger.c's */
-    struct table meters;         /* meters.c's */
+    struct table ledger, shares;        /* ledger.c's */
+    struct table meters, meter_objects; /* meters.c's */
     void *states[INSTRUMENT_COUNT];
 
     uint64_t long_tail;

@@ -149,7 +149,7 @@ static void count_round(struct agent *agent, struct process *process, struct rea
 static void follow_faults(struct agent *agent, struct process *process)
 {
     struct state *state = state_of(process);
-    if (!state->tap && !state->quiet && !sampler_problem(process->sampler))
+    if (!state->tap && !state->quiet && !agent->manner.light && !sampler_problem(process->sampler))
         state->tap = tap_create((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
                                                          .config = PERF_COUNT_SW_PAGE_FAULTS},
                                 TAP_HERTZ);

@@ -29,7 +29,10 @@ static struct meter_state *state_of(struct agent *agent, struct process *process
     struct meter_state *state = table_ensure(&process->meters, index, sizeof *state);
     if (state->place)
         return state;
-    state->object = object_of(agent, process, shared_text(shared, meter->object));
+    if (!agent->spooling && !table_get(&process->meter_objects, meter->object))
+        table_put(&process->meter_objects, meter->object,
+                  (void *)object_of(agent, process, shared_text(shared, meter->object)));
+    state->object = table_get(&process->meter_objects, meter->object);
     state->place = place_tell(agent, state->object,
                               (struct wire_place){.address = meter->address,
                                                   .class = shared_text(shared, meter->class),

@@ -21,7 +21,7 @@
 static const double PLAIN_LOOK = 0.03; /* seconds between looks at a process that is no rank */
 static const double IDLE_HERTZ = 2;    /* of samples that nobody wants */
 /* A light agent samples at this rate once a process is so many seconds old. */
-static const double LIGHT_HERTZ = 20, LIGHT_FROM = 1;
+static const double LIGHT_HERTZ = 20, LIGHT_FROM = 0.5;
 static const double AWAITED_FROM = 0.5; /* seconds of life */
 enum { ENDED_RANKS = 64 };              /* of earlier steps, kept for the closing experiments */
 
@@ -235,6 +235,7 @@ static void destroy(struct agent *agent, struct process *process)
     INSTRUMENTS_CALL(release, process);
     ledger_free(process);
     table_free_values(&process->meters);
+    table_free(&process->meter_objects);
     ring_release(&process->ring);
     munmap(process->shared, sizeof *process->shared);
     free(process->program);

@@ -24,7 +24,7 @@ static const double CALM_TICK = 0.04, WINDOW_TICK = 0.012, ATTENTIVE_TICK = 0.00
 static const double SETTLING = 0.05; /* how long a report waits for its window's last partners */
 static const double STRAY_TICK = 0.06;
 /* A light agent's ticks grow to this as its youngest process ages. */
-static const double LIGHT_TICK = 0.25, LIGHT_TICK_SHARE = 0.05;
+static const double LIGHT_TICK = 0.25, LIGHT_TICK_SHARE = 0.2;
 
 enum { PINGS = 4, FIXED_POLLS = 3 };
 
@@ -225,7 +225,9 @@ static void work(struct server *server)
     }
     if (now >= server->next_strays) {
         strays_search(agent);
-        server->next_strays = now + fmin(fmax(STRAY_TICK, (now - server->started) / 20), 2);
+        server->next_strays =
+            now +
+            fmin(fmax(STRAY_TICK, (now - server->started) / (agent->manner.light ? 4 : 20)), 2);
     }
     bool window = server->order && server->order->patterns.count;
     double period = now < agent->attentive || agent->closing ? ATTENTIVE_TICK

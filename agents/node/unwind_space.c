@@ -3,7 +3,6 @@
 #include "base/clock.h"
 
 #include <dirent.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/uio.h>
@@ -66,16 +65,19 @@ static void drop_suffix(char *text, const char *suffix)
 static bool layout_add(struct layout *layout, char *line)
 {
     struct mapping mapping = {0};
-    char access[5];
-    int path_at = 0;
-    if (sscanf(line, "%" SCNx64 "-%" SCNx64 " %4s %" SCNx64 " %*s %" SCNu64 " %n", &mapping.start,
-               &mapping.end, access, &mapping.offset, &mapping.inode, &path_at) < 5)
+    char *rest;
+    mapping.start = strtoull(line, &rest, 16);
+    mapping.end = strtoull(rest + (*rest != 0), &rest, 16);
+    const char *access = rest + 1;
+    if (strlen(rest) < sizeof " rwxp ")
         return false;
-    char *path = line + path_at;
+    mapping.offset = strtoull(rest + strlen(" rwxp"), &rest, 16);
+    mapping.inode = strtoull(strchrnul(rest + (*rest != 0), ' '), &rest, 10);
+    char *path = rest + strspn(rest, " ");
     drop_suffix(path, "\n");
     drop_suffix(path, " (deleted)");
     mapping.executable = access[2] == 'x';
-    if (mapping.executable || (mapping.inode && strcmp(access, "r--p") == 0)) {
+    if (mapping.executable || (mapping.inode && strncmp(access, "r--p", 4) == 0)) {
         if (mapping.inode || strcmp(path, "[vdso]") == 0)
             mapping.path = arena_strdup(&layout->paths, path);
         VEC_PUSH(layout->mappings, mapping);

@@ -50,7 +50,7 @@ def print_watch_cost(runs: int) -> None:
         print("LAMMPS is not installed (package lammps).")
         return
     command = harness.mpirun(2, "lmp", "-log", "none", "-in", harness.ROOT / "examples/lammps/in.melt")
-    shares: dict[str, list[float]] = {"to a spool file": [], "to the database": []}
+    shares: dict[str, list[float]] = {"to a spool file": [], "with the engine": []}
     for _ in range(runs):
         path, output = spooled(*command)
         seconds = float(re.findall(r"Loop time of (\S+)", output)[0])
@@ -58,7 +58,7 @@ def print_watch_cost(runs: int) -> None:
         output = harness.must_run([harness.SOUNDER, "watch", "--json", "-", "--", *command])
         overhead = float(re.findall(r'"overhead_seconds": ([^,\s]+)', output)[0])
         seconds = float(re.findall(r"Loop time of (\S+)", output)[0])
-        shares["to the database"].append(overhead / (2 * seconds))
+        shares["with the engine"].append(overhead / (2 * seconds))
     print(f"A watch of LAMMPS in.melt ({seconds:.1f} s on two ranks): calls and samples times their "
           f"cost, and the CPU time of agent and engine; {runs} runs")
     for name, values in shares.items():
