@@ -98,7 +98,8 @@ class Slurm:
         self.daemons.close()
         harness.run(["ip", "netns", "delete", self.namespace])
 
-    def run(self, argv: Sequence[Word], cwd: Optional[Path] = None, env: Variables = None) -> Result:
+    def run(self, argv: Sequence[Word], cwd: Optional[Path] = None,
+            env: Variables = None) -> Result:
         return harness.run([*self.prefix, *argv], cwd, {**self.env, **(env or {})})
 
     def submit(self, folder: Path, script: str, *options: str, env: Variables = None) -> str:

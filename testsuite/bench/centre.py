@@ -14,12 +14,14 @@ import spools
 
 #: The position of that record in agents/wire/records.def.
 DONE = 11
-ON_TWO_NODES = {"SLURM_JOB_ID": "1", "SLURM_JOB_CPUS_PER_NODE": "2(x2)", "SLURM_MEM_PER_NODE": "8000"}
+ON_TWO_NODES = {"SLURM_JOB_ID": "1", "SLURM_JOB_CPUS_PER_NODE": "2(x2)",
+                "SLURM_MEM_PER_NODE": "8000"}
 
 
 def print_rounds(agents: int) -> None:
     outcome = many_agents.search(agents, sites=200, rounds=8)
-    print(f"{agents} simulated agents of {many_agents.RANKS} ranks and 200 sites, on the engine's cores")
+    print(f"{agents} simulated agents of {many_agents.RANKS} ranks and 200 sites, "
+          "on the engine's cores")
     print(f"A round: median {statistics.median(outcome.rounds):.2f} s, longest "
           f"{max(outcome.rounds):.2f} s; the end {outcome.ending:.1f} s; the engine's peak "
           f"{outcome.peak_mib:.0f} MiB; {outcome.answered} of {outcome.asked} questions answered")
@@ -49,7 +51,8 @@ def print_watch_cost(runs: int) -> None:
     if not shutil.which("lmp"):
         print("LAMMPS is not installed (package lammps).")
         return
-    command = harness.mpirun(2, "lmp", "-log", "none", "-in", harness.ROOT / "examples/lammps/in.melt")
+    command = harness.mpirun(2, "lmp", "-log", "none", "-in",
+                             harness.ROOT / "examples/lammps/in.melt")
     shares: dict[str, list[float]] = {"to a spool file": [], "with the engine": []}
     for _ in range(runs):
         path, output = spooled(*command)
@@ -59,8 +62,8 @@ def print_watch_cost(runs: int) -> None:
         overhead = float(re.findall(r'"overhead_seconds": ([^,\s]+)', output)[0])
         seconds = float(re.findall(r"Loop time of (\S+)", output)[0])
         shares["with the engine"].append(overhead / (2 * seconds))
-    print(f"A watch of LAMMPS in.melt ({seconds:.1f} s on two ranks): calls and samples times their "
-          f"cost, and the CPU time of agent and engine; {runs} runs")
+    print(f"A watch of LAMMPS in.melt ({seconds:.1f} s on two ranks): calls and samples times "
+          f"their cost, and the CPU time of the agent; {runs} runs")
     for name, values in shares.items():
         print(f"{name:16} median {statistics.median(values):.2%}, most {max(values):.2%}")
 
@@ -86,8 +89,10 @@ def print_centre(jobs: int) -> None:
     ingesting, text = timed("centre", "--spool", "spool", folder=folder)
     assert text.startswith(f"{jobs} jobs "), text
     print(f"{jobs} copies of three real jobs of 1 to 4 ranks, {size / 1000:.0f} kB each")
-    print(f"Ingesting and ranking {ingesting:.1f} s; ranking {timed('centre', folder=folder)[0]:.2f} s; "
-          f"with another look at the spool {timed('centre', '--spool', 'spool', folder=folder)[0]:.2f} s")
+    ranking = timed("centre", folder=folder)[0]
+    again = timed("centre", "--spool", "spool", folder=folder)[0]
+    print(f"Ingesting and ranking {ingesting:.1f} s; ranking {ranking:.2f} s; "
+          f"with another look at the spool {again:.2f} s")
     shutil.rmtree(folder)
 
 

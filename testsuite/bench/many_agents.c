@@ -309,7 +309,7 @@ int main(int argc, char **argv)
     }
     double mpi = 0;
     for (uint64_t rank = 0; rank < run.agents * run.ranks; rank++)
-        mpi += run.all[rank / run.ranks].seconds * mpi_share(rank);
+        mpi += run.all->seconds * mpi_share(rank);
     printf("mpi %f\nasked %" PRIu64 "\nanswered %" PRIu64 "\nbusiest %d\n", mpi, run.asked,
            run.answered, run.all[run.busiest / run.ranks].single[run.busiest % run.ranks]);
     free(polls);

@@ -34,7 +34,8 @@ def settle(spool):
 
 def watched(spool, command, env=None, prefix=(), probe=PROBE):
     """As under the prolog: by variables alone."""
-    result = harness.run([*prefix, "env", f"LD_PRELOAD={probe}", f"SOUNDER_SPOOL={spool}", *command],
+    result = harness.run([*prefix, "env", f"LD_PRELOAD={probe}", f"SOUNDER_SPOOL={spool}",
+                          *command],
                          env=env, cwd=Path("/"))
     settle(spool)
     return result
@@ -75,12 +76,14 @@ def test_the_ranking(centre):
     assert "`#SBATCH --mem-per-cpu=" in serial["problems"][1]["advice"]
     assert (uneven["problem"], Path(uneven["program"]).name) == ("LoadImbalance", "paced")
     assert uneven["wasted_core_hours"] * 3600 == pytest.approx(lost, rel=0.15)
-    notes = {one["job"]: one["note"] for one in unjudged if not one["judged"] and not one["problems"]}
+    notes = {one["job"]: one["note"] for one in unjudged if not one["judged"]
+             and not one["problems"]}
     assert "GPUs" in notes["3"] and "SOUNDER_DISABLE" in notes["4"]
     [user] = report["users"]
     assert (user["jobs"], user["not_judged"], user["problem"]) == (4, 2, "IdleAllocation")
     assert [Path(one["program"]).name for one in report["worth_a_search"]] == ["paced"]
-    assert "#SBATCH --nodes=1" in " ".join(harness.must_run([harness.SOUNDER, "center"], folder).split())
+    assert "#SBATCH --nodes=1" in \
+        " ".join(harness.must_run([harness.SOUNDER, "center"], folder).split())
 
 
 @pytest.mark.parametrize("options, expected", [
@@ -91,7 +94,8 @@ def test_filters(centre, options, expected):
 
 
 def test_csv_keeps_text_as_text(centre):
-    text = harness.must_run([harness.SOUNDER, "centre", "--spool", "spool", "--format", "csv"], centre[0])
+    text = harness.must_run([harness.SOUNDER, "centre", "--spool", "spool", "--format", "csv"],
+                            centre[0])
     rows = list(csv.DictReader(io.StringIO(text)))
     assert [row["account"] for row in rows if row["job"] == "1"] == ["'=cmd()"]
     assert {row["kind"] for row in rows} == {"job", "user", "program"}
@@ -101,7 +105,8 @@ def test_nothing_counts_twice_and_pruning_keeps_the_ranking(centre, tmp_path):
     shutil.copytree(centre[0] / "spool", tmp_path / "spool")
     first = ranking(tmp_path).json
     assert ranking(tmp_path).json == first
-    assert ranking(tmp_path, "--prune", "1d").json == first and len(os.listdir(tmp_path / "spool")) == 4
+    assert ranking(tmp_path, "--prune",
+                   "1d").json == first and len(os.listdir(tmp_path / "spool")) == 4
     assert ranking(tmp_path, "--prune", "0s").json == first and not os.listdir(tmp_path / "spool")
     shutil.copytree(centre[0] / "spool", tmp_path / "spool", dirs_exist_ok=True)
     assert ranking(tmp_path).json == first
@@ -120,7 +125,8 @@ def test_damaged_files_are_set_aside_by_name(centre, spool):
     newer.write_bytes(b"Sounder spool 2\n")
     result = ranking(spool.parent)
     assert result.json["job_count"] == 1
-    assert sorted(os.listdir(spool / "damaged")) == [one.name for one in (cut, flipped, noise, copy, pipe)]
+    assert sorted(os.listdir(spool / "damaged")) == [one.name
+                                                     for one in (cut, flipped, noise, copy, pipe)]
     assert all(one.name in result.stderr for one in (cut, flipped, noise, copy, pipe, newer))
     assert newer.exists() and "newer version" in result.stderr
 
@@ -132,7 +138,8 @@ def test_records_that_are_wrong_under_a_right_checksum_stop_nothing(centre, spoo
         source, chunks = chance.choice(sources)
         changed = [bytearray(chunk) for chunk in chunks]
         for chunk in chance.choices(changed, map(len, changed), k=chance.randint(1, 3)):
-            chunk[chance.randrange(len(chunk))] = chance.choice([0, 1, 127, 255, chance.randrange(256)])
+            chunk[chance.randrange(len(chunk))] = \
+                chance.choice([0, 1, 127, 255, chance.randrange(256)])
         spools.copy_job(source, list(map(bytes, changed)), spool, key)
     assert ranking(spool.parent).json["job_count"] > 500
 
@@ -160,13 +167,16 @@ def test_two_hundred_jobs_end_at_once(spool):
     result = harness.run(["bash", "-c", script], spool.parent, {"SOUNDER_SPOOL": str(spool)})
     assert (result.status, result.stderr) == (0, "")
     settle(spool)
-    assert sorted(int(one["job"]) for one in ranking(spool.parent).json["jobs"]) == list(range(1, 201))
+    assert sorted(int(one["job"])
+                  for one in ranking(spool.parent).json["jobs"]) == list(range(1, 201))
 
 
 @pytest.mark.parametrize("searches, env", [(50, {}), (5, {"REFUSE_LOCKS": "1"})])
 def test_searches_share_a_database_without_locks(tmp_path, searches, env):
-    script = f"for i in $(seq {searches}); do {harness.SOUNDER} search -q -- sleep 0.2$i & done; wait"
-    result = harness.run(["sh", "-c", script], tmp_path, {"LD_PRELOAD": str(library("no_locks.c")), **env})
+    script = \
+        f"for i in $(seq {searches}); do {harness.SOUNDER} search -q -- sleep 0.2$i & done; wait"
+    result = harness.run(["sh", "-c", script], tmp_path,
+                         {"LD_PRELOAD": str(library("no_locks.c")), **env})
     assert result.stderr == ""
     runs = with_json("runs", cwd=tmp_path).json["runs"]
     assert len({run["command"][1] for run in runs if run["complete"]}) == len(runs) == searches
@@ -178,7 +188,8 @@ def test_searches_share_a_database_without_locks(tmp_path, searches, env):
 def test_a_job_is_ranked_while_it_runs_and_after_it_is_killed_with_its_agent(spool):
     """The signals are Slurm's at a time limit, with control groups."""
     env = {**job(5), "SOUNDER_SPOOL": str(spool), "SLURM_JOB_END_TIME": "1"}
-    with harness.started([harness.SOUNDER, "watch", "--", "cksum", "/dev/zero"], env=env) as process:
+    with harness.started([harness.SOUNDER, "watch", "--", "cksum", "/dev/zero"],
+                         env=env) as process:
         [early] = eventually(lambda: ranking(spool.parent).json["jobs"], "the first report")
         for pid in processes_with("SOUNDER_SPOOL", str(spool)):
             os.kill(pid, signal.SIGTERM)
@@ -196,7 +207,8 @@ def test_nothing_is_lost_if_the_agent_is_killed_as_the_job_ends(spool):
 
 
 def test_many_ranks_are_pooled_in_the_spool(spool):
-    result = watched(spool, harness.mpirun(36, *paced("last_is_late", 20, 2)), job(6, job_cpus_per_node="36"))
+    result = watched(spool, harness.mpirun(36, *paced("last_is_late", 20, 2)),
+                     job(6, job_cpus_per_node="36"))
     [entry] = ranking(spool.parent).json["jobs"]
     problems = {one["property"]: one["core_hours"] * 3600 for one in entry["problems"]}
     assert problems["LoadImbalance"] == pytest.approx(35 * 20 * 0.08, rel=0.2), result.stdout
@@ -211,7 +223,8 @@ def test_the_spool_never_fails_the_job(tmp_path, trouble):
     if trouble == "full":
         if obstacle := harness.Cluster.obstacle():
             pytest.skip(obstacle)
-        prefix = ["unshare", "--mount", "sh", "-c", f"""mount -t tmpfs -o size=4k none {tmp_path}/spool
+        prefix = ["unshare", "--mount", "sh", "-c",
+                  f"""mount -t tmpfs -o size=4k none {tmp_path}/spool
                   head -c 4k /dev/zero >{tmp_path}/spool/filler; exec "$@" """, "sh"]
     result = watched(tmp_path / "spool", ["bash", "-c", "echo said; exit 7"], env, prefix)
     assert (result.status, result.stdout, result.stderr) == (7, "said\n", "")
@@ -229,9 +242,12 @@ def test_a_watch_without_a_spool_stores_a_run_and_a_job(tmp_path):
 
 
 @pytest.mark.parametrize("command, options, env, status", [
-    ("search", ["--db", "/nowhere/x.db"], {}, 125), ("search", ["--db", "/nowhere/x.db"], job(9), 7),
-    ("search", ["--properties", "none.asl"], job(9), 7), ("search", ["--treshold", "1%"], job(9), 7),
-    ("search", [], {**job(9), "SOUNDER_OVERHEAD": "much"}, 7), ("watch", ["--db", "/nowhere/x.db"], {}, 7),
+    ("search", ["--db", "/nowhere/x.db"], {}, 125), ("search", ["--db", "/nowhere/x.db"], job(9),
+                                                     7),
+    ("search", ["--properties", "none.asl"], job(9), 7), ("search", ["--treshold", "1%"], job(9),
+                                                          7),
+    ("search", [], {**job(9), "SOUNDER_OVERHEAD": "much"}, 7), ("watch", ["--db", "/nowhere/x.db"],
+                                                                {}, 7),
     ("watch", ["--spool", "/nowhere"], {}, 7)])
 def test_our_own_failure_is_a_warning_in_a_batch_job(command, options, env, status):
     result = harness.sounder(command, *options, "--", "sh", "-c", "exit 7", env=env)

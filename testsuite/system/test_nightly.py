@@ -42,7 +42,8 @@ def test_a_slowdown_in_one_function_is_named_until_it_is_accepted(tmp_path):
     assert (slow.status, slow.json["failures"]) == (1, [])
     assert (regression["application"], regression["function"]) == ("melt", "solve")
     assert regression["slowdown"] == pytest.approx(1 + 8 * 0.04 / regression["baseline"], rel=0.15)
-    assert regression["runs"] >= 3 and [line[:13] for line in regression["changes"]] == ["binary paced:"]
+    assert regression["runs"] >= 3 and [line[:13]
+                                        for line in regression["changes"]] == ["binary paced:"]
     assert "solve" in xml.parse(tmp_path / "night.xml").find(".//failure").text
     assert "solve (paced.c:" in slow.stdout and "--accept melt" in slow.stdout
 
@@ -63,7 +64,8 @@ def test_a_suspect_that_does_not_repeat_raises_no_alarm(tmp_path):
         repeats: 1
         maximize: 'steps/s: (\\S+)'
         command: echo steps/s":" $(head -n 1 rates); sed -i 1d rates""")
-    (tmp_path / "apps/rates").write_text("\n".join("100 101 99 100 102 60 100 101 70 71 70".split()))
+    rates = "100 101 99 100 102 60 100 101 70 71 70"
+    (tmp_path / "apps/rates").write_text(rates.replace(" ", "\n"))
     nights = [night(tmp_path).json["applications"][0] for _ in range(7)]
     assert [(one["status"], one["runs"]) for one in nights[5:]] == [("ok", 3), ("regression", 3)]
     assert nights[6]["slowdown"] == pytest.approx(100.5 / 70.3, rel=0.01)
@@ -93,12 +95,14 @@ applications:\r
         "validate: exit status 1", "its output does not have the figure", "modules: exit status 1"]
     assert (tmp_path / "apps/log").read_text().split() == \
         ["prepared", "built", *2 * ["prepared", "solver/1.0"]]
-    assert xml.parse(tmp_path / "night.xml").findall(".//testcase")[-1].get("name") == '<good & "well">'
+    assert xml.parse(tmp_path / "night.xml").findall(".//testcase")[-1].get("name") == \
+        '<good & "well">'
     assert not (tmp_path / "apps/ran").exists()
 
 
 def test_what_the_budget_leaves_out_is_not_run(tmp_path):
-    campaign(tmp_path, "applications: [{name: a, command: sleep 100}, {name: b, command: touch ran}]")
+    campaign(tmp_path,
+             "applications: [{name: a, command: sleep 100}, {name: b, command: touch ran}]")
     result = night(tmp_path, "--budget", "0.3s")
     assert (result.status, statuses(result)) == (0, ["not run", "not run"])
 
@@ -106,7 +110,8 @@ def test_what_the_budget_leaves_out_is_not_run(tmp_path):
 @pytest.mark.parametrize("text, message", [
     ("", "1:1: the campaign has no applications"),
     ("applications:\n  - name: a", "2:5: this application has no command"),
-    ("applications:\n  - {name: a, comand: x}", "2:15: unknown key 'comand'; did you mean 'command'"),
+    ("applications:\n  - {name: a, comand: x}",
+     "2:15: unknown key 'comand'; did you mean 'command'"),
     ("applications:\n  - {name: a, command: x}\n  - {name: a, command: y}", "3:5: an earlier"),
     ("repeats: 0", "1:10: "), ("time_limit: soon", "1:13: "), ("minimize: '('", "1:11: "),
     ("slurm: {nodes: 2}", "1:8: expected the options as sbatch takes them")])
@@ -118,7 +123,8 @@ def test_a_mistake_in_a_campaign_gets_its_line(tmp_path, text, message):
 
 
 def test_the_shipped_campaign_can_be_read(tmp_path):
-    result = harness.sounder("nightly", "--accept", "melt", harness.ROOT / "examples/centre/campaign.yaml")
+    result = harness.sounder("nightly", "--accept", "melt",
+                             harness.ROOT / "examples/centre/campaign.yaml")
     assert "melt has no night" in result.stderr
 
 
@@ -133,12 +139,15 @@ def test_scaling_names_the_part_that_will_dominate(tmp_path):
     dominant = max(figures(result, "forecast_share"), key=lambda figure: figure["value"])
     assert dominant["where"]["function"] == "assemble" and dominant["value"] > 0.6
     for runs in [(1, 3), (3, 1)]:
-        assert with_json("compare", *runs, cwd=tmp_path).json["findings"][0]["where"]["function"] == "assemble"
+        assert with_json("compare", *runs,
+                         cwd=tmp_path).json["findings"][0]["where"]["function"] == "assemble"
 
 
 def test_scaling_starts_the_command_again_only_if_that_is_allowed(tmp_path):
     result = harness.search(["sh", "-c", "echo x >> starts"], "--strategy", "scaling", cwd=tmp_path)
     assert (tmp_path / "starts").read_text() == "x\n"
-    assert "--launches" in {one["property"]: one["reason"] for one in result.json["not_measured"]}["PoorScaling"]
-    harness.search(["sh", "-c", "echo {size} >> sizes"], "--strategy", "scaling", "--sizes", "8,2", cwd=tmp_path)
+    assert "--launches" in {one["property"]: one["reason"]
+                            for one in result.json["not_measured"]}["PoorScaling"]
+    harness.search(["sh", "-c", "echo {size} >> sizes"], "--strategy", "scaling", "--sizes", "8,2",
+                   cwd=tmp_path)
     assert (tmp_path / "sizes").read_text() == "2\n8\n"

@@ -1,4 +1,4 @@
-"""Several nodes with clocks of their own, worlds that are reduced to sums, and the engine's port."""
+"""Nodes with clocks of their own, steps that are reduced to sums, and the engine's port."""
 
 import contextlib
 import os
@@ -54,7 +54,8 @@ def on_two_cpus(three_nodes, *arguments):
     cpus = sorted(os.sched_getaffinity(0))
     if len(cpus) < 2:
         pytest.skip("needs two CPUs")
-    script = f'case $(hostname) in *2) cpu={cpus[-1]};; *) cpu={cpus[0]};; esac; taskset -c $cpu "$@"'
+    script = \
+        f'case $(hostname) in *2) cpu={cpus[-1]};; *) cpu={cpus[0]};; esac; taskset -c $cpu "$@"'
     return three_nodes.mpirun(3, "sh", "-c", script, "sh", *paced("computing", *arguments))
 
 
@@ -138,7 +139,8 @@ def reply_to(port, data):
 def test_strangers_are_refused_and_disturb_nothing():
     with jobs.searching(jobs.uneven()) as job, contextlib.ExitStack() as silent:
         variables = Path(f"/proc/{job.named('uneven')[0]}/environ").read_bytes()
-        _, secret, _, port = re.search(rb"OMPI_SOUNDER_CONTACT=([^\0]*)", variables)[1].split(b",")[:4]
+        _, secret, _, port = re.search(rb"OMPI_SOUNDER_CONTACT=([^\0]*)",
+                                       variables)[1].split(b",")[:4]
         for _ in range(600):
             silent.enter_context(socket.create_connection(("127.0.0.1", int(port))))
         noise = random.Random(1)

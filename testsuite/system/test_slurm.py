@@ -39,12 +39,14 @@ def centre(slurm, job):
 def test_a_search_of_two_steps_takes_over_from_the_watch(slurm, tmp_path):
     (tmp_path / "steps.sh").write_text(f"""srun -n 2 {line(*paced("late_send", 20))} > first
 srun -n 2 {line(*paced("last_is_late", 20))} > second""")
-    job = slurm.submit(tmp_path, f"#!/bin/bash\n{harness.SOUNDER} search --json %j.json -- sh steps.sh\n",
+    job = slurm.submit(tmp_path,
+                       f"#!/bin/bash\n{harness.SOUNDER} search --json %j.json -- sh steps.sh\n",
                        "--nodes=2", "--ntasks=2")
     slurm.drain()
     report = json.loads((tmp_path / f"{job}.json").read_text())
     run = report["run"]
-    assert (run["job"], run["steps"], run["ranks"], run["nodes"], run["blind"]) == (job, 2, 2, 2, False)
+    assert (run["job"], run["steps"], run["ranks"], run["nodes"], run["blind"]) == (job, 2, 2, 2,
+                                                                                    False)
     for step, name, output in [(1, "LateSender", "first"), (2, "WaitAtCollective", "second")]:
         finding = next(one for one in report["findings"] if one["property"] == name)
         assert (finding["step"], finding["cause"]["function"]) == (step, "assemble")
@@ -118,7 +120,8 @@ def test_each_partition_has_its_own_history(slurm, tmp_path):
         command: test $SLURM_JOB_PARTITION = short && echo cost 2 || echo cost $COST""")
 
     def night(partition, cost=1):
-        result = slurm.run([harness.SOUNDER, "nightly", "--sbatch", f"-p {partition}", "--json", "-",
+        result = slurm.run([harness.SOUNDER, "nightly", "--sbatch", f"-p {partition}", "--json",
+                            "-",
                             "campaign.yaml"], tmp_path, {**QUIET, "COST": str(cost)})
         return json.loads(result.stdout)["applications"][0]["status"]
 
