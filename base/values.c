@@ -126,9 +126,11 @@ int value_moment(const char *text, double now, double *moment, struct error *err
         struct tm parts = {.tm_isdst = -1};
         const char *rest = strptime(text, forms[i], &parts);
         int day = parts.tm_mday;
-        *moment = rest && !*skip_blanks(rest) ? (double)mktime(&parts) : -1;
-        if (*moment >= 0 && parts.tm_mday == day)
+        time_t found = rest && !*skip_blanks(rest) ? mktime(&parts) : -1;
+        if (found >= 0 && parts.tm_mday == day) {
+            *moment = (double)found;
             return 0;
+        }
     }
     /* A bare number, or one like 2026-03, would be one of Slurm's durations. */
     double seconds = 0;

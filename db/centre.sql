@@ -25,7 +25,8 @@ WHERE (?1 IS NULL OR ended >= ?1) AND (?2 IS NULL OR ended < ?2)
   AND (?3 IS NULL OR instr(?3, ',' || user || ','))
   AND (?4 IS NULL OR instr(?4, ',' || account || ','))
   AND (?5 IS NULL OR instr(?5, ',' || partition || ','))
-  AND (?6 IS NULL OR instr(?6, ',' || job || ','))
+  AND (?6 IS NULL OR instr(?6, ',' || job || ',')
+       OR instr(?6, ',' || substr(job, 1, instr(job, '_') - 1) || ','))
 ORDER BY id;
 
 -- name: job_problems

@@ -1,14 +1,17 @@
 #include "engine/allocation.h"
 
+#include "agents/wire/job.h"
 #include "base/hash.h"
 #include "engine/binding.h"
 #include "engine/pools.h"
 
 #include <math.h>
 
-/* A process that is no rank holds cores if it works this share of its life, and if that is not
- * brief: this share of the job, or these seconds. */
-static const double WORKING_SHARE = 0.1, BRIEF_SHARE = 0.02, BRIEF = 1;
+/* A process is brief below this share of the job, and these seconds. */
+static const double BRIEF_SHARE = 0.02, BRIEF = 1;
+static const double NOTABLE_BRIEF_CORES = 0.2; /* less is a script's own chatter */
+/* Slurm looks at the limits twice a minute, and then gives a job KillWait seconds to end. */
+static const double LIMIT_DELAY = 150;
 static const double NOTABLE_SHARE = 0.1; /* of the job, for a launcher */
 static const double CLOCK_SLACK = 1;     /* seconds between nodes, and before a deadline */
 
@@ -21,6 +24,7 @@ struct change {
 struct ledger {
     struct model *model;
     VEC(struct change) changes;
+    struct table brief; /* the core time of brief processes, by host */
     double seconds;
 };
 
@@ -32,15 +36,39 @@ static void add_stay(struct ledger *ledger, size_t node, double lifetime, struct
                                               -change.cores, -change.memory, change.host});
 }
 
+static void add_brief(struct ledger *ledger, size_t node, double seconds)
+{
+    uint64_t host = hash_text(0, ledger->model->evidence->nodes.items[node].host);
+    struct change *sum = table_ensure(&ledger->brief, host, sizeof *sum);
+    sum->host = host;
+    sum->cores += seconds / ledger->model->wall_time;
+    ledger->seconds += seconds;
+}
+
+/* A stream of brief processes is taken to hold its mean number of cores throughout. */
+static void add_streams(struct ledger *ledger)
+{
+    TABLE_EACH (const struct change, sum, ledger->brief) {
+        double cores = ceil(sum->cores - NOTABLE_BRIEF_CORES);
+        if (cores > 0)
+            VEC_PUSH(ledger->changes, (struct change){-INFINITY, cores, cores, 0, sum->host});
+    }
+    table_free_values(&ledger->brief);
+}
+
 static void add_process(struct ledger *ledger, const struct process *process, size_t memory_column)
 {
     const struct wire_process *facts = &process->facts;
     const struct value *memory = table_get(&process->values, hash_add(0, memory_column));
-    bool works = facts->world ||
-                 (!is_launcher(process) && facts->cpu_seconds >= WORKING_SHARE * facts->lifetime &&
-                  facts->lifetime >= fmin(BRIEF_SHARE * ledger->model->wall_time, BRIEF));
+    bool works =
+        facts->world ||
+        (!is_launcher(process) && facts->cpu_seconds >= WORKING_SHARE * facts->lifetime &&
+         facts->lifetime >= fmax(fmin(BRIEF_SHARE * ledger->model->wall_time, BRIEF), FLEETING));
     double cores = works ? fmax((double)facts->threads, 1) : 0;
-    ledger->seconds += fmax(cores * facts->lifetime, facts->cpu_seconds);
+    if (works || is_launcher(process))
+        ledger->seconds += fmax(cores * facts->lifetime, facts->cpu_seconds);
+    else
+        add_brief(ledger, process->node, held_core_time(facts->cpu_seconds, facts->lifetime));
     add_stay(ledger, process->node, facts->lifetime + facts->paused,
              (struct change){facts->started, works, cores, memory ? memory->value : 0, 0});
 }
@@ -120,14 +148,31 @@ static const char *find_unseen(struct model *model)
     return evidence->processes.entries.count ? NULL : "No process was measured.";
 }
 
+/* The limit may have been raised since the job's start, which its variables do not show. */
 static bool ran_into_limit(const struct evidence *evidence)
 {
-    TABLE_EACH (const struct process, process, evidence->processes)
-        if (evidence->job.deadline != 0 && process->facts.ended != END_EXITED &&
-            process->facts.started + process->facts.lifetime + process->facts.paused >
-                evidence->job.deadline - CLOCK_SLACK)
-            return true;
-    return false;
+    double deadline = evidence->job.deadline, last = -INFINITY, last_killed = -INFINITY;
+    TABLE_EACH (const struct process, process, evidence->processes) {
+        const struct wire_process *facts = &process->facts;
+        double end = facts->started + facts->lifetime + facts->paused;
+        last = fmax(last, end);
+        if (facts->ended != END_EXITED && facts->started < deadline)
+            last_killed = fmax(last_killed, end);
+    }
+    return last_killed > deadline - CLOCK_SLACK && last < deadline + LIMIT_DELAY;
+}
+
+/* A process that lived through most of it has exited, and no rank has died. */
+static bool ran_to_its_end(const struct model *model)
+{
+    bool exited = false;
+    TABLE_EACH (const struct process, process, model->evidence->processes) {
+        const struct wire_process *facts = &process->facts;
+        if (facts->phase == PHASE_RANK && facts->ended != END_EXITED)
+            return false;
+        exited |= facts->ended == END_EXITED && facts->lifetime > model->wall_time / 2;
+    }
+    return exited;
 }
 
 const struct allocation *allocation_of(struct model *model)
@@ -141,12 +186,13 @@ const struct allocation *allocation_of(struct model *model)
     VEC_EACH (node, evidence->nodes) {
         threads_per_core = fmax(threads_per_core, node->machine.threads_per_core);
         memory = node->machine.memory > 0 ? fmin(memory, node->machine.memory) : memory;
-        ledger.seconds += node->machine.unlisted;
+        add_brief(&ledger, (size_t)(node - evidence->nodes.items), node->machine.unlisted);
     }
     TABLE_EACH (const struct process, process, evidence->processes)
         add_process(&ledger, process, model->peak_memory);
     TABLE_EACH (const struct pool, pool, evidence->pools)
         add_pool(&ledger, pool);
+    add_streams(&ledger);
 
     double cpus = job->cpus ? (double)job->cpus : NAN,
            nodes = job->nodes ? (double)job->nodes : NAN;
@@ -154,7 +200,7 @@ const struct allocation *allocation_of(struct model *model)
         .cpus = cpus,
         .nodes = nodes,
         .threads_per_core = threads_per_core,
-        .memory = job->memory > 0 ? job->memory * (job->per_cpu ? cpus / nodes : 1) : NAN,
+        .memory = job->memory > 0 ? job->memory * fmax((double)job->per_cpu, 1) : NAN,
         .node_memory = memory,
         .timed_out = ran_into_limit(evidence),
         .unseen = evidence->watched ? find_unseen(model) : "It was not watched as a job.",
@@ -176,9 +222,8 @@ ATTRIBUTE(allocated_cpus, allocation_of(model)->cpus)
 ATTRIBUTE(threads_per_core, allocation_of(model)->threads_per_core)
 ATTRIBUTE(allocated_nodes, allocation_of(model)->nodes)
 ATTRIBUTE(allocated_memory, allocation_of(model)->memory)
-ATTRIBUTE(memory_cpus, model->evidence->job.per_cpu
-                           ? allocation_of(model)->memory / model->evidence->job.memory
-                           : 0)
+ATTRIBUTE(memory_cpus, (double)model->evidence->job.per_cpu)
+ATTRIBUTE(has_finished, ran_to_its_end(model))
 ATTRIBUTE(has_gpus, model->evidence->job.gpus != 0)
 ATTRIBUTE(hit_time_limit, allocation_of(model)->timed_out)
 ATTRIBUTE(node_memory, allocation_of(model)->node_memory)

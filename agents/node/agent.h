@@ -48,7 +48,7 @@ struct process {
     struct ring ring;
     uint64_t world;          /* 0 until it is a rank */
     uint64_t ended;          /* in ticks; 0 while it runs */
-    bool exited;             /* through exit(), rather than by a signal or an exec */
+    bool exited;             /* through exit(), or an exec if it is no rank */
     char *successor;         /* the note on another program that was seen in its place */
     bool announced, retired; /* the engine has heard of it; has heard of its end */
     bool pooled;             /* it is reported only within its node's sums */
@@ -91,6 +91,7 @@ struct order {
 
 struct agent {
     struct link link;
+    const char *contact;
     uint64_t node;   /* the engine's number for it */
     uint64_t serial; /* of the last order that it has reported on */
     struct timebase timebase;
@@ -114,7 +115,7 @@ struct agent {
     struct subjects *subjects;
     void *states[INSTRUMENT_COUNT];
     double instrument_cost; /* the core-seconds that instruments have taken from the program */
-    double unlisted;        /* the CPU time of processes that were not worth a report */
+    double unlisted;        /* the core time of processes that were not worth a report */
     struct wire_manner manner;
     bool spooling; /* there is no engine, so places have no addresses */
     bool mortal;   /* the end of a batch step may kill it */

@@ -5,6 +5,7 @@
 #include "agents/node/ledger.h"
 #include "agents/node/places.h"
 #include "agents/node/pool.h"
+#include "agents/wire/job.h"
 #include "agents/wire/pauses.h"
 #include "base/clock.h"
 #include "base/hash.h"
@@ -222,7 +223,10 @@ void census_report(struct agent *agent, struct process *process)
     bool retired = process->retired;
     process->retired = process->ended != 0;
     if (!is_worth_reporting(agent, process)) {
-        agent->unlisted += process->ended && !retired ? process->usage.cpu_seconds : 0;
+        if (process->ended && !retired)
+            agent->unlisted +=
+                held_core_time(process->usage.cpu_seconds,
+                               seconds_between(agent, process->shared->started, process->ended));
         return;
     }
     INSTRUMENTS_CALL(report, agent, process);

@@ -133,8 +133,10 @@ bool process_greet(struct agent *agent, int connection)
         return true;
     bool is_root = true;
     VEC_EACH (earlier, agent->processes) {
-        if ((*earlier)->pid == pid && !(*earlier)->ended) /* it has called exec */
+        if ((*earlier)->pid == pid && !(*earlier)->ended) { /* it has called exec */
             end_process(agent, *earlier);
+            (*earlier)->exited |= !(*earlier)->world;
+        }
         is_root &= (*earlier)->pid != shared->parent;
     }
     shared->awaited = agent->mortal && is_root;

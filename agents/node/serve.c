@@ -254,6 +254,7 @@ static void await(struct server *server)
 void serve(int listener, int bell, const char *contact)
 {
     struct server server = {.agent = {.objects = objects_create(),
+                                      .contact = contact,
                                       .hertz = CENSUS_HERTZ,
                                       .manner.most_single = UINT64_MAX,
                                       .mortal = getenv("SLURM_STEP_ID"),

@@ -11,7 +11,8 @@
 
 /* Between reports lies this share of the agent's age, within so many seconds. */
 static const double PAUSE_SHARE = 0.125, SHORTEST_PAUSE = 2, LONGEST_PAUSE = 1800;
-static const double IDLE_LIFE = 0.1; /* seconds */
+/* Seconds. On a crowded node, the process that has started the agent may be slow to greet. */
+static const double IDLE_LIFE = 0.1, FIRST_GREETING = 10;
 enum { MOST_SINGLE = 32, SAMPLE = 4 };
 
 void vigil_start(struct vigil *vigil, struct agent *agent, const char *contact)
@@ -46,7 +47,7 @@ bool vigil_keep(struct vigil *vigil, struct agent *agent, bool urgent)
     }
     VEC_EACH (process, agent->processes)
         vigil->busy = !(*process)->ended || (*process)->shared->awaited ? now : vigil->busy;
-    return now < vigil->busy + IDLE_LIFE;
+    return now < vigil->busy + (agent->process_count ? IDLE_LIFE : FIRST_GREETING);
 }
 
 void vigil_end(struct agent *agent)

@@ -1,4 +1,5 @@
 /* The probe's life in a process: from before main() to exit(), and across fork(). */
+#include "agents/probe/hooks.h"
 #include "agents/probe/probe.h"
 #include "agents/wire/contact.h"
 #include "agents/wire/launcher.h"
@@ -11,6 +12,7 @@
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
 
 enum { FAREWELL_MS = 400 };
 
@@ -175,3 +177,15 @@ __attribute__((destructor)) static void probe_end(void)
             poll(NULL, 0, 1);
     errno = saved;
 }
+
+/* Shells and forked workers leave this way, which must not look like a kill. A rank that does has
+ * not finished. */
+static _Noreturn void leave_at_once(int status)
+{
+    if (probe_memory && probe_memory->phase == PHASE_PLAIN)
+        probe_end();
+    for (;;)
+        syscall(SYS_exit_group, status);
+}
+
+HOOK(_exit, leave_at_once);

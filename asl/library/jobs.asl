@@ -5,12 +5,14 @@ EXTEND Run {
     NUMBER allocated_cpus BY job;
     NUMBER threads_per_core BY job;
     NUMBER allocated_nodes BY job;
-    /// For each node.
+    /// For each node, or for the smallest.
     BYTES allocated_memory BY job;
-    /// With --mem-per-cpu, the CPUs of a node that it is counted for; else 0.
+    /// With --mem-per-cpu, the CPUs of the smallest node; else 0.
     NUMBER memory_cpus BY job;
     BOOL has_gpus BY job;
     BOOL hit_time_limit BY job;
+    /// It is not running, and neither it nor a rank was killed.
+    BOOL has_finished BY job;
     /// All that the smallest of its nodes has.
     BYTES node_memory BY job;
     /// The most threads, processes and nodes that worked at once. These five are unknown if a part
@@ -53,27 +55,6 @@ FUNCTION NUMBER occupied_cpus(Run r) =
 
 FUNCTION NUMBER rounded_up(NUMBER n) = -FLOOR(-n);
 
-/// The job holds CPUs on which nothing runs.
-PROPERTY IdleAllocation(Run r) FAMILY Allocation {
-    LET spare = r.allocated_cpus - occupied_cpus(r);
-        idle = r.allocated_cpus * r.wall_time - r.used_time * occupied_cpus(r) / r.used_cores;
-        nodes = MIN(r.used_nodes, rounded_up(occupied_cpus(r) / cpus_per_node(r)));
-    IN
-    CONDITION:  (never) NOT r.has_gpus AND spare >= idle_cpu_share * r.allocated_cpus
-                OR (seldom) NOT r.has_gpus AND idle > r.allocated_cpus
-                                                      * (idle_time_share * r.wall_time + job_overhead);
-    CONFIDENCE: IF never THEN 0.9 ELSE 0.7;
-    SEVERITY:   share_of_run(IF seldom THEN idle ELSE spare * r.wall_time);
-    ADVICE:     IF never
-                THEN "at most {r.used_cores} of its {r.allocated_cpus} CPUs worked at once: start "
-                     "the program on all of them, as with srun, or ask for `#SBATCH --nodes={nodes} "
-                     "--ntasks={r.used_tasks} "
-                     "--cpus-per-task={rounded_up(r.used_cores / r.used_tasks)}`"
-                ELSE "most of its {r.allocated_cpus} CPUs were idle most of the time: move the "
-                     "serial parts and the waiting into a job with `#SBATCH --nodes=1 --ntasks=1`, "
-                     "and chain the jobs with --dependency";
-}
-
 /// Memory is over-requested if a job uses less than this share, and leaves so much on each node.
 CONST NUMBER used_memory_share = 40%;
 CONST BYTES notable_spare_memory = 512 MiB;
@@ -81,23 +62,70 @@ CONST BYTES notable_spare_memory = 512 MiB;
 CONST NUMBER memory_headroom = 30%;
 CONST BYTES least_memory_headroom = 100 MiB;
 
+/// Whether it would do with fewer CPUs, and the nodes and the CPUs of a task that it needs then.
+FUNCTION BOOL can_shrink(Run r) =
+    KNOWN(occupied_cpus(r) + r.allocated_cpus)
+    AND r.allocated_cpus - occupied_cpus(r) >= idle_cpu_share * r.allocated_cpus;
+FUNCTION NUMBER needed_nodes(Run r) =
+    MIN(r.used_nodes, rounded_up(occupied_cpus(r) / cpus_per_node(r)));
+FUNCTION NUMBER cpus_per_task(Run r) = rounded_up(r.used_cores / r.used_tasks);
+
+/// On one node, and the CPUs that --mem-per-cpu would count for there, once it has shrunk.
+FUNCTION BYTES needed_memory(Run r) =
+    (1 + memory_headroom) * r.used_memory
+    * (IF can_shrink(r) THEN rounded_up(r.used_nodes / needed_nodes(r)) ELSE 1)
+    + least_memory_headroom;
+FUNCTION NUMBER paying_cpus(Run r) =
+    IF can_shrink(r) THEN MIN(r.memory_cpus, MAX(1, FLOOR(r.used_cores / needed_nodes(r))))
+    ELSE r.memory_cpus;
+
+FUNCTION TEXT memory_option(Run r) =
+    IF r.memory_cpus > 0
+    THEN "--mem-per-cpu={rounded_up(needed_memory(r) / paying_cpus(r) / 1 MiB)}M"
+    ELSE "--mem={rounded_up(needed_memory(r) / 1 MiB)}M";
+
+/// Fewer CPUs or nodes bring less memory with them.
+FUNCTION BOOL shrinks_below_need(Run r) =
+    KNOWN(r.allocated_memory + r.used_memory)
+    AND needed_memory(r) > r.allocated_memory
+                           * (IF r.memory_cpus > 0 THEN paying_cpus(r) / r.memory_cpus ELSE 1);
+
+/// The job holds CPUs on which nothing runs.
+PROPERTY IdleAllocation(Run r) FAMILY Allocation {
+    LET spare = r.allocated_cpus - occupied_cpus(r);
+        idle = r.allocated_cpus * r.wall_time - r.used_time * occupied_cpus(r) / r.used_cores;
+        memory = IF shrinks_below_need(r) THEN " {memory_option(r)}" ELSE "";
+    IN
+    CONDITION:  (never) NOT r.has_gpus AND spare >= idle_cpu_share * r.allocated_cpus
+                OR (seldom) NOT r.has_gpus AND r.allocated_cpus > r.threads_per_core
+                            AND idle > r.allocated_cpus * (idle_time_share * r.wall_time + job_overhead);
+    CONFIDENCE: IF never THEN 0.9 ELSE 0.7;
+    SEVERITY:   share_of_run(IF seldom THEN idle ELSE spare * r.wall_time);
+    ADVICE:     IF never
+                THEN "at most {r.used_cores} of its {r.allocated_cpus} CPUs worked at once: start "
+                     "the program on all of them, as with srun, or ask for `#SBATCH "
+                     "--nodes={needed_nodes(r)} --ntasks={r.used_tasks} "
+                     "--cpus-per-task={cpus_per_task(r)}{memory}`"
+                ELSE "most of its {r.allocated_cpus} CPUs were idle most of the time: move the "
+                     "serial parts and the waiting into a job with `#SBATCH --nodes=1 --ntasks=1`, "
+                     "and chain the jobs with --dependency";
+}
+
 /// The job asks for far more memory than it uses, which other jobs then cannot have.
 PROPERTY OverRequestedMemory(Run r) FAMILY Allocation {
-    LET needed = (1 + memory_headroom) * r.used_memory + least_memory_headroom;
-        line = IF r.memory_cpus > 0 THEN "--mem-per-cpu={rounded_up(needed / r.memory_cpus / 1 MiB)}M"
-               ELSE "--mem={rounded_up(needed / 1 MiB)}M";
-    IN
-    CONDITION:  NOT r.has_gpus AND NOT r.hit_time_limit
+    LET with = IF can_shrink(r) THEN "with the CPUs that it needs, " ELSE ""; IN
+    CONDITION:  NOT r.has_gpus AND NOT r.hit_time_limit AND r.has_finished
                 AND r.used_memory < used_memory_share * r.allocated_memory
-                AND r.allocated_memory - needed >= notable_spare_memory;
+                AND r.allocated_memory - needed_memory(r) >= notable_spare_memory;
     CONFIDENCE: 0.8;
-    ADVICE:     "it used {r.used_memory} of {r.allocated_memory} on a node: ask for `#SBATCH {line}`";
+    ADVICE:     "it used {r.used_memory} of {r.allocated_memory} on a node: {with}ask for "
+                "`#SBATCH {memory_option(r)}`";
 }
 
 /// The batch system has ended the job at its time limit.
 PROPERTY TimeLimit(Run r) FAMILY Allocation {
     CONDITION:  r.hit_time_limit;
-    CONFIDENCE: 1;
+    CONFIDENCE: 0.9;
     ADVICE:     "it was ended after {r.wall_time}, and all since its last checkpoint is lost: raise "
                 "`#SBATCH --time`, or save the state on a signal with `#SBATCH --signal=USR1@300`";
 }
@@ -181,15 +209,30 @@ TEST "a long serial phase leaves the allocation idle" {
 }
 
 TEST "memory is asked for as the job did, with room to spare" {
-    Run by_node { has_gpus = FALSE; hit_time_limit = FALSE; allocated_memory = 64 GiB;
-                  used_memory = 1000 MiB; memory_cpus = 0 }
-    Run by_cpu { has_gpus = FALSE; hit_time_limit = FALSE; allocated_memory = 64 GiB;
-                 used_memory = 1000 MiB; memory_cpus = 16 }
-    Run fitting { has_gpus = FALSE; hit_time_limit = FALSE; allocated_memory = 64 GiB;
-                  used_memory = 40 GiB }
+    Run by_node { has_gpus = FALSE; hit_time_limit = FALSE; has_finished = TRUE;
+                  allocated_memory = 64 GiB; used_memory = 1000 MiB; memory_cpus = 0 }
+    Run by_cpu { has_gpus = FALSE; hit_time_limit = FALSE; has_finished = TRUE;
+                  allocated_memory = 64 GiB; used_memory = 1000 MiB; memory_cpus = 16 }
+    Run fitting { has_gpus = FALSE; hit_time_limit = FALSE; has_finished = TRUE;
+                  allocated_memory = 64 GiB; used_memory = 40 GiB }
     Run unfinished { has_gpus = FALSE; hit_time_limit = TRUE }
     EXPECT: CONTAINS(ADVICE(OverRequestedMemory(by_node)), "#SBATCH --mem=1400M");
     EXPECT: CONTAINS(ADVICE(OverRequestedMemory(by_cpu)), "#SBATCH --mem-per-cpu=88M");
     EXPECT: NOT OverRequestedMemory(fitting) AND NOT OverRequestedMemory(unfinished);
     EXPECT: TimeLimit(unfinished) AND NOT TimeLimit(fitting);
+}
+
+TEST "the smaller job that is advised has memory enough" {
+    Run serial { core_time = 1 h; wall_time = 1 h; allocated_cpus = 16; allocated_nodes = 2;
+                 threads_per_core = 1; has_gpus = FALSE; used_cores = 1; used_tasks = 1;
+                 used_nodes = 1; used_time = 1 h; used_memory = 2000 MiB; node_memory = 64 GiB;
+                 allocated_memory = 8000 MiB; memory_cpus = 8 }
+    Run spread { wall_time = 1 h; allocated_cpus = 16; allocated_nodes = 2; threads_per_core = 1;
+                 has_gpus = FALSE; hit_time_limit = FALSE; has_finished = TRUE; used_cores = 2;
+                 used_tasks = 2; used_nodes = 2; used_memory = 1000 MiB; node_memory = 64 GiB;
+                 allocated_memory = 8000 MiB; memory_cpus = 0 }
+    Run cancelled { has_gpus = FALSE; hit_time_limit = FALSE; has_finished = FALSE }
+    EXPECT: CONTAINS(ADVICE(IdleAllocation(serial)), "--cpus-per-task=1 --mem-per-cpu=2700M");
+    EXPECT: CONTAINS(ADVICE(OverRequestedMemory(spread)), "--mem=2700M");
+    EXPECT: NOT OverRequestedMemory(cancelled);
 }

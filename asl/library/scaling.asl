@@ -33,7 +33,7 @@ FUNCTION TIME ideal_pace(Place p) =
 FUNCTION TIME forecast(Place p) = p.pace * p.doubling_factor * p.doubling_factor * p.doubling_factor;
 
 FUNCTION BOOL is_foreseen(Place p) =
-    KNOWN(forecast(p)) AND p.pace * run.cores >= place_threshold * run.core_time;
+    KNOWN(forecast(p)) AND p.first_pace > 0 s AND p.pace * run.cores >= place_threshold * run.core_time;
 
 FUNCTION TIME forecast_of_step(Step t) =
     SUM(forecast(f) WHERE f IN t.functions AND is_foreseen(f))
@@ -41,12 +41,13 @@ FUNCTION TIME forecast_of_step(Step t) =
 
 /// A region does not get quicker with more cores as the rest does.
 PROPERTY PoorScaling(Place p) FAMILY Scaling {
+    LET later = IF is_foreseen(p) THEN ", so about {forecast(p)} on {8 * run.cores}" ELSE ""; IN
     CONDITION:  KNOWN(p.pace) AND p.pace * run.cores >= refine_threshold * run.core_time
                 AND p.pace > (1 + scaling_excess) * ideal_pace(p);
     CONFIDENCE: IF run.size_count > 2 THEN 0.85 ELSE 0.7;
     SEVERITY:   share_of_run((p.pace - ideal_pace(p)) * run.cores);
-    ADVICE:     "it takes {p.first_pace} on {run.first_cores} and {p.pace} on {run.cores} cores, so "
-                "about {forecast(p)} on {8 * run.cores}: divide its work among them, or use fewer";
+    ADVICE:     "it takes {p.first_pace} on {run.first_cores} and {p.pace} on {run.cores} "
+                "cores{later}: divide its work among them, or use fewer";
 }
 
 /// A region's share of a run on eight times the cores, if it goes on growing as it has.
@@ -55,6 +56,15 @@ FIGURE forecast_share(Place p) IN scaling {
     SHARE:     forecast(p) / forecast_of_step(p.step);
     TITLE:     "will take";
     GROUP:     "On {8 * run.cores} cores";
+}
+
+/// The first run's time over this one's, where the problem is taken to grow with the cores.
+FIGURE weak_efficiency(Step t) IN scaling {
+    CONDITION: SUM(f.first_pace WHERE f IN t.functions AND KNOWN(f.first_pace)) > 0 s
+               AND scales_weakly(t);
+    SHARE:     MIN(1, SUM(f.first_pace WHERE f IN t.functions) / SUM(f.pace WHERE f IN t.functions));
+    TITLE:     "efficiency if the problem has grown with the cores; if not, nothing scales";
+    GROUP:     "No speed-up";
 }
 
 // Tests

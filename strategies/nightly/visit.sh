@@ -23,7 +23,7 @@ step build "$build"
 for ((run = 1; run <= runs; run++)); do
     step prepare "$prepare"
     echo "$run" >"$stem.stage"
-    "$@" --json "${stem//%/%%}.$run.json" -- sh -c "$command" \
+    "$@" --json "${stem//%/%%}.$run.json" -- sh -ec "$command" \
         >"$stem.$run.out" 2>"$stem.$run.err" || exit
     SOUNDER_OUTPUT=$stem.$run.out step validate "$validate" <"$stem.$run.out"
 done

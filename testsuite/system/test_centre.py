@@ -9,6 +9,8 @@ import random
 import shutil
 import signal
 import sqlite3
+import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -91,6 +93,32 @@ def test_the_ranking(centre):
     (["--user", "somebody"], ""), (["--since", "1h"], "1234"), (["--until", "2020-01-01"], "")])
 def test_filters(centre, options, expected):
     assert sorted(one["job"] for one in ranking(centre[0], *options).json["jobs"]) == list(expected)
+
+
+WORKER = ("import subprocess, sys, threading; "
+          "threading.Thread(target=subprocess.run, args=(sys.argv[1:],)).start()")
+
+
+def test_work_that_is_hard_to_see_is_not_idleness(spool):
+    (source := spool.parent / "busy.c").write_text(
+        "#include <time.h>\nint main(void) { while (clock() < CLOCKS_PER_SEC / 2); }\n")
+    static = harness.compile_program(source, ["-static"], mpi=False)
+    scripts = ["seq 40 | xargs -P2 -I{} timeout 0.03 cksum /dev/zero; true",
+               "SOUNDER_DISABLE=yes sleep 0.4; true",
+               f"{harness.SOUNDER} watch --db {spool.parent}/inner.db -- sleep 0.6; true",
+               f"{sys.executable} -c '{WORKER}' {static}", f"({static} &); sleep 0.6"]
+    for task, script in enumerate(scripts):
+        watched(spool, ["sh", "-c", script],
+                job(10 + task, job_cpus_per_node="2", array_job_id="9", array_task_id=str(task)))
+    jobs = {one["job"]: one for one in ranking(spool.parent, "--job", 9).json["jobs"]}
+    assert [jobs[f"9_{task}"]["note"] is None for task in range(5)] == [True] + 4 * [False]
+    assert not any("IdleAllocation" in str(one["problems"]) for one in jobs.values())
+
+
+def test_a_job_that_outlives_its_first_limit_was_not_ended_by_it(spool):
+    watched(spool, ["sh", "-c", "sleep 0.2; exec sleep 0.1"],
+            job(1, job_end_time=str(time.time() + 0.1)))
+    assert [one["state"] for one in ranking(spool.parent).json["jobs"]] == ["complete"]
 
 
 def test_csv_keeps_text_as_text(centre):
@@ -187,7 +215,7 @@ def test_searches_share_a_database_without_locks(tmp_path, searches, env):
 
 def test_a_job_is_ranked_while_it_runs_and_after_it_is_killed_with_its_agent(spool):
     """The signals are Slurm's at a time limit, with control groups."""
-    env = {**job(5), "SOUNDER_SPOOL": str(spool), "SLURM_JOB_END_TIME": "1"}
+    env = {**job(5), "SOUNDER_SPOOL": str(spool), "SLURM_JOB_END_TIME": str(time.time() + 1)}
     with harness.started([harness.SOUNDER, "watch", "--", "cksum", "/dev/zero"],
                          env=env) as process:
         [early] = eventually(lambda: ranking(spool.parent).json["jobs"], "the first report")

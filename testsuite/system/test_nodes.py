@@ -131,7 +131,8 @@ def reply_to(port, data):
     with socket.create_connection(("127.0.0.1", port), timeout=20) as link:
         with contextlib.suppress(ConnectionError):
             link.sendall(data)
-            link.shutdown(socket.SHUT_WR)
+            with contextlib.suppress(OSError):  # it may have hung up already
+                link.shutdown(socket.SHUT_WR)
             return link.recv(1)
     return b""
 

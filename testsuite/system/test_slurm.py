@@ -52,7 +52,7 @@ srun -n 2 {line(*paced("last_is_late", 20))} > second""")
         assert (finding["step"], finding["cause"]["function"]) == (step, "assemble")
         assert finding["seconds"] == pytest.approx(waited((tmp_path / output).read_text()), rel=0.1)
     watched = centre(slurm, job)
-    assert not watched["judged"] and "searched" in watched["note"]
+    assert not watched["judged"] and "measured apart" in watched["note"]
 
 
 def test_the_prolog_shows_an_imbalanced_and_a_serial_job(slurm, tmp_path):
