@@ -210,7 +210,8 @@ static void take(struct agent *agent, enum wire_type type, struct reader frame)
         run.program = asl_decode(&welcome.program, NULL);
     if (type == WIRE_TYPE_manner && wire_get_manner(frame, &run.manner))
         take_manner(agent);
-    if (type == WIRE_TYPE_follow && wire_get_follow(frame, &follow))
+    if (type == WIRE_TYPE_follow && wire_get_follow(frame, &follow) &&
+        follow.rank - agent->first < run.ranks)
         agent->single[follow.rank - agent->first] = true;
     if (type == WIRE_TYPE_question && wire_get_question(frame, &question))
         wire_put_answer(&agent->link,
