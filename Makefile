@@ -17,13 +17,14 @@ READY := $(filter setup,$(MAKECMDGOALS))
 once = $(eval $(1) := $$(shell $(2)))$($(1))
 PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf hwloc papi zlib libpcre2-8
 
-# OTF2, OTF and METIS are optional. The files that need one are empty without its HAVE_ macro.
+# OTF2, OTF, METIS and libpng are optional. The files that need one are empty without its HAVE_ macro.
 HAS_METIS = $(CC) $(CPPFLAGS) -E -include metis.h -x c /dev/null >/dev/null 2>&1
 OPTIONAL_CFLAGS = $(HAS_METIS) && echo -DHAVE_METIS; \
     $(PKG_CONFIG) --cflags 'otf2 >= 3' 2>/dev/null && echo -DHAVE_OTF2; \
+    $(PKG_CONFIG) --cflags libpng 2>/dev/null && echo -DHAVE_PNG; \
     otfconfig --includes 2>/dev/null | sed 's/-I/-DHAVE_OTF -isystem /'
 OPTIONAL_LIBS = $(PKG_CONFIG) --libs otf2 2>/dev/null; otfconfig --libs 2>/dev/null; \
-    $(HAS_METIS) && echo -lmetis
+    $(PKG_CONFIG) --libs libpng 2>/dev/null; $(HAS_METIS) && echo -lmetis
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES); $$(OPTIONAL_CFLAGS))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES); $$(OPTIONAL_LIBS))
 MPIS := openmpi mpich
@@ -56,6 +57,7 @@ $(call layers,asl): $(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/as
 $(call layers,wire): $(call objects,agents/wire)
 $(call layers,agents): $(call objects,agents/node agents/match agents/import)
 $(call layers,db): $(call objects,db)
+$(call layers,lab): $(call objects,agents/lab)
 $(call layers,engine): $(call objects,engine strategies strategies/tuning strategies/nightly)
 $(call layers,report): $(call objects,report)
 $(call layers,cli): $(call objects,cli)
@@ -89,9 +91,16 @@ ALL_LAYERS := $(call layers,cli report engine db agents wire asl base)
 
 all: $(BUILD)/bin/sounder $(addprefix $(PRIVATE)/,sounder-agent libsounder-probe.so) wrappers
 
+ifneq ($(findstring x86_64,$(MAKE_HOST)),)
+all: $(PRIVATE)/sounder-lab
+else
+FOREIGN_TESTS := testsuite/unit/lab_%
+endif
+
+$(PRIVATE)/sounder-lab: $(BUILD)/obj/agents/lab/main.o $(call layers,lab wire base)
 $(BUILD)/bin/sounder: $(BUILD)/obj/cli/main.o $(ALL_LAYERS)
 $(PRIVATE)/sounder-agent: $(BUILD)/obj/agents/node/main.o $(call layers,agents wire asl base)
-$(BUILD)/bin/sounder $(PRIVATE)/sounder-agent:
+$(BUILD)/bin/sounder $(PRIVATE)/sounder-agent $(PRIVATE)/sounder-lab:
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
 
@@ -130,11 +139,13 @@ $(PRIVATE)/%.so:
 # Unit tests. One named LAYER_topic.c is linked with that layer and those below it.
 
 UNIT_LAYERS ?= *
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard $(UNIT_LAYERS:%=testsuite/unit/%_*.c)))
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,\
+    $(filter-out $(FOREIGN_TESTS),$(wildcard $(UNIT_LAYERS:%=testsuite/unit/%_*.c))))
 BELOW_base := base
 BELOW_asl := asl base
 BELOW_db := db base
 BELOW_wire := wire base
+BELOW_lab := lab wire base
 BELOW_agents := agents wire asl base
 BELOW_report := report db base
 BELOW_engine := engine db wire asl base

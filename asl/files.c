@@ -21,6 +21,7 @@ EMBED(asl_library_node, "asl/library/node.asl");
 EMBED(asl_library_placement, "asl/library/placement.asl");
 EMBED(asl_library_memory, "asl/library/memory.asl");
 EMBED(asl_library_calls, "asl/library/calls.asl");
+EMBED(asl_library_loops, "asl/library/loops.asl");
 EMBED(asl_library_counters, "asl/library/counters.asl");
 EMBED(asl_library_efficiency, "asl/library/efficiency.asl");
 EMBED(asl_library_nodes, "asl/library/nodes.asl");
@@ -42,6 +43,7 @@ static const struct {
     {"library/placement.asl", asl_library_placement},
     {"library/memory.asl", asl_library_memory},
     {"library/calls.asl", asl_library_calls},
+    {"library/loops.asl", asl_library_loops},
     {"library/counters.asl", asl_library_counters},
     {"library/efficiency.asl", asl_library_efficiency},
     {"library/nodes.asl", asl_library_nodes},

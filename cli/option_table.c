@@ -3,6 +3,7 @@
 #include "asl/suggest.h"
 #include "base/clock.h"
 #include "base/values.h"
+#include "cli/geometry.h"
 #include "strategies/strategies.h"
 #include "strategies/tuning/trial.h"
 
@@ -55,11 +56,17 @@ static int parse_count(const char *text, void *field, struct error *error)
     return value_count(text, field, error);
 }
 
+static int parse_caches(const char *text, void *field, struct error *error)
+{
+    return geometry_parse(text, field, error);
+}
+
 static int parse_format(const char *text, void *field, struct error *error)
 {
     static const char *const names[] = {
         [FORMAT_TEXT] = "text",   [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
-        [FORMAT_XHTML] = "xhtml", [FORMAT_DOT] = "dot",   [FORMAT_METIS] = "metis"};
+        [FORMAT_XHTML] = "xhtml", [FORMAT_DOT] = "dot",   [FORMAT_METIS] = "metis",
+        [FORMAT_PNG] = "png"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcasecmp(text, names[i]) == 0) {
             *(enum format *)field = (enum format)i;
@@ -132,7 +139,8 @@ static int parse_limit(const char *text, void *field, struct error *error)
 
 const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_FORMAT] = {"format", 0, "FORMAT",
-                       "text, json or csv; for the statistics text, csv, xhtml, dot or metis",
+                       "text, json or csv; for the statistics text, csv, xhtml, dot or metis; "
+                       "png draws the hottest loop's accesses",
                        "text", FIELD(format, parse_format)},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to this file, not to standard output",
                        FIELD(output, parse_name)},
@@ -186,10 +194,16 @@ const struct option_spec option_table[OPTION_COUNT] = {
         {"launches", 0, "N",
          "start the command at most N times; each adapter, and each size, needs a further one", "1",
          FIELD(launches, parse_count)},
-    [OPTION_LAB] =
-        {"lab", 0, "DURATION",
-         "time for loop experiments, such as 2s or 00:00:02; no present strategy uses it", "2s",
-         FIELD(lab, parse_duration)},
+    [OPTION_CACHES] = {"caches", 0, "LEVELS",
+                       "simulate these sizes and ways, such as 32K:8,1M:16,32M:16, not the node's",
+                       FIELD(caches, parse_caches)},
+    [OPTION_REMARKS] =
+        {"remarks", 0, "FILE",
+         "the compiler's optimisation report, for its reasons not to vectorise; may be repeated",
+         FIELD(remarks, parse_names)},
+    [OPTION_LAB] = {"lab", 0, "DURATION",
+                    "time for loop experiments, such as 2s or 00:00:02; 0 for none", "2s",
+                    FIELD(lab, parse_duration)},
     [OPTION_TUNING] = {"tuning", 0, NULL, "show a tuning instead; RUN is then its number",
                        FIELD(tuning, parse_switch)},
     [OPTION_SPACE] = {"space", 0, "FILE.yaml",

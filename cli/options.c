@@ -254,6 +254,7 @@ void options_free(struct options *options)
     VEC_FREE(options->adapters);
     VEC_FREE(options->focus);
     VEC_FREE(options->events);
+    VEC_FREE(options->remarks);
     VEC_FREE(options->harmless);
     VEC_FREE(options->accept);
     arena_free(&options->arena);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "agents/wire/study.h"
 #include "base/arena.h"
 #include "base/error.h"
 #include "base/vec.h"
@@ -63,6 +64,8 @@ enum option_id {
     OPTION_LAUNCHES,
     OPTION_SIZES,
     OPTION_LAB,
+    OPTION_CACHES,
+    OPTION_REMARKS,
     OPTION_OTF2,
     OPTION_DB,
     OPTION_CONFIG,
@@ -79,7 +82,15 @@ enum option_id {
 
 #define SITE_CONFIG "/etc/sounder/config.yaml"
 
-enum format { FORMAT_TEXT, FORMAT_JSON, FORMAT_CSV, FORMAT_XHTML, FORMAT_DOT, FORMAT_METIS };
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_CSV,
+    FORMAT_XHTML,
+    FORMAT_DOT,
+    FORMAT_METIS,
+    FORMAT_PNG
+};
 
 typedef VEC(const char *) name_list;
 
@@ -87,7 +98,8 @@ struct options {
     const char *db;            /* with %j replaced */
     const char *json, *output; /* as given; NULL for none */
     const char *config, *job, *otf2, *print, *why;
-    name_list properties, adapters, focus, events;
+    name_list properties, adapters, focus, events, remarks;
+    struct caches caches;
     const struct strategy *strategy;
     enum format format;
     double threshold; /* NaN for the library's */

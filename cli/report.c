@@ -2,11 +2,14 @@
 
 #include "db/tunings.h"
 
+#include <unistd.h>
+
 /* For each format, the findings and the statistics; NULL where it has none. */
 static renderer *const renderers[][2] = {
     [FORMAT_TEXT] = {report_text, statistics_text}, [FORMAT_JSON] = {cli_render_json, NULL},
     [FORMAT_CSV] = {report_csv, statistics_csv},    [FORMAT_XHTML] = {NULL, statistics_xhtml},
     [FORMAT_DOT] = {NULL, statistics_dot},          [FORMAT_METIS] = {NULL, statistics_metis},
+    [FORMAT_PNG] = {report_pattern, NULL},
 };
 
 static bool has_edges(const struct db_snapshot *snapshot)
@@ -15,6 +18,21 @@ static bool has_edges(const struct db_snapshot *snapshot)
     VEC_EACH (pair, snapshot->messages)
         found |= pair->from != pair->to;
     return found;
+}
+
+static int check_pattern(const struct options *options, struct db *db, struct db_snapshot *snapshot,
+                         struct error *error)
+{
+    if (!report_can_draw())
+        return error_set(error, "this Sounder was built without libpng");
+    if (!options->output && isatty(STDOUT_FILENO))
+        return error_set(error, "name a file for the picture with -o");
+    if (db_read_studies(db, snapshot->run.id, &snapshot->studies, &snapshot->arena, error) < 0)
+        return -1;
+    VEC_EACH (study, snapshot->studies)
+        if (study->pattern.size)
+            return 0;
+    return error_set(error, "no loop of this run was traced to memory; its report says why");
 }
 
 static int show(const struct options *options, struct db *db, struct db_snapshot *snapshot)
@@ -27,6 +45,8 @@ static int show(const struct options *options, struct db *db, struct db_snapshot
         return cli_fail(
             EXIT_UNUSABLE,
             "no two ranks of this run exchanged a message, and METIS takes no graph without edges");
+    if (options->format == FORMAT_PNG && check_pattern(options, db, snapshot, &error) < 0)
+        return cli_fail(EXIT_UNUSABLE, "%s", error.text);
     if (statistics && db_read_statistics(db, snapshot, &error) < 0)
         return cli_fail(EXIT_UNUSABLE, "%s", error.text);
     struct report_options how = cli_report_options(options);

@@ -4,6 +4,7 @@
 #include "asl/suggest.h"
 #include "cli/measuring.h"
 #include "cli/output.h"
+#include "engine/excuses.h"
 #include "strategies/sizes.h"
 #include "strategies/strategies.h"
 
@@ -64,14 +65,21 @@ static int run(const struct options *options)
     const char *otf2 =
         options->otf2 ? output_name(&arena, options->otf2, output_job(&arena)) : NULL;
     name_list events = {0};
-    int status;
-    if (check(options, otf2, &error) < 0 || read_events(options, &events, &arena, &error)) {
+    struct excuses excuses = {0};
+    int status = 0;
+    for (size_t i = 0; i < options->remarks.count && status == 0; i++)
+        status = excuses_read(&excuses, options->remarks.items[i], &error);
+    if (status < 0 || check(options, otf2, &error) < 0 ||
+        read_events(options, &events, &arena, &error)) {
         cli_say(error.text);
         status = cli_give_up(options->words, false);
     } else {
         status =
             measuring_run(options, &(struct search_options){.launches = options->launches,
                                                             .otf2 = otf2,
+                                                            .lab = options->lab,
+                                                            .caches = options->caches,
+                                                            .excuses = &excuses,
                                                             .strategy = options->strategy,
                                                             .overhead = options->overhead,
                                                             .events = events.items,
@@ -81,6 +89,7 @@ static int run(const struct options *options)
                                                             .start_after = options->start_after,
                                                             .stop_after = options->stop_after});
     }
+    excuses_free(&excuses);
     VEC_FREE(events);
     arena_free(&arena);
     return status;
@@ -99,7 +108,7 @@ const struct command command_search = {
     .options = OPTION(ALL) | OPTION(JSON) | FILE_LISTS | OPTION(OTF2) | OPTION(THRESHOLD) |
                OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(FOCUS) | OPTION(EVENTS) |
                OPTION(START_AFTER) | OPTION(STOP_AFTER) | OPTION(LAUNCHES) | OPTION(LAB) |
-               OPTION(SIZES) | OPTION(QUIET),
+               OPTION(CACHES) | OPTION(REMARKS) | OPTION(SIZES) | OPTION(QUIET),
     .starts_program = true,
     .passes_status = true,
     .fewest = 1,

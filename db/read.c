@@ -350,10 +350,12 @@ struct db_snapshot *db_read_finding(struct db *db, int64_t finding, struct error
     if (snapshot->subject)
         read_evidence(db, snapshot, snapshot->subject->step, snapshot->subject->place);
     if (db_finish(db, false, error) == 0) {
-        if (snapshot->subject)
+        if (snapshot->subject &&
+            db_read_studies(db, run, &snapshot->studies, &snapshot->arena, error) == 0)
             return snapshot;
-        error_set(error, "%s has no finding %" PRId64 "; `sounder report` gives their numbers",
-                  db->path, finding);
+        if (!snapshot->subject)
+            error_set(error, "%s has no finding %" PRId64 "; `sounder report` gives their numbers",
+                      db->path, finding);
     }
     db_snapshot_destroy(snapshot);
     return NULL;
@@ -363,6 +365,7 @@ void db_snapshot_destroy(struct db_snapshot *snapshot)
 {
     if (!snapshot)
         return;
+    db_studies_free(&snapshot->studies);
     VEC_FREE(snapshot->steps);
     VEC_FREE(snapshot->experiments);
     VEC_FREE(snapshot->places);

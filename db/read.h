@@ -5,6 +5,7 @@
 #include "base/vec.h"
 #include "db/db.h"
 #include "db/record.h"
+#include "db/studies.h"
 
 enum { DB_DEPTH = 256 }; /* how far a chain of parents is followed, so that a cycle ends */
 
@@ -25,6 +26,8 @@ struct db_snapshot {
     int64_t finding;                     /* missing from `findings` if it was withdrawn */
     const struct db_hypothesis *subject; /* the finding's */
     VEC(struct db_evidence) evidence;    /* the latest at its place, by attribute, largest first */
+
+    db_study_list studies; /* db_read_finding fills it, as db_read_studies does */
 
     /* From db_read_statistics alone. */
     VEC(struct db_usage) usages; /* the function with the most time first, by rank */

@@ -406,3 +406,109 @@ SELECT run, step, place,
        json_extract(attributes, '$.least_computing') AS least_computing,
        json_extract(attributes, '$.clock_error') AS clock_error
 FROM objects WHERE class = 'Node' AND rank IS NULL;
+
+CREATE VIEW Loop_ranks AS
+SELECT run, step, place, rank,
+       json_extract(attributes, '$.function') AS function,
+       json_extract(attributes, '$.file') AS file,
+       json_extract(attributes, '$.line') AS line,
+       json_extract(attributes, '$.time') AS time,
+       json_extract(attributes, '$.noise') AS noise,
+       json_extract(attributes, '$.iteration_time') AS iteration_time,
+       json_extract(attributes, '$.burst') AS burst,
+       json_extract(attributes, '$.cache_line') AS cache_line,
+       json_extract(attributes, '$.memory_only') AS memory_only,
+       json_extract(attributes, '$.arithmetic_only') AS arithmetic_only,
+       json_extract(attributes, '$.control_only') AS control_only,
+       json_extract(attributes, '$.in_l1') AS in_l1,
+       json_extract(attributes, '$.without_divides') AS without_divides,
+       json_extract(attributes, '$.without_chains') AS without_chains,
+       json_extract(attributes, '$.predictable') AS predictable,
+       json_extract(attributes, '$.beside_thread') AS beside_thread,
+       json_extract(attributes, '$.scalar_operations') AS scalar_operations,
+       json_extract(attributes, '$.vector_operations') AS vector_operations,
+       json_extract(attributes, '$.inner_branches') AS inner_branches,
+       json_extract(attributes, '$.sums') AS sums,
+       json_extract(attributes, '$.remark') AS remark
+FROM objects WHERE class = 'Loop' AND rank IS NOT NULL;
+
+CREATE VIEW Loop AS
+SELECT run, step, place,
+       json_extract(attributes, '$.function') AS function,
+       json_extract(attributes, '$.file') AS file,
+       json_extract(attributes, '$.line') AS line,
+       json_extract(attributes, '$.time') AS time,
+       json_extract(attributes, '$.noise') AS noise,
+       json_extract(attributes, '$.iteration_time') AS iteration_time,
+       json_extract(attributes, '$.burst') AS burst,
+       json_extract(attributes, '$.cache_line') AS cache_line,
+       json_extract(attributes, '$.memory_only') AS memory_only,
+       json_extract(attributes, '$.arithmetic_only') AS arithmetic_only,
+       json_extract(attributes, '$.control_only') AS control_only,
+       json_extract(attributes, '$.in_l1') AS in_l1,
+       json_extract(attributes, '$.without_divides') AS without_divides,
+       json_extract(attributes, '$.without_chains') AS without_chains,
+       json_extract(attributes, '$.predictable') AS predictable,
+       json_extract(attributes, '$.beside_thread') AS beside_thread,
+       json_extract(attributes, '$.scalar_operations') AS scalar_operations,
+       json_extract(attributes, '$.vector_operations') AS vector_operations,
+       json_extract(attributes, '$.inner_branches') AS inner_branches,
+       json_extract(attributes, '$.sums') AS sums,
+       json_extract(attributes, '$.remark') AS remark
+FROM objects WHERE class = 'Loop' AND rank IS NULL;
+
+CREATE VIEW Access_ranks AS
+SELECT run, step, place, rank,
+       json_extract(attributes, '$.function') AS function,
+       json_extract(attributes, '$.file') AS file,
+       json_extract(attributes, '$.line') AS line,
+       json_extract(attributes, '$.variable') AS variable,
+       json_extract(attributes, '$.hits') AS hits,
+       json_extract(attributes, '$.cold_misses') AS cold_misses,
+       json_extract(attributes, '$.capacity_misses') AS capacity_misses,
+       json_extract(attributes, '$.conflict_misses') AS conflict_misses,
+       json_extract(attributes, '$.last_level_misses') AS last_level_misses,
+       json_extract(attributes, '$.shared_accesses') AS shared_accesses,
+       json_extract(attributes, '$.width') AS width,
+       json_extract(attributes, '$.stride') AS stride,
+       json_extract(attributes, '$.reuse_distance') AS reuse_distance,
+       json_extract(attributes, '$.in_l1') AS in_l1
+FROM objects WHERE class = 'Access' AND rank IS NOT NULL;
+
+CREATE VIEW Access AS
+SELECT run, step, place,
+       json_extract(attributes, '$.function') AS function,
+       json_extract(attributes, '$.file') AS file,
+       json_extract(attributes, '$.line') AS line,
+       json_extract(attributes, '$.variable') AS variable,
+       json_extract(attributes, '$.hits') AS hits,
+       json_extract(attributes, '$.cold_misses') AS cold_misses,
+       json_extract(attributes, '$.capacity_misses') AS capacity_misses,
+       json_extract(attributes, '$.conflict_misses') AS conflict_misses,
+       json_extract(attributes, '$.last_level_misses') AS last_level_misses,
+       json_extract(attributes, '$.shared_accesses') AS shared_accesses,
+       json_extract(attributes, '$.width') AS width,
+       json_extract(attributes, '$.stride') AS stride,
+       json_extract(attributes, '$.reuse_distance') AS reuse_distance,
+       json_extract(attributes, '$.in_l1') AS in_l1
+FROM objects WHERE class = 'Access' AND rank IS NULL;
+
+CREATE VIEW Operation_ranks AS
+SELECT run, step, place, rank,
+       json_extract(attributes, '$.function') AS function,
+       json_extract(attributes, '$.file') AS file,
+       json_extract(attributes, '$.line') AS line,
+       json_extract(attributes, '$.divides') AS divides,
+       json_extract(attributes, '$.chained') AS chained,
+       json_extract(attributes, '$.mispredictions') AS mispredictions
+FROM objects WHERE class = 'Operation' AND rank IS NOT NULL;
+
+CREATE VIEW Operation AS
+SELECT run, step, place,
+       json_extract(attributes, '$.function') AS function,
+       json_extract(attributes, '$.file') AS file,
+       json_extract(attributes, '$.line') AS line,
+       json_extract(attributes, '$.divides') AS divides,
+       json_extract(attributes, '$.chained') AS chained,
+       json_extract(attributes, '$.mispredictions') AS mispredictions
+FROM objects WHERE class = 'Operation' AND rank IS NULL;

@@ -5,7 +5,7 @@
 #include "engine/store.h"
 
 static const struct inquiry *const inquiries[] = {&inquiry_counters, &inquiry_entries,
-                                                  &inquiry_timeline};
+                                                  &inquiry_timeline, &inquiry_lab};
 
 static double elapsed(const struct desk *desk)
 {

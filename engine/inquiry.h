@@ -16,6 +16,7 @@ struct desk {
     struct model *model; /* the latest; NULL before the first */
     bool affordable;     /* --overhead has room for more than first looks */
     bool ended;          /* the command has */
+    bool revised;        /* an inquiry's end has brought new evidence */
 
     /* inquiry.c's */
     struct planner *planner;
@@ -39,7 +40,7 @@ struct inquiry {
     void (*finish)(void *state); /* frees what the state holds */
 };
 
-extern const struct inquiry inquiry_counters, inquiry_entries, inquiry_timeline;
+extern const struct inquiry inquiry_counters, inquiry_entries, inquiry_timeline, inquiry_lab;
 
 /* Puts an experiment on record, and returns the id that it gets. Of the experiment, `purpose` (a
  * literal), `reason`, `attributes` and `places` are read. */

@@ -354,6 +354,10 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
         close_search(search);
         series_check(search->appraisal.model, &search->appraisal.evidence);
         inquiries_end(&search->desk);
+        if (search->desk.revised) {
+            appraisal_evaluate(&search->appraisal, search->run.wall_seconds);
+            search->desk.model = search->appraisal.model;
+        }
         use_tools(search);
         *result = (struct search_result){search->run.id, search->end.exit_status,
                                          search->end.signal, true};

@@ -1,6 +1,7 @@
 /* One search: starts the command, runs the loop of experiments while it lives, and stores them. */
 #pragma once
 
+#include "agents/wire/study.h"
 #include "asl/program.h"
 #include "base/bytes.h"
 #include "db/db.h"
@@ -45,6 +46,9 @@ struct search_options {
     size_t event_count, focus_count;
     double start_after, stop_after; /* seconds since the start; the second is 0 for never */
     const char *otf2;               /* the folder for a trace, or NULL */
+    double lab;                     /* seconds for loop experiments */
+    struct caches caches;           /* to simulate; none for each node's own */
+    const struct excuses *excuses;  /* may be NULL */
     const struct tool *tools;
     size_t tool_count;
     int64_t launches;     /* the most */

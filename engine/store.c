@@ -25,6 +25,7 @@ struct stored_experiment {
 };
 
 struct store {
+    db_study_list studies;
     struct db *db;
     struct hypotheses *hypotheses;
     struct arena arena;
@@ -52,6 +53,7 @@ void store_destroy(struct store *store)
     table_free_values(&store->experiments);
     table_free_values(&store->values);
     arena_free(&store->arena);
+    db_studies_free(&store->studies);
     free(store);
 }
 
@@ -440,6 +442,11 @@ static void mark_stored(struct store *store, bool stored)
     }
 }
 
+void store_study(struct store *store, struct db_study study)
+{
+    VEC_PUSH(store->studies, study);
+}
+
 int store_commit(struct store *store, const struct db_run *facts, struct model *model,
                  const struct gaps *gaps, const figure_list *figures, struct error *error)
 {
@@ -462,6 +469,8 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
             put_cells(store, model, *place);
     put_results(store, model, gaps);
     put_figures(store, figures);
+    for (size_t i = 0; store->final && i < store->studies.count; i++)
+        db_put_study(store->db, &store->studies.items[i]);
     put_archive(store, &run, model);
     mark_stored(store, true);
     if (db_commit(store->db, error) == 0) {

@@ -1,6 +1,7 @@
 /* Writes the state of a search to the database, as far as it has changed. */
 #pragma once
 
+#include "db/studies.h"
 #include "db/write.h"
 #include "engine/figures.h"
 #include "engine/gaps.h"
@@ -14,6 +15,9 @@ void store_experiment(struct store *store, const struct experiment *experiment, 
 
 /* Notes how long it has run and how many calls it has examined. */
 void store_experiment_end(struct store *store, int id, double end, int64_t events);
+
+/* Takes the study over, for the final commit. Its texts must last until then. */
+void store_study(struct store *store, struct db_study study);
 
 /* Experiments from now on belong to that start of the command. */
 void store_launch(struct store *store, int launch);

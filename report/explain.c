@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "base/table.h"
 #include "base/units.h"
+#include "report/studies.h"
 #include "report/words.h"
 
 #include <ctype.h>
@@ -324,6 +325,7 @@ void report_explain(FILE *out, struct db_snapshot *snapshot, const struct report
                                       .all = options->all};
     const struct db_finding *finding = finding_of(snapshot, snapshot->subject->id);
     write_summary(&explanation, finding);
+    explanation.cut = studies_write(&explanation.words, &explanation.page);
     write_hypotheses(&explanation);
     write_experiments(&explanation);
     write_evidence(&explanation);

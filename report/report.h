@@ -23,6 +23,10 @@ void report_json(FILE *out, struct db_snapshot *snapshot);
 /* How the search came to a finding. The snapshot must be one of db_read_finding. */
 void report_explain(FILE *out, struct db_snapshot *snapshot, const struct report_options *options);
 
+/* A PNG of the accesses of the first study that has any. */
+bool report_can_draw(void);
+void report_pattern(FILE *out, struct db_snapshot *snapshot, const struct report_options *options);
+
 /* One line for each run; as JSON, the "run" object of each. */
 void report_runs(FILE *out, struct db_listing *listing, const struct report_options *options);
 void report_runs_json(FILE *out, struct db_listing *listing);

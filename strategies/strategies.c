@@ -3,11 +3,11 @@
 #include <strings.h>
 
 extern const struct strategy strategy_auto, strategy_mpi, strategy_threads, strategy_io,
-    strategy_node;
+    strategy_node, strategy_loops, strategy_cache;
 
-const struct strategy *const strategies[] = {
-    &strategy_auto,    &strategy_mpi, &strategy_threads, &strategy_io, &strategy_node,
-    &strategy_scaling, NULL};
+const struct strategy *const strategies[] = {&strategy_auto,  &strategy_mpi,     &strategy_threads,
+                                             &strategy_io,    &strategy_node,    &strategy_loops,
+                                             &strategy_cache, &strategy_scaling, NULL};
 
 const struct strategy *strategy_find(const char *name)
 {

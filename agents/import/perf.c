@@ -335,11 +335,10 @@ static void report_task(struct reading *reading, const struct task *task)
 
 static void report(struct reading *reading)
 {
-    static const char *const missing[] = {"MpiSite",     "ThreadSite",      "IoSite",
-                                          "File",        "topology",        "entries",
-                                          "queued_time", "blocked_time",    "serial_time",
-                                          "fault_time",  "allocation_time", "memory_growth",
-                                          NULL};
+    static const char *const missing[] = {
+        "MpiSite",         "ThreadSite",    "IoSite",       "File",        "topology",
+        "entries",         "queued_time",   "blocked_time", "serial_time", "fault_time",
+        "allocation_time", "memory_growth", "Loop",         NULL};
     TABLE_EACH (const struct task, task, reading->tasks)
         if (task->values.entries.count)
             report_task(reading, task);

@@ -340,8 +340,8 @@ static void put_gaps(struct summary *summary, double seconds)
         put_note(summary, xprintf("Measurement was off for %s of the run, which is left out.",
                                   units_percent(paused / lifetimes).text));
     static const char *const missing[] = {
-        "IoSite",       "File",       "topology",        "entries",       "code", "queued_time",
-        "blocked_time", "fault_time", "allocation_time", "memory_growth", NULL};
+        "IoSite", "File",         "topology",   "entries",         "code",          "queued_time",
+        "Loop",   "blocked_time", "fault_time", "allocation_time", "memory_growth", NULL};
     import_lacks(trace->import, missing,
                  "Sounder does not read that from a trace; `sounder search` measures it");
     import_lacks(trace->import, (const char *const[]){"counters", NULL},

@@ -43,6 +43,7 @@ struct moment {
 struct process {
     uint64_t id;
     int pid, rank;
+    int memory; /* the descriptor of `shared` */
     char *program;
     struct shared *shared;
     struct ring ring;

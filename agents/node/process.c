@@ -57,7 +57,6 @@ static struct shared *map_shared(int memory)
     struct shared *shared = MAP_FAILED;
     if (fstat(memory, &status) == 0 && status.st_size == sizeof *shared)
         shared = mmap(NULL, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, memory, 0);
-    close(memory);
     if (shared == MAP_FAILED)
         return NULL;
     if (shared->version == SHARED_VERSION)
@@ -129,8 +128,10 @@ bool process_greet(struct agent *agent, int connection)
     if (memory < 0)
         return pid <= 0 || errno != EAGAIN;
     struct shared *shared = map_shared(memory);
-    if (!shared)
+    if (!shared) {
+        close(memory);
         return true;
+    }
     bool is_root = true;
     VEC_EACH (earlier, agent->processes) {
         if ((*earlier)->pid == pid && !(*earlier)->ended) { /* it has called exec */
@@ -144,6 +145,7 @@ bool process_greet(struct agent *agent, int connection)
     struct process *process = xcalloc(1, sizeof *process);
     *process = (struct process){.id = ++agent->process_count,
                                 .pid = pid,
+                                .memory = memory,
                                 .program = program_of(pid),
                                 .shared = shared,
                                 .ring.shared = shared,
@@ -240,6 +242,7 @@ static void destroy(struct agent *agent, struct process *process)
     table_free(&process->meter_objects);
     ring_release(&process->ring);
     munmap(process->shared, sizeof *process->shared);
+    close(process->memory);
     free(process->program);
     free(process->successor);
     free(process);

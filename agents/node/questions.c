@@ -54,12 +54,26 @@ static void hold(struct agent *agent, const struct question *question, uint64_t 
                  (struct held){.question = *question, .node = node, .asked = clock_now()});
 }
 
+/* The lab's hold has delayed the calls that follow it at once, which is no fault of the program's.
+ */
+static uint64_t delay_by_lab(const struct process *process, const struct record *record)
+{
+    enum { AT_ONCE = 4 << 20 }; /* ticks */
+    const struct shared_lab *lab = &process->shared->lab;
+    if (!lab->held_from || record->enter < lab->held_until ||
+        lab->held_at < ring_tail(&process->ring))
+        return 0;
+    return record->enter - ring_peek(&process->ring, lab->held_at)->enter < AT_ONCE
+               ? lab->held_until - lab->held_from
+               : 0;
+}
+
 static struct partner partner_from(const struct process *process, const struct record *record)
 {
     return (struct partner){.rank = process->rank,
                             .call = process->shared->sites[record->site].call,
                             .activity = record->activity,
-                            .enter = record->enter,
+                            .enter = record->enter - delay_by_lab(process, record),
                             .leave = record->leave,
                             .posted = record->posted};
 }

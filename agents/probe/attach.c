@@ -99,6 +99,11 @@ struct shared *probe_shared(void)
     probe_memory = contact[0] ? attach() : NULL;
     if (probe_memory && probe_memory->timer_period && owner == gettid())
         probe_start_timer(probe_memory);
+    if (probe_memory && probe_memory->lab.wanted) {
+        probe_memory->lab.listening = probe_take_signal();
+        if (!forked)
+            probe_record_blocks();
+    }
     errno = saved;
     return probe_memory;
 }

@@ -91,6 +91,13 @@ void probe_disown_counts(struct shared_entries *entries);
 
 /* Samples the calling thread, which is the main one, by its own CPU timer. */
 void probe_start_timer(struct shared *memory);
+void probe_take_sample(const siginfo_t *info, const mcontext_t *machine);
+
+/* Installs the handler of QUIET_SIGNAL; false if the program has its own. */
+bool probe_take_signal(void);
+
+/* From now on, records where the user's binaries allocate large blocks. */
+void probe_record_blocks(void);
 
 /* Tells the agent that the process's mappings have changed. */
 void probe_unloaded(void);

@@ -3,7 +3,6 @@
 #include "agents/probe/probe.h"
 #include "agents/wire/ticks.h"
 
-#include <errno.h>
 #include <pthread.h>
 #include <string.h>
 #include <time.h>
@@ -44,15 +43,13 @@ static void wind_up(void)
     timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = shared->timer_period}, NULL);
 }
 
-static void take_sample(int signal, siginfo_t *info, void *context)
+void probe_take_sample(const siginfo_t *info, const mcontext_t *machine)
 {
-    (void)signal;
-    if (info->si_code != SI_TIMER || info->si_value.sival_ptr != &timer)
+    if (info->si_value.sival_ptr != &timer)
         return;
-    int saved = errno;
     uint64_t head = shared->timer_head, now = cpu_time();
     struct timer_sample *sample = &shared->timer_samples[head % TIMER_SAMPLES];
-    read_registers(&((ucontext_t *)context)->uc_mcontext, sample);
+    read_registers(machine, sample);
     sample->time = ticks_now();
     sample->nanoseconds = now - previous;
     previous = now;
@@ -62,14 +59,11 @@ static void take_sample(int signal, siginfo_t *info, void *context)
     memcpy(sample->stack, (const void *)sample->sp, sample->stack_size);
     shared->timer_head = head + 1;
     wind_up();
-    errno = saved;
 }
 
 void probe_start_timer(struct shared *memory)
 {
-    struct sigaction action;
-    if (sigaction(QUIET_SIGNAL, NULL, &action) != 0 ||
-        (action.sa_handler != SIG_DFL && action.sa_sigaction != take_sample))
+    if (!probe_take_signal())
         return;
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
@@ -82,12 +76,10 @@ void probe_start_timer(struct shared *memory)
     }
     shared = memory;
     previous = cpu_time();
-    action = (struct sigaction){.sa_sigaction = take_sample, .sa_flags = SA_SIGINFO | SA_RESTART};
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = QUIET_SIGNAL,
                              .sigev_value.sival_ptr = &timer};
     event._sigev_un._tid = gettid();
-    if (sigaction(QUIET_SIGNAL, &action, NULL) == 0 &&
-        timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
         wind_up();
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "agents/wire/calls.h"
+#include "agents/wire/capture.h"
 #include "agents/wire/entries.h"
 #include "agents/wire/threads.h"
 
@@ -12,7 +13,7 @@
 #include <string.h>
 
 enum {
-    SHARED_VERSION = 4,
+    SHARED_VERSION = 5,
     RING_RECORDS = 1 << 17,
     CALL_RECORDS = 1 << 12, /* a call with more messages is counted, but cannot be examined */
     SITES = 1 << 14,        /* further sites are counted by MPI function, without an address */
@@ -156,6 +157,7 @@ struct shared {
     char texts[1 << 20];
     struct shared_threads threads;
     struct shared_entries entries;
+    struct shared_lab lab;
     struct trace traces[TRACES];
     struct meter meters[METERS];
     struct timer_sample timer_samples[TIMER_SAMPLES];

@@ -100,11 +100,26 @@ PROPERTY TlbMisses(Function f) FAMILY Counters =
            ARGMAX(l BY l.tlb_misses WHERE l IN f.lines AND KNOWN(l.tlb_misses)), 0.7,
            "use huge pages, or keep data that are used together on few pages");
 
+FUNCTION BOOL has_mispredicting_loop(Function f) =
+    KNOWN(f.loops) AND EXISTS(l IN f.loops : mispredicts(l));
+
 /// The core guesses branches wrongly, and throws its work away.
-PROPERTY BranchMisprediction(Function f) FAMILY Counters =
-    Stalls(f, f.branch_misses, branch_stalls(f),
-           ARGMAX(l BY l.branch_misses WHERE l IN f.lines AND KNOWN(l.branch_misses)), 0.8,
-           "sort the data, or replace the branch by arithmetic or a table");
+PROPERTY BranchMisprediction(Function f) FAMILY Counters {
+    LET in_lab = has_mispredicting_loop(f);
+        loop = ARGMAX(l BY l.time * (1 - l.predictable) WHERE l IN f.loops AND mispredicts(l));
+        branch = ARGMAX(o BY o.mispredictions WHERE o IN loop.operations);
+        cure = "sort the data, or replace the branch by arithmetic or a table";
+    IN
+    CONDITION:  in_lab OR is_well_counted(f) AND branch_stalls(f) >= notable_stalls;
+    CONFIDENCE: 0.8;
+    SEVERITY:   share_of_run(IF in_lab THEN SUM(l.time * (1 - l.predictable)
+                                                WHERE l IN f.loops AND mispredicts(l))
+                             ELSE f.time * branch_stalls(f));
+    PLACE:      IF in_lab THEN branch
+                ELSE ARGMAX(l BY l.branch_misses WHERE l IN f.lines AND KNOWN(l.branch_misses));
+    ADVICE:     IF in_lab THEN "{cure}; that {at_best(loop, loop.predictable)}"
+                ELSE "{per_thousand(f, f.branch_misses)} misses in 1000 instructions: {cure}";
+}
 
 // Tests
 

@@ -1,0 +1,144 @@
+/* Records the large blocks of the heap with their callers, to name variables by. Exporting malloc()
+ * would put the probe between every library and its allocator. Instead, the slots through which the
+ * user's own binaries call it are redirected. */
+#include "agents/probe/probe.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/mman.h>
+
+#if defined(__x86_64__)
+static void *record(void *block, size_t size, const void *caller)
+{
+    struct shared *shared = probe_memory;
+    if (block && shared)
+        shared->lab.blocks[shared->lab.block_count++ % HEAP_BLOCKS] =
+            (struct heap_block){(uint64_t)block, size, (uint64_t)caller};
+    return block;
+}
+
+#define UNPACK(...) __VA_ARGS__
+#define RECORDER(name, bytes, parameters, arguments)                                               \
+    static void *(*real_##name)(UNPACK parameters);                                                \
+    static void *record_##name(UNPACK parameters)                                                  \
+    {                                                                                              \
+        if ((bytes) < LEAST_BLOCK)                                                                 \
+            return real_##name(UNPACK arguments);                                                  \
+        return record(real_##name(UNPACK arguments), bytes, __builtin_return_address(0));          \
+    }
+
+RECORDER(malloc, size, (size_t size), (size))
+RECORDER(_Znwm, size, (size_t size), (size))
+RECORDER(_Znam, size, (size_t size), (size))
+RECORDER(calloc, (count * size), (size_t count, size_t size), (count, size))
+RECORDER(realloc, size, (void *old, size_t size), (old, size))
+RECORDER(aligned_alloc, size, (size_t alignment, size_t size), (alignment, size))
+RECORDER(memalign, size, (size_t alignment, size_t size), (alignment, size))
+
+static int (*real_posix_memalign)(void **, size_t, size_t);
+
+static int record_posix_memalign(void **block, size_t alignment, size_t size)
+{
+    int failure = real_posix_memalign(block, alignment, size);
+    if (!failure && size >= LEAST_BLOCK)
+        record(*block, size, __builtin_return_address(0));
+    return failure;
+}
+
+#define ALLOCATOR(name)                                                                            \
+    {                                                                                              \
+#name, (void **)&real_##name, (function *)record_##name                                    \
+    }
+static const struct allocator {
+    const char *name;
+    void **real;
+    function *recorder;
+} allocators[] = {ALLOCATOR(malloc),   ALLOCATOR(_Znwm),         ALLOCATOR(_Znam),
+                  ALLOCATOR(calloc),   ALLOCATOR(realloc),       ALLOCATOR(aligned_alloc),
+                  ALLOCATOR(memalign), ALLOCATOR(posix_memalign)};
+enum { ALLOCATORS = sizeof allocators / sizeof *allocators };
+
+struct tables {
+    const Elf64_Rela *relocations;
+    const Elf64_Sym *symbols;
+    const char *names;
+    size_t size;
+    uintptr_t sealed, sealed_end; /* the pages that the loader has made read-only */
+};
+
+/* The loader has made the addresses in a writable dynamic section absolute. */
+static struct tables tables_of(const struct dl_phdr_info *binary, uintptr_t page)
+{
+    struct tables tables = {0};
+    for (const Elf64_Phdr *part = binary->dlpi_phdr; part < binary->dlpi_phdr + binary->dlpi_phnum;
+         part++) {
+        uintptr_t start = binary->dlpi_addr + part->p_vaddr;
+        if (part->p_type == PT_GNU_RELRO) {
+            tables.sealed = start & -page;
+            tables.sealed_end = (start + part->p_memsz) & -page;
+        }
+        if (part->p_type != PT_DYNAMIC || !(part->p_flags & PF_W))
+            continue;
+        for (const Elf64_Dyn *entry = (const void *)start; entry->d_tag; entry++) {
+            const void *table = (const void *)entry->d_un.d_ptr;
+            tables.relocations = entry->d_tag == DT_JMPREL ? table : tables.relocations;
+            tables.symbols = entry->d_tag == DT_SYMTAB ? table : tables.symbols;
+            tables.names = entry->d_tag == DT_STRTAB ? table : tables.names;
+            tables.size = entry->d_tag == DT_PLTRELSZ ? entry->d_un.d_val : tables.size;
+        }
+    }
+    return tables;
+}
+
+static void redirect(const struct tables *tables, uintptr_t slot, uintptr_t page,
+                     function *recorder)
+{
+    bool sealed = slot >= tables->sealed && slot < tables->sealed_end;
+    if (sealed && mprotect((void *)(slot & -page), page, PROT_READ | PROT_WRITE) != 0)
+        return;
+    *(function **)slot = recorder;
+    if (sealed)
+        mprotect((void *)(slot & -page), page, PROT_READ);
+}
+
+static int visit(struct dl_phdr_info *binary, size_t size, void *context)
+{
+    (void)size;
+    (void)context;
+    const char *path = binary->dlpi_name;
+    if (strncmp(path, "/lib", strlen("/lib")) == 0 ||
+        strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0 || strstr(path, "libsounder-") ||
+        strstr(path, "/ld-linux") || strstr(path, "/libc.so"))
+        return 0;
+    uintptr_t page = (uintptr_t)getpagesize();
+    struct tables tables = tables_of(binary, page);
+    if (!tables.relocations || !tables.symbols || !tables.names)
+        return 0;
+    for (size_t i = 0; i < tables.size / sizeof *tables.relocations; i++) {
+        const Elf64_Rela *slot = &tables.relocations[i];
+        const Elf64_Sym *symbol = &tables.symbols[ELF64_R_SYM(slot->r_info)];
+        if (ELF64_R_TYPE(slot->r_info) != R_X86_64_JUMP_SLOT || symbol->st_shndx != SHN_UNDEF)
+            continue;
+        for (size_t k = 0; k < ALLOCATORS; k++)
+            if (*allocators[k].real &&
+                strcmp(tables.names + symbol->st_name, allocators[k].name) == 0)
+                redirect(&tables, binary->dlpi_addr + slot->r_offset, page, allocators[k].recorder);
+    }
+    return 0;
+}
+
+/* A definition that comes before the probe may be the program's own, or a mere stub. */
+void probe_record_blocks(void)
+{
+    for (size_t i = 0; i < ALLOCATORS; i++) {
+        void *first = dlsym(RTLD_DEFAULT, allocators[i].name);
+        *allocators[i].real = first == dlsym(RTLD_NEXT, allocators[i].name) ? first : NULL;
+    }
+    dlerror();
+    dl_iterate_phdr(visit, NULL);
+}
+#else
+void probe_record_blocks(void)
+{
+}
+#endif

@@ -1,0 +1,106 @@
+/* The one signal that the probe takes, for its timer and for the lab, unless the program wants it.
+ */
+#include "agents/probe/hooks.h"
+#include "agents/wire/ticks.h"
+
+#include <errno.h>
+#include <ucontext.h>
+
+#if defined(__x86_64__)
+static void copy_registers(const mcontext_t *machine, struct capture *capture)
+{
+    static const int order[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP,
+                                REG_RSI, REG_RDI, REG_R8,  REG_R9,  REG_R10, REG_R11,
+                                REG_R12, REG_R13, REG_R14, REG_R15};
+    for (size_t i = 0; i < sizeof order / sizeof *order; i++)
+        capture->registers[i] = (uint64_t)machine->gregs[order[i]];
+    capture->pc = (uint64_t)machine->gregs[REG_RIP];
+    capture->flags = (uint64_t)machine->gregs[REG_EFL];
+    __asm__("mov %%fs:0, %0" : "=r"(capture->thread_pointer));
+    /* The kernel describes the extended state in the last 48 bytes of the legacy one. */
+    const struct _fpx_sw_bytes *extent =
+        (const void *)((const char *)(machine->fpregs + 1) - sizeof *extent);
+    size_t size =
+        extent->magic1 == FP_XSTATE_MAGIC1 ? extent->xstate_size : sizeof *machine->fpregs;
+    memcpy(capture->vectors, machine->fpregs, size < XSAVE_SIZE ? size : XSAVE_SIZE);
+}
+
+static void hold(struct shared *shared, const mcontext_t *machine)
+{
+    struct shared_lab *lab = &shared->lab;
+    uint64_t pc = (uint64_t)machine->gregs[REG_RIP];
+    if (!lab->holding || pc < lab->low || pc >= lab->high)
+        return;
+    uint32_t index = lab->arrived++;
+    if (index >= CAPTURES)
+        return;
+    if (!index) {
+        lab->held_until = UINT64_MAX;
+        lab->held_from = ticks_now();
+        lab->held_at = shared->head;
+    }
+    copy_registers(machine, &lab->captures[index]);
+    lab->captured |= 1U << index;
+    capture_wake(&lab->captured);
+    capture_await(&lab->holding, 1, lab->patience);
+    lab->held_until = ticks_now();
+}
+#else
+static void hold(struct shared *shared, const mcontext_t *machine)
+{
+    (void)shared;
+    (void)machine;
+}
+#endif
+
+static void take(int signal, siginfo_t *info, void *context)
+{
+    (void)signal;
+    int saved = errno;
+    const mcontext_t *machine = &((ucontext_t *)context)->uc_mcontext;
+    if (info->si_code == SI_TIMER)
+        probe_take_sample(info, machine);
+    else if (probe_memory)
+        hold(probe_memory, machine);
+    errno = saved;
+}
+
+static void notice_handler(int number)
+{
+    if (number == QUIET_SIGNAL && probe_memory)
+        probe_memory->lab.listening = false;
+}
+
+WRAP(int, sigaction, (int number, const struct sigaction *action, struct sigaction *before))
+{
+    if (action && action->sa_sigaction != take)
+        notice_handler(number);
+    int result = HIDDEN(sigaction)(number, action, before);
+    if (result == 0 && before && before->sa_sigaction == take)
+        *before = (struct sigaction){.sa_handler = SIG_DFL};
+    return result;
+}
+
+WRAP(sighandler_t, signal, (int number, sighandler_t handler))
+{
+    notice_handler(number);
+    sighandler_t before = HIDDEN(signal)(number, handler);
+    return (function *)before == (function *)take ? SIG_DFL : before;
+}
+
+/* This is signal() in a program that is compiled as strict C. */
+WRAP(sighandler_t, __sysv_signal, (int number, sighandler_t handler))
+{
+    notice_handler(number);
+    sighandler_t before = HIDDEN(__sysv_signal)(number, handler);
+    return (function *)before == (function *)take ? SIG_DFL : before;
+}
+
+bool probe_take_signal(void)
+{
+    struct sigaction action;
+    if (sigaction(QUIET_SIGNAL, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+        return false;
+    action = (struct sigaction){.sa_sigaction = take, .sa_flags = SA_SIGINFO | SA_RESTART};
+    return sigaction(QUIET_SIGNAL, &action, NULL) == 0;
+}
