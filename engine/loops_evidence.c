@@ -55,6 +55,9 @@ static double ratio_of(const struct study *study, enum variant_kind kind, int va
     for (uint32_t i = 0; i < study->variant_count; i++)
         if (study->variants[i].kind == kind && study->variants[i].variable == variable)
             return study->variants[i].ratio;
+    for (uint32_t i = 0; kind == VARIANT_NO_DIVIDE && i < study->count; i++)
+        if (study->code[i].divides && study->code[i].inner) /* it steers the loop, and must stay */
+            return NAN;
     return variable == NO_VARIABLE ? 1 : NAN;
 }
 

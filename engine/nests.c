@@ -38,7 +38,7 @@ static struct graph graph_of(const instruction_list *function)
                           xcalloc(function->count, sizeof *graph.successors)};
     for (long i = 0; i < graph.count; i++) {
         const struct instruction *each = &function->items[i];
-        bool on = each->flow == FLOW_ON || each->flow == FLOW_BRANCH,
+        bool on = each->flow != FLOW_JUMP && each->flow != FLOW_RETURN,
              away = each->flow == FLOW_JUMP || each->flow == FLOW_BRANCH;
         graph.successors[i][0] = on && i + 1 < graph.count ? i + 1 : -1;
         graph.successors[i][1] = away && each->target ? nest_index(function, each->target) : -1;
@@ -104,6 +104,21 @@ static void loop_free(struct loop *loop)
     free(loop->heads);
 }
 
+/* Keeps what goes round without a call. */
+static void shed_calls(const struct graph *graph, struct loop *loop, long hot,
+                       const double *seconds)
+{
+    struct loop open = {loop->members, xcalloc((size_t)graph->count, sizeof(bool)), 0, 0};
+    for (long i = 0; i < graph->count; i++)
+        open.members[i] &= graph->function->items[i].flow != FLOW_CALL;
+    struct loop rest = loop_within(graph, &open, hot, seconds);
+    for (long i = 0; i < graph->count; i++)
+        rest.heads[i] = rest.members[i] && loop->heads[i];
+    loop_free(&open);
+    free(loop->heads);
+    *loop = rest;
+}
+
 /* Compilers split a loop that has a branch into what looks like one within another. */
 static bool is_mere_part(const struct graph *graph, const struct loop *part,
                          const struct loop *whole, const double *seconds)
@@ -155,6 +170,8 @@ long nest_find(const instruction_list *function, const double *seconds, size_t h
         int inner = depth - 1;
         while (inner && is_mere_part(&graph, &loops[inner], &loops[inner - 1], seconds))
             inner--;
+        for (int i = 0; i <= inner; i++)
+            shed_calls(&graph, &loops[i], (long)hot, seconds);
         int nest = inner;
         while (nest && loops[inner].seconds >= NEST_SHARE * loops[nest - 1].seconds &&
                loops[nest - 1].size <= most)

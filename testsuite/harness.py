@@ -66,8 +66,12 @@ def fresh_folder() -> Path:
 
 
 def environment(extra: Variables = None) -> dict[str, str]:
-    """Our environment, without the developer's own settings for Sounder, plus `extra`."""
+    """Our environment, without the developer's own settings for Sounder, plus `extra`.
+
+    Loop experiments take seconds, so a test that wants them gives --lab.
+    """
     kept = {name: value for name, value in os.environ.items() if not name.startswith("SOUNDER_")}
+    kept["SOUNDER_LAB"] = os.environ.get("SOUNDER_TEST_LAB", "0")
     return {**kept, "XDG_CONFIG_HOME": str(scratch()), **(extra or {})}
 
 

@@ -232,6 +232,7 @@ int burst_follow(struct burst *burst, struct specimen *specimen, double seconds,
         ending == ENDING_RETURNED &&
         (specimen->strands->complete || follower->iterations < specimen->strands->iterations);
     follower->first_pass = false;
+    follower->warm &= follower->counted > follower->iterations / 8;
     /* A nest that is hot and soon over is run again and again. */
     for (int pass = 1; burst->complete && !follower->warm && pass < MOST_PASSES; pass++) {
         follower->warm = follower->records >= LEAST_RECORDS;

@@ -134,7 +134,7 @@ static void size_course(struct contest *contest, double each, double longest)
                          ? (double)burst->visits.items[burst->visits.count * 9 / 10].iteration / 0.9
                          : 0;
     double iterations = fmin(fmax(fmin(fmax(settled, AMPLE_PASS / each), longest / each), 1), all);
-    course->iterations = (uint64_t)iterations;
+    course->iterations = (uint64_t)(iterations > 0.8 * all ? all : iterations);
     course->repeats = (uint64_t)ceil(AMPLE_PASS / (iterations * each + 1e-7));
     size_t pages = 0;
     VEC_EACH (visit, burst->visits)
@@ -216,6 +216,21 @@ static void sum_up(const struct contest *contest)
     }
 }
 
+/* The counter would cost the smallest loops a cycle in each iteration. */
+static void drop_counters(struct contest *contest)
+{
+    const struct specimen *specimen = contest->course.specimen;
+    for (struct contender *each = contest->contenders; each < contest->contenders + contest->count;
+         each++) {
+        if (each->failure || each->replayed || each->recipe.kind == VARIANT_PREDICTABLE)
+            continue;
+        assembler_close(&each->copy);
+        each->recipe.whole = true;
+        if (!copy_build(&each->copy, &specimen->body, &specimen->strands->start, each->recipe))
+            each->failure = "it could not be built";
+    }
+}
+
 /* A short run gives the pace, and a full one brings the data into the caches. */
 static const char *prepare(struct contest *contest, double deadline)
 {
@@ -245,6 +260,8 @@ int comparison_make(const struct specimen *specimen, const struct burst *burst, 
     enter(contest, plain(VARIANT_ORIGINAL));
     enter_all(contest, shares_lines);
     const char *failure = prepare(contest, deadline);
+    if (!failure && burst->complete && contest->course.iterations == burst->iterations)
+        drop_counters(contest);
     double ample = (clock_now() + deadline) / 2;
     for (double last = 0;
          !failure && contest->rounds < MOST_ROUNDS && clock_now() + last < deadline;) {

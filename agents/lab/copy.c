@@ -65,6 +65,11 @@ static void put_prologue(struct builder *builder)
     else if (constant >= 0)
         PUT(copy, MOVUPS, in_numbered(ZYDIS_REGCLASS_XMM, constant),
             at_address(workspace->constant, 16));
+    if (builder->rewriter.recipe.whole) {
+        PUT(copy, CMP, at_address(&workspace->counter, 8), immediate(1));
+        PUT(copy, MOV, at_address(&workspace->counter, 8), immediate(0));
+        jump_to(builder, IF_ZERO, EXIT);
+    }
     PUT(copy, PUSH, at_address(&workspace->start.flags, 8));
     put_bytes(copy, "\x9d", 1); /* popfq */
     for (int i = 0; i < FIRST_VECTOR; i++)
@@ -119,8 +124,10 @@ static void put_operations(struct builder *builder, size_t *labels)
         aligned |= operation->facts->inner;
         labels[i] = rewriter->assembler->size;
         if (i == (int)body->study->head) {
-            PUT(rewriter->assembler, DEC, builder->counter);
-            jump_to(builder, IF_ZERO, EXIT);
+            if (!rewriter->recipe.whole) {
+                PUT(rewriter->assembler, DEC, builder->counter);
+                jump_to(builder, IF_ZERO, EXIT);
+            }
             rewrite_head(rewriter);
         }
         if (operation_branches(operation))
@@ -152,7 +159,7 @@ bool copy_build(struct assembler *copy, const struct body *body, const struct ca
     if (!assembler_open(copy, start->pc))
         return false;
     fill_workspace(copy->workspace, start);
-    int counter = recipe.traced || recipe.counted ? -1 : unused(body, 0);
+    int counter = recipe.traced || recipe.counted || recipe.whole ? -1 : unused(body, 0);
     struct builder builder = {
         .rewriter = {copy, body, recipe,
                      recipe.kind == VARIANT_ARITHMETIC ? unused(body, FIRST_VECTOR) : -1, 0},

@@ -10,6 +10,7 @@ struct recipe {
     bool taken;
     bool traced;  /* it writes a record of each access, branch and iteration */
     bool counted; /* the counter stays in memory, where it can be read after an interruption */
+    bool whole;   /* it runs to the nest's end or not at all, and so is not slowed by a counter */
 };
 
 struct rewriter {

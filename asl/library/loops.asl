@@ -126,8 +126,8 @@ PROPERTY MemoryBound(Loop l) FAMILY Loops REFINES HotSpot {
 }
 
 /// Most misses of the costliest access have one cause.
-TEMPLATE Misses(Loop l, BOOL holds, TEXT why, BOOL explained) {
-    CONDITION:  holds;
+TEMPLATE Misses(Loop l, BOOL has_cause, TEXT why, BOOL explained) {
+    CONDITION:  has_cause;
     CONFIDENCE: 0.85 - l.noise;
     SEVERITY:   share_of_run(l.time * (1 - l.in_l1));
     PLACE:      costliest(l);
@@ -223,10 +223,15 @@ PROPERTY NotVectorised(Loop l) FAMILY Loops REFINES HotSpot {
     SUPERSEDED: is_memory_bound(l) AND l.in_l1 < 50% OR shares_falsely(l);
 }
 
+/// Every cause that the lab knows was tried, or can be ruled out.
+FUNCTION BOOL is_fully_tried(Loop l) =
+    KNOWN(l.in_l1 + l.without_divides + l.without_chains + l.predictable + l.beside_thread)
+    AND (l.predictable != 1
+         OR SUM(o.mispredictions WHERE o IN l.operations) < 2 * notable_mispredictions);
+
 /// No variant saves much: the loop is as slow as its instructions are many.
 OBSERVATION PROPERTY ComputeBound(Loop l) FAMILY Loops REFINES HotSpot {
-    CONDITION:  l.noise <= most_noise AND KNOWN(l.in_l1 + l.without_divides + l.without_chains)
-                AND NOT is_explained(l);
+    CONDITION:  l.noise <= most_noise AND NOT is_explained(l) AND is_fully_tried(l);
     CONFIDENCE: 0.8 - l.noise;
     SEVERITY:   share_of_run(l.time);
     ADVICE:     IF surely_saves(l, l.without_chains) THEN "each step needs the result of the last"
@@ -235,14 +240,13 @@ OBSERVATION PROPERTY ComputeBound(Loop l) FAMILY Loops REFINES HotSpot {
 
 /// The lab has no verdict on the loop.
 OBSERVATION PROPERTY InconclusiveLoop(Loop l) FAMILY Loops REFINES HotSpot {
-    CONDITION:  l.noise > most_noise
-                OR NOT (KNOWN(l.in_l1 + l.without_divides + l.without_chains) OR is_explained(l));
+    CONDITION:  l.noise > most_noise OR NOT (is_explained(l) OR is_fully_tried(l));
     CONFIDENCE: 1;
     SEVERITY:   share_of_run(l.time);
     ADVICE:     IF l.noise > most_noise
                 THEN "inconclusive: two timings of the same code differ by {l.noise / 1%}%; search "
                      "on a quieter node, or with more --lab"
-                ELSE "inconclusive: a variant has failed; `sounder explain` shows which";
+                ELSE "inconclusive: a variant has failed, or would have changed the loop's course";
 }
 
 FUNCTION BOOL misses_notably(Access a) = misses(a) > 0 AND misses(a) >= 2 * notable_misses * uses(a);

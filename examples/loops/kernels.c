@@ -30,7 +30,7 @@ KERNEL void scale(double *restrict to, const double *restrict from, int count)
 {
 #pragma omp simd
     for (int i = 0; i < count; i++)
-        to[i] = 0.5 * to[i] + from[i]; /* MemoryBound */
+        to[i] = 0.5 * to[i] + from[i]; // @MemoryBound
 }
 
 static void stream(void)
@@ -50,7 +50,7 @@ KERNEL void divides(void)
 {
     double by = divisor;
     for (int i = 0; i < SMALL; i++)
-        y[i] = x[i] / by; /* DivideBound */
+        y[i] = x[i] / by; // @DivideBound
 }
 
 KERNEL void divides_fixed(void)
@@ -64,7 +64,7 @@ KERNEL void sum(void)
 {
     double all = 0;
     for (int i = 0; i < SMALL; i++)
-        all += x[i]; /* DependencyBound */
+        all += x[i]; // @DependencyBound
     result = all;
 }
 
@@ -85,7 +85,7 @@ KERNEL void columns(void)
 {
     for (int column = 0; column < ROWS; column++)
         for (int row = 0; row < ROWS; row++) {
-            table[row][column] += 1; /* StridedAccess */
+            table[row][column] += 1; // @StridedAccess
             __asm__ volatile("");    /* else a compiler may apply the fix itself */
         }
 }
@@ -101,7 +101,7 @@ KERNEL void pitch(void)
 {
     for (int column = 0; column < PITCH; column++)
         for (int row = 0; row < TALL; row++) {
-            tight[row][column] += 1; /* ConflictMisses */
+            tight[row][column] += 1; // @ConflictMisses
             __asm__ volatile("");
         }
 }
@@ -121,7 +121,7 @@ KERNEL void sweep(int first, int count, int passes)
     for (int pass = 0; pass < passes; pass++) {
 #pragma omp simd
         for (int i = 0; i < count; i++)
-            part[i] += 1; /* CapacityMisses */
+            part[i] += 1; // @CapacityMisses
         __asm__ volatile("" : : : "memory");
     }
 }
@@ -141,7 +141,7 @@ KERNEL void branches(void)
 {
     long all = 0;
     for (size_t i = 0; i < sizeof values / sizeof *values; i++)
-        if (values[i] >= 128) { /* BranchMisprediction */
+        if (values[i] >= 128) { // @BranchMisprediction
             all += values[i];
             __asm__ volatile("");
         }
@@ -161,7 +161,7 @@ void aliased(double *to, const double *from, const double *factor, const int *pl
 __attribute__((noinline)) void aliased(double *to, const double *from, const double *factor,
                                        const int *places, int count)
 {
-    for (int i = 0; i < count; i++) /* NotVectorised */
+    for (int i = 0; i < count; i++) // @NotVectorised
         to[i] = from[i] * *factor + from[i + *places];
 }
 
@@ -181,7 +181,7 @@ static _Alignas(128) long counters[32];
 KERNEL void *count(void *counter)
 {
     for (int i = 0; i < 2000000; i++)
-        __atomic_fetch_add((long *)counter, 1, __ATOMIC_RELAXED); /* FalseSharing */
+        __atomic_fetch_add((long *)counter, 1, __ATOMIC_RELAXED); // @FalseSharing
     return NULL;
 }
 
