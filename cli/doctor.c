@@ -165,6 +165,20 @@ static enum verdict check_mapping(const struct options *options, struct error *s
     return mapping_is_available() ? FINE : LIMITED;
 }
 
+static enum verdict check_loops(const struct options *options, struct error *say)
+{
+    (void)options;
+#if defined(__x86_64__)
+    error_set(say, report_can_draw() ? "experiments can be made where sampling works, and drawn"
+                                     : "Sounder was built without libpng, which draws access "
+                                       "patterns. Install it, and build again");
+    return report_can_draw() ? FINE : LIMITED;
+#else
+    error_set(say, "the experiments need x86-64");
+    return LIMITED;
+#endif
+}
+
 static enum verdict check_database(const struct options *options, struct error *say)
 {
     if (db_check(options->db, say) < 0) {
@@ -181,10 +195,10 @@ static int run(const struct options *options)
     static const struct {
         const char *name;
         enum verdict (*check)(const struct options *options, struct error *say);
-    } checks[] = {{"Probe", check_probe},       {"MPI", check_mpi},
-                  {"Sampling", check_sampling}, {"Counters", check_counters},
-                  {"Clock", check_clock},       {"Traces", check_traces},
-                  {"Mapping", check_mapping},   {"Database", check_database}};
+    } checks[] = {
+        {"Probe", check_probe},       {"MPI", check_mpi},         {"Sampling", check_sampling},
+        {"Counters", check_counters}, {"Loops", check_loops},     {"Clock", check_clock},
+        {"Traces", check_traces},     {"Mapping", check_mapping}, {"Database", check_database}};
     struct page page = {.out = stdout};
     int status = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {

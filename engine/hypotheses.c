@@ -29,7 +29,8 @@ void hypotheses_clear(struct hypotheses *hypotheses)
 bool hypotheses_cover(const struct hypotheses *hypotheses, int property)
 {
     for (; property >= 0; property = hypotheses->program->properties[property].refines)
-        if (!hypotheses->strategy->covers(&hypotheses->program->properties[property]))
+        if (!hypotheses->strategy->covers(hypotheses->program,
+                                          &hypotheses->program->properties[property]))
             return false;
     return true;
 }

@@ -16,7 +16,7 @@
 struct strategy {
     const char *name, *summary;
     /* Whether the search covers this property; it must cover the one that it refines, too. */
-    bool (*covers)(const struct asl_property *property);
+    bool (*covers)(const struct asl_program *program, const struct asl_property *property);
 };
 
 /* Another tool, which a further launch can run for some attributes. */

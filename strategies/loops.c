@@ -3,25 +3,38 @@
 
 #include <string.h>
 
-static bool is_one_of(const struct asl_property *property, const char *const *names)
+#define FAMILY "Loops"
+
+static bool leads_to_loops(const struct asl_program *program, const struct asl_property *property)
 {
-    while (*names && strcmp(*names, property->name) != 0)
-        names++;
-    return *names;
+    for (size_t i = 0; i < program->property_count; i++)
+        if (program->properties[i].refines == property - program->properties &&
+            strategy_is_of(&program->properties[i], FAMILY))
+            return true;
+    return false;
 }
 
-static bool covers_loops(const struct asl_property *property)
+static bool is_decided_by(const struct asl_program *program, const struct asl_property *property,
+                          const char *name)
 {
-    return strategy_takes(property, "Loops") ||
-           is_one_of(property, (const char *const[]){"HotSpot", "BranchMisprediction", NULL});
+    const struct asl_reads *reads = &property->condition.reads;
+    for (size_t i = 0; i < reads->count; i++)
+        if (strcmp(program->attributes[reads->items[i]].name, name) == 0)
+            return true;
+    return false;
 }
 
-static bool covers_cache(const struct asl_property *property)
+static bool covers_loops(const struct asl_program *program, const struct asl_property *property)
 {
-    return !property->family ||
-           is_one_of(property, (const char *const[]){"HotSpot", "MemoryBound", "CapacityMisses",
-                                                     "ConflictMisses", "StridedAccess",
-                                                     "FalseSharing", "InconclusiveLoop", NULL});
+    return strategy_takes(property, FAMILY) || leads_to_loops(program, property) ||
+           is_decided_by(program, property, "loops");
+}
+
+static bool covers_cache(const struct asl_program *program, const struct asl_property *property)
+{
+    return !property->family || leads_to_loops(program, property) ||
+           is_decided_by(program, property, "in_l1") ||
+           is_decided_by(program, property, "shared_accesses");
 }
 
 const struct strategy strategy_loops = {

@@ -1,8 +1,9 @@
 /* Communication alone. */
 #include "strategies/strategies.h"
 
-static bool covers(const struct asl_property *property)
+static bool covers(const struct asl_program *program, const struct asl_property *property)
 {
+    (void)program;
     return strategy_takes(property, "MPI") || strategy_takes(property, "One-sided");
 }
 

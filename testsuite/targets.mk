@@ -8,7 +8,7 @@ REPEAT ?= 1
 PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 
 .PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench \
-    bench-tuning bench-centre docs
+    bench-tuning bench-centre bench-loops docs
 
 setup:
 	testsuite/install-packages testsuite/packages.txt
@@ -50,7 +50,7 @@ sanitize: | $(READY)
 	$(MAKE) BUILD=$(BUILD)/sanitize \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' unit
 
-bench: all bench-tuning bench-centre
+bench: all bench-tuning bench-centre bench-loops
 	@echo
 	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/run.py
 	@echo
@@ -58,6 +58,9 @@ bench: all bench-tuning bench-centre
 
 bench-centre: all
 	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/bench/centre.py
+
+bench-loops: all
+	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/bench/loops.py
 
 # Optuna comes from conda-forge. Without micromamba, its column stays empty.
 $(BUILD)/optuna:

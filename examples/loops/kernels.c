@@ -50,14 +50,14 @@ KERNEL void divides(void)
 {
     double by = divisor;
     for (int i = 0; i < SMALL; i++)
-        y[i] = x[i] / by; // @DivideBound
+        y[i] = (x[i] / by + 1) / by / by; // @DivideBound
 }
 
 KERNEL void divides_fixed(void)
 {
     double inverse = 1 / divisor;
     for (int i = 0; i < SMALL; i++)
-        y[i] = x[i] * inverse;
+        y[i] = (x[i] * inverse + 1) * inverse * inverse;
 }
 
 KERNEL void sum(void)

@@ -127,9 +127,10 @@ def test_twin(case, request):
 
 def test_every_property_is_planted():
     """The counters' are tested on made-up evidence, and those that need several runs, several
-    nodes or a job in testsuite/system."""
+    nodes, a job or the lab in testsuite/system."""
     library = "".join(path.read_text() for path in (harness.ROOT / "asl" / "library").glob("*.asl")
-                      if path.stem not in ("counters", "history", "scaling", "nodes", "jobs"))
+                      if path.stem not in ("counters", "history", "scaling", "nodes", "jobs",
+                                           "loops"))
     problems = set(re.findall(r"^PROPERTY (\w+)", library, re.MULTILINE))
     planted = {planted.name for listed in CASES.values() for case in listed if case.has_twin
                for job in case.jobs for planted in job.planted}
