@@ -12,7 +12,7 @@
 /* Seconds to wait for the nest to be entered, and for the program to be within it. Other labs wait
  * meanwhile. */
 static const double ENTRY_PATIENCE = 0.1, PATIENCE = 0.2;
-static const double SECOND_THREAD = 1e-3;
+static const double SECOND_THREAD = 1.5e-3;
 /* Iterations: enough to study, the fewest that will do, and the most that are scouted. */
 enum { AMPLE = 200, FEWEST = 8, MOST_SCOUTED = 4 << 20, BRIEFLY_SCOUTED = 200000 };
 enum { ATTEMPTS = 8, ATTEMPTS_AT_ENTRIES = 3, TURN_MS = 20, LONGEST_PAUSE = 256 /* turns */ };
@@ -184,6 +184,7 @@ static int64_t attempt(struct specimen *specimen, struct shared *shared, bool at
     lab->holding = 0;
     capture_wake(&lab->holding);
     *allowance -= clock_now() - start;
+    specimen->body.study->threaded |= traps.threads > 1;
     traps_clear(&traps);
     capture_await(&lab->holding, 0, 1000000); /* for the threads to leave */
     return status < 0                           ? -1
@@ -214,7 +215,8 @@ static int capture(struct specimen *specimen, struct shared *shared, double hold
                              &allowance, error);
         spare -= given - allowance;
         alone = body->study->threaded && specimen->strand_count == 1 && spare > hold;
-        if (iterations < 0 || (iterations >= (i < 2 ? AMPLE : FEWEST) && (!alone || i > 1)) ||
+        if (iterations < 0 ||
+            (iterations >= (i < 2 ? AMPLE : FEWEST) && (!alone || i > ATTEMPTS_AT_ENTRIES)) ||
             (i && !shared->lab.captured))
             break;
     }

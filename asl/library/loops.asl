@@ -115,13 +115,16 @@ FUNCTION BOOL is_dependency_bound(Loop l) =
 
 /// The loop waits for its data.
 PROPERTY MemoryBound(Loop l) FAMILY Loops REFINES HotSpot {
-    LET a = costliest(l); IN
+    LET a = costliest(l);
+        how = IF conflicts(a) OR strides(l, a) THEN ""
+              ELSE ": fuse loops over the same data, work in blocks, or use smaller types";
+    IN
     CONDITION:  is_memory_bound(l);
     CONFIDENCE: 0.9 - l.noise;
     SEVERITY:   share_of_run(l.time * (1 - l.in_l1));
     PLACE:      a;
-    ADVICE:     "{a.variable} costs most, and all data in the first cache {at_best(l, l.in_l1)}: "
-                "fuse loops over the same data, work in blocks, or use smaller types";
+    ADVICE:     "avoid the misses on {a.variable}{how}; all data in the first cache "
+                "{at_best(l, l.in_l1)}";
     SUPERSEDED: shares_falsely(l);
 }
 

@@ -71,14 +71,15 @@ KERNEL void sum(void)
 KERNEL void sum_fixed(void)
 {
     enum { PARTS = 32 };
-    double parts[PARTS] = {0}, all = 0;
+    double parts[PARTS] = {0};
     for (int i = 0; i < SMALL; i += PARTS)
 #pragma GCC unroll 32
         for (int k = 0; k < PARTS; k++)
             parts[k] += x[i + k];
-    for (int k = 0; k < PARTS; k++)
-        all += parts[k];
-    result = all;
+#pragma GCC unroll 32
+    for (int k = PARTS - 1; k > 0; k--)
+        parts[(k - 1) / 2] += parts[k];
+    result = parts[0];
 }
 
 KERNEL void columns(void)
