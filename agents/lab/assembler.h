@@ -6,7 +6,8 @@
 
 enum { LINE = 64, SCRATCH_LINES = 256 };
 
-/* What the code reads and writes of its own. */
+/* What the code reads and writes of its own. Busy fields have cache lines of their own. */
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding)
 struct workspace {
     struct capture start;
     _Alignas(LINE) uint64_t constant[8], lanes[8];

@@ -130,9 +130,8 @@ static void size_course(struct contest *contest, double each, double longest)
     const struct burst *burst = course->burst;
     const struct caches *caches = &contest->study->caches;
     double all = (double)burst->iterations;
-    double settled = burst->visits.count
-                         ? (double)burst->visits.items[burst->visits.count * 9 / 10].iteration / 0.9
-                         : 0;
+    size_t most = burst->visits.count * 9 / 10;
+    double settled = burst->visits.count ? (double)burst->visits.items[most].iteration / 0.9 : 0;
     double iterations = fmin(fmax(fmin(fmax(settled, AMPLE_PASS / each), longest / each), 1), all);
     course->iterations = (uint64_t)(iterations > 0.8 * all ? all : iterations);
     course->repeats = (uint64_t)ceil(AMPLE_PASS / (iterations * each + 1e-7));

@@ -51,7 +51,7 @@ static void fetch_fixed(struct specimen *specimen, struct strand *strand)
 {
     strand->saved.count = 0;
     OPERATIONS_EACH (operation, &specimen->body) {
-        if (!operation->fixed || operation->facts->width > LINE)
+        if (!operation->memory || !operation->fixed || operation->facts->width > LINE)
             continue;
         struct saved saved = {fixed_address(&specimen->body, operation, &strand->start),
                               operation->facts->width,

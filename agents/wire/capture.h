@@ -27,6 +27,7 @@ struct heap_block {
 };
 
 struct shared_lab {
+    struct capture captures[CAPTURES];
     uint32_t wanted;            /* the agent sets it before it answers the greeting */
     _Atomic uint32_t listening; /* the signal's handler is the probe's */
     _Atomic int32_t owner;      /* the lab that is at work here, or 0 */
@@ -38,7 +39,6 @@ struct shared_lab {
     uint64_t low, high;
     _Atomic uint64_t held_from, held_until; /* the latest hold, in ticks */
     uint64_t held_at;                       /* the position in the ring of calls then */
-    struct capture captures[CAPTURES];
 
     _Atomic uint32_t block_count; /* the latest are kept */
     struct heap_block blocks[HEAP_BLOCKS];

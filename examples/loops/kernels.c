@@ -72,10 +72,11 @@ KERNEL void sum_fixed(void)
 {
     enum { PARTS = 32 };
     double parts[PARTS] = {0};
-    for (int i = 0; i < SMALL; i += PARTS)
+    for (int i = 0; i < SMALL; i += PARTS) {
 #pragma GCC unroll 32
         for (int k = 0; k < PARTS; k++)
             parts[k] += x[i + k];
+    }
 #pragma GCC unroll 32
     for (int k = PARTS - 1; k > 0; k--)
         parts[(k - 1) / 2] += parts[k];

@@ -54,8 +54,8 @@ def print_caches() -> None:
         accesses, misses = ground(folder, kernel)
         missed, hit = ask(folder, "SELECT sum(cold_misses + capacity_misses + conflict_misses), "
                           f"sum(hits) FROM Access WHERE function = '{kernel}'")
-        print(f"{kernel:10} {missed / (missed + hit) / (misses / accesses):.3f} {missed / misses:.2f}"
-              f"  {ours:.2f} s against {theirs:.1f} s")
+        each = missed / (missed + hit) / (misses / accesses)
+        print(f"{kernel:10} {each:.3f} {missed / misses:.2f}  {ours:.2f} s against {theirs:.1f} s")
 
 
 def print_gains() -> None:
