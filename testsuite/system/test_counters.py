@@ -54,11 +54,17 @@ def test_a_misspelt_event_is_refused_before_the_start():
     assert "did you mean 'cache-misses'" in result.stderr
 
 
+def gaps(result):
+    """All but the loops', whose experiments the harness switches off."""
+    return {gap["property"]: gap["reason"] for gap in result.json["not_measured"]
+            if gap["reason"] != "--lab is 0"}
+
+
 def test_without_counters_the_report_and_doctor_say_why():
     if has_counters():
         pytest.skip("this machine has hardware counters")
     result = harness.search(counted("faults"), "--events", "cache-misses")
-    reasons = {gap["property"]: gap["reason"] for gap in result.json["not_measured"]}
+    reasons = gaps(result)
     assert set(reasons) == FAMILY and all("hardware counters" in why for why in reasons.values())
     assert not FAMILY & set(result.json["totals"])
     assert total(result, "cache-misses")["value"] is None
@@ -110,7 +116,7 @@ def parts_of(preset):
 def test_generic_events_stand_in_where_papi_does_not_know_the_cpu():
     env = simulated(counters=8, cpu="no_such_cpu")
     result = harness.search(counted("threads"), "--events", "PAPI_TOT_INS,branch-misses", env=env)
-    assert result.json["not_measured"] == []
+    assert not gaps(result)
     for event in ("PAPI_TOT_INS", "branch-misses"):
         assert total(result, event)["value"] == pytest.approx(own_nanoseconds(result), rel=0.1)
     assert "generic events stand in" in " ".join(harness.sounder("doctor", env=env).stdout.split())
