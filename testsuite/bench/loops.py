@@ -46,7 +46,8 @@ def print_caches() -> None:
                                       ["-O2", "-g", "-lm"], False)
     print("First-level misses over Cachegrind's: per access, and scaled to the run; the time added")
     for kernel, arguments in KERNELS.items():
-        folder, command = harness.fresh_folder(), [program, kernel, *arguments]
+        folder = harness.fresh_folder()
+        command: list[harness.Word] = [program, kernel, *arguments]
         plain = timed(command, folder)
         theirs = timed([*GRIND, *command], folder) - plain
         ours = timed([harness.SOUNDER, "search", "--strategy", "cache", "--lab", "2s", "--caches",
