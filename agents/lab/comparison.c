@@ -2,6 +2,7 @@
 
 #include "agents/lab/stopwatch.h"
 #include "base/clock.h"
+#include "base/statistics.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,23 +24,10 @@ struct contest {
     struct course course;
     struct study *study;
     struct contender contenders[MOST_VARIANTS];
-    int count, rounds;
+    int count;
+    size_t rounds;
     double seconds[MOST_ROUNDS], noises[MOST_ROUNDS];
 };
-
-static int compare_numbers(const void *left, const void *right)
-{
-    double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
-static double median(const double *values, int count)
-{
-    double sorted[MOST_ROUNDS];
-    memcpy(sorted, values, (size_t)count * sizeof *values);
-    qsort(sorted, (size_t)count, sizeof *sorted, compare_numbers);
-    return (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
-}
 
 static struct contender *enter(struct contest *contest, struct recipe recipe)
 {
@@ -201,14 +189,14 @@ static const char *run_round(struct contest *contest, double deadline)
 static void sum_up(const struct contest *contest)
 {
     struct study *study = contest->study;
-    study->iteration_seconds = median(contest->seconds, contest->rounds);
-    study->noise = median(contest->noises, contest->rounds);
+    study->iteration_seconds = statistics_median(contest->seconds, contest->rounds);
+    study->noise = statistics_median(contest->noises, contest->rounds);
     for (const struct contender *each = contest->contenders;
          each < contest->contenders + contest->count; each++) {
         struct variant_result *result = &study->variants[study->variant_count++];
         *result = (struct variant_result){
             (uint8_t)each->recipe.kind, (int8_t)each->recipe.variable,
-            .ratio = each->failure ? NAN : median(each->ratios, contest->rounds)};
+            .ratio = each->failure ? NAN : statistics_median(each->ratios, contest->rounds)};
         for (int i = 0; i < VARIANT_EVENTS; i++)
             result->events[i] = each->failure ? NAN : each->events[i];
         snprintf(result->failure, sizeof result->failure, "%s", each->failure ? each->failure : "");
@@ -264,7 +252,7 @@ int comparison_make(const struct specimen *specimen, const struct burst *burst, 
     double ample = (clock_now() + deadline) / 2;
     for (double last = 0;
          !failure && contest->rounds < MOST_ROUNDS && clock_now() + last < deadline;) {
-        bool calm = contest->rounds && median(contest->noises, contest->rounds) < CALM;
+        bool calm = contest->rounds && statistics_median(contest->noises, contest->rounds) < CALM;
         if (calm && contest->rounds >= (clock_now() < ample ? AMPLE_ROUNDS : FEWEST_ROUNDS + 2))
             break;
         last = -clock_now();
