@@ -3,6 +3,8 @@
 
 #include "base/alloc.h"
 
+#include <stdint.h>
+
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are a type and a new variable's name
 #define VEC(type)                                                                                  \
     struct {                                                                                       \
@@ -40,3 +42,10 @@
     ((vec).count > 1 ? qsort((vec).items, (vec).count, sizeof *(vec).items, compare) : (void)0)
 
 #define VEC_FREE(vec) (free((vec).items), (vec).items = NULL, (vec).count = (vec).capacity = 0)
+
+/* For qsort and bsearch. */
+static inline int compare_uint64(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+    return (a > b) - (a < b);
+}

@@ -100,10 +100,9 @@ static bool take_object(struct evidence *evidence, struct reader frame)
 }
 
 /* A place is defined once and after its caller, so the paths form a tree. */
-static bool take_place(struct evidence *evidence, struct reader frame)
+bool evidence_add_place(struct evidence *evidence, struct wire_place record)
 {
-    struct wire_place record;
-    if (!wire_get_place(frame, &record) || record.kind >= KIND_COUNT)
+    if (record.kind >= KIND_COUNT)
         return false;
     if (table_get(&evidence->addresses, record.key))
         return true;
@@ -355,6 +354,7 @@ static bool take_pace(struct evidence *evidence, struct reader frame)
 
 bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, struct reader frame)
 {
+    struct wire_place place;
     struct wire_value value;
     struct wire_blame blame;
     struct wire_job job;
@@ -379,7 +379,7 @@ bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, 
     case WIRE_TYPE_object:
         return take_object(evidence, frame);
     case WIRE_TYPE_place:
-        return take_place(evidence, frame);
+        return wire_get_place(frame, &place) && evidence_add_place(evidence, place);
     case WIRE_TYPE_process:
         return take_process(evidence, node, frame);
     case WIRE_TYPE_value:

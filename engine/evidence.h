@@ -110,6 +110,7 @@ bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type,
                    struct reader frame);
 
 /* Each returns false for a record that does not fit. */
+bool evidence_add_place(struct evidence *evidence, struct wire_place record);
 bool evidence_add_value(struct evidence *evidence, size_t node, struct wire_value record);
 bool evidence_add_blame(struct evidence *evidence, struct wire_blame record);
 

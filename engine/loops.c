@@ -11,6 +11,9 @@
 /* Seconds: of samples before a loop is chosen, and of a hold where others wait, or nobody does. */
 static const double LEAST_SEEN = 0.12, SHARED_HOLD = 0.008, LONE_HOLD = 0.03;
 static const double HOLD_SHARE = 0.015; /* of --lab, for each */
+/* A rank that waits for a held one makes a third wait, which cannot be traced back. So among more
+ * than two ranks, a further hold has to wait until the earlier ones are this share of the run. */
+static const double SPREADING_SHARE = 0.01;
 static const double LEAST_STUDY = 0.02, ANSWER_PATIENCE = 1;
 enum { MOST_CAPTURED = 12, MOST_NAMED = 3 };
 
@@ -65,6 +68,9 @@ static void capture(struct desk *desk, struct state *state, struct hot_loop *loo
 {
     struct study *study = &loop->study;
     const struct wire_process *facts = &loop->process->facts;
+    if (loop->asked || (facts->size > 2 && state->held > SPREADING_SHARE * facts->lifetime))
+        return;
+    loop->asked = true;
     loop_weigh(loop, desk->model);
     struct experiment experiment = {
         .purpose = "lab",
@@ -90,16 +96,15 @@ static void plan(struct desk *desk, void *context)
 {
     struct state *state = context;
     struct model *model = desk->model;
-    VEC_EACH (step, model->steps) {
-        size_t known = state->loops.count;
-        if (!state->wanted || desk->ended || known >= MOST_CAPTURED)
-            return;
-        loops_find(&state->finder, model, *step,
-                   fmax(desk->hypotheses->settings.report * (*step)->core_time, LEAST_SEEN),
-                   &state->loops);
-        for (size_t i = known; i < state->loops.count; i++)
-            capture(desk, state, state->loops.items[i]);
-    }
+    if (!state->wanted || desk->ended)
+        return;
+    VEC_EACH (step, model->steps)
+        if (state->loops.count < MOST_CAPTURED)
+            loops_find(&state->finder, model, *step,
+                       fmax(desk->hypotheses->settings.report * (*step)->core_time, LEAST_SEEN),
+                       &state->loops);
+    VEC_EACH (loop, state->loops)
+        capture(desk, state, *loop);
 }
 
 static bool is_sound(struct study *study)
@@ -145,6 +150,8 @@ static const char *examine(struct desk *desk, struct hot_loop *loop, double seco
 {
     if (*loop->study.failure)
         return loop->study.failure;
+    if (!loop->asked)
+        return "the run was too short to hold it again";
     if (seconds < LEAST_STUDY)
         return "there was no time for it; give more with --lab";
     struct bytes body = {0};

@@ -13,7 +13,7 @@ struct hot_loop {
     int first_line, last_line;
     double seconds;          /* of the nest, on all ranks of the step */
     double spent[MOST_CODE]; /* that, by instruction */
-    bool answered;
+    bool asked, answered;
 };
 
 typedef VEC(struct hot_loop *) loop_list;

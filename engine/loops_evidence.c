@@ -21,16 +21,11 @@ static void go_to(struct scribe *scribe, const char *class, const char *call,
                   struct source_frame source, uint64_t offset)
 {
     const struct hot_loop *loop = scribe->loop;
-    struct link link = {.socket = -1};
     scribe->place = hash_text(hash_text(hash_add(loop->object, offset), class), call);
-    wire_put_place(&link, &(struct wire_place){scribe->place, 0, loop->object, offset, class, call,
-                                               .function = source.function, .path = source.path,
-                                               .line = (uint64_t)source.line});
-    struct reader stream = wire_blob(&link.out), frame;
-    enum wire_type type;
-    if (wire_next(&stream, &type, &frame))
-        evidence_take(scribe->desk->evidence, scribe->process->node, type, frame);
-    bytes_free(&link.out);
+    evidence_add_place(scribe->desk->evidence,
+                       (struct wire_place){scribe->place, 0, loop->object, offset, class, call,
+                                           .function = source.function, .path = source.path,
+                                           .line = (uint64_t)source.line});
 }
 
 static void put(const struct scribe *scribe, const char *name, double value, enum fold fold,

@@ -21,26 +21,20 @@ static uint64_t access_at(const struct bytes *pattern, size_t index)
     return le64toh(access);
 }
 
-static int compare_lines(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void draw(const struct bytes *pattern, uint8_t (*pixels)[WIDTH])
 {
     size_t count = pattern->size / sizeof(uint64_t), distinct = 0;
     uint64_t *lines = xcalloc(count + 1, sizeof *lines);
     for (size_t i = 0; i < count; i++)
         lines[i] = access_at(pattern, i) / OUTCOMES / LINE;
-    qsort(lines, count, sizeof *lines, compare_lines);
+    qsort(lines, count, sizeof *lines, compare_uint64);
     for (size_t i = 0; i < count; i++)
         if (!distinct || lines[i] != lines[distinct - 1])
             lines[distinct++] = lines[i];
     for (size_t i = 0; i < count && distinct; i++) {
         uint64_t access = access_at(pattern, i), line = access / OUTCOMES / LINE;
         size_t row =
-            (size_t)((uint64_t *)bsearch(&line, lines, distinct, sizeof line, compare_lines) -
+            (size_t)((uint64_t *)bsearch(&line, lines, distinct, sizeof line, compare_uint64) -
                      lines);
         uint8_t colour = (uint8_t)(1 + access % OUTCOMES);
         for (size_t part = 0; part < (size_t)DOT * DOT; part++) {

@@ -380,23 +380,36 @@ static void write_reason(struct text *text, const struct db_total *first)
     free(names);
 }
 
+struct gap {
+    const struct db_total *first;
+    size_t properties;
+};
+
+static int compare_gaps(const void *left, const void *right)
+{
+    const struct gap *a = left, *b = right;
+    return a->properties != b->properties ? (a->properties > b->properties ? 1 : -1)
+                                          : (a->first > b->first) - (a->first < b->first);
+}
+
+/* What a whole family lacks is the same in every run, so the particular reasons come first. */
 static void write_unmeasured(struct text *text)
 {
-    struct db_snapshot *snapshot = text->words.snapshot;
-    size_t reasons = 0;
-    VEC_EACH (total, snapshot->totals) {
-        if (!total->not_measured)
-            continue;
-        const struct db_total *first = snapshot->totals.items;
-        while (!same_reason(first, total))
-            first++;
-        if (first != total)
-            continue;
-        if (++reasons <= MOST_REASONS || text->words.options->all)
-            write_reason(text, first);
-        else
-            text->left_out.unmeasured++;
+    VEC(struct gap) gaps = {0};
+    VEC_EACH (total, text->words.snapshot->totals) {
+        size_t i = 0;
+        while (i < gaps.count && !same_reason(gaps.items[i].first, total))
+            i++;
+        if (i < gaps.count)
+            gaps.items[i].properties++;
+        else if (total->not_measured)
+            VEC_PUSH(gaps, (struct gap){total, 1});
     }
+    VEC_SORT(gaps, compare_gaps);
+    size_t count = shown(text, gaps.count, MOST_REASONS, &text->left_out.unmeasured);
+    for (size_t i = 0; i < count; i++)
+        write_reason(text, gaps.items[i].first);
+    VEC_FREE(gaps);
 }
 
 static void write_left_out(struct text *text)

@@ -55,12 +55,6 @@ struct caches caches_of_node(void)
     return caches;
 }
 
-static int compare_bounds(const void *left, const void *right)
-{
-    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-    return (a > b) - (a < b);
-}
-
 static void choose_bounds(struct simulator *simulator)
 {
     VEC(uint64_t) bounds = {0};
@@ -68,7 +62,7 @@ static void choose_bounds(struct simulator *simulator)
         VEC_PUSH(bounds, lines);
     for (unsigned i = 0; i < simulator->level_count; i++)
         VEC_INCLUDE(bounds, simulator->levels[i].sets * simulator->levels[i].ways);
-    qsort(bounds.items, bounds.count, sizeof *bounds.items, compare_bounds);
+    qsort(bounds.items, bounds.count, sizeof *bounds.items, compare_uint64);
     VEC_EACH (bound, bounds) {
         simulator->bounds[simulator->bound_count++] = *bound;
         for (struct level *level = simulator->levels;

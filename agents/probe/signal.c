@@ -1,7 +1,7 @@
 /* The one signal that the probe takes, for its timer and for the lab, unless the program wants it.
  */
 #include "agents/probe/hooks.h"
-#include "agents/wire/ticks.h"
+#include "agents/probe/team.h"
 
 #include <errno.h>
 #include <ucontext.h>
@@ -44,6 +44,7 @@ static void hold(struct shared *shared, const mcontext_t *machine)
     capture_wake(&lab->captured);
     capture_await(&lab->holding, 1, lab->patience);
     lab->held_until = ticks_now();
+    team_excuse(ticks_between(lab->held_from, lab->held_until));
 }
 #else
 static void hold(struct shared *shared, const mcontext_t *machine)

@@ -234,6 +234,13 @@ uint64_t team_idle_during(uint64_t enter, uint64_t leave)
     return team_weighted(idle);
 }
 
+void team_excuse(uint64_t ticks)
+{
+    const struct member *own = team_member();
+    for (struct member *member = members; own && member < members + team.size; member++)
+        member->excused += member == own ? 0 : ticks;
+}
+
 /* Regions */
 
 void team_enter(unsigned index, unsigned size)

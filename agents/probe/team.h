@@ -14,13 +14,14 @@ enum {
 
 /* A thread's part in a region. Others read it only after a long wait, and at the region's end. */
 struct member {
-    _Alignas(64) uint64_t mark;      /* when `state` last changed */
-    uintptr_t state;                 /* the count that its time goes to, or 0; plus STATE_WAITING */
-    uint64_t idle;                   /* waiting between tasks, since its last wait ended */
-    uint64_t start, since;           /* of its part; of its work since the last barrier */
-    uint64_t locked_out;             /* since then */
-    _Atomic uint64_t queuing;        /* when it began to wait for a lock, or 0 */
-    uint64_t excused, excused_until; /* waiting that an MPI call has taken upon itself */
+    _Alignas(64) uint64_t mark; /* when `state` last changed */
+    uintptr_t state;            /* the count that its time goes to, or 0; plus STATE_WAITING */
+    uint64_t idle;              /* waiting between tasks, since its last wait ended */
+    uint64_t start, since;      /* of its part; of its work since the last barrier */
+    uint64_t locked_out;        /* since then */
+    _Atomic uint64_t queuing;   /* when it began to wait for a lock, or 0 */
+    uint64_t excused,
+        excused_until; /* waiting that an MPI call, or the lab, has taken upon itself */
     uint32_t barriers;
     int32_t tid;
     struct arrival {
@@ -107,5 +108,8 @@ void team_log_spell(const struct meter *meter, enum construct construct, struct 
 
 /* As struct services describes it. */
 uint64_t team_idle_during(uint64_t enter, uint64_t leave);
+
+/* The lab has held this thread so long, for which the others are not said to wait. */
+void team_excuse(uint64_t ticks);
 
 int32_t probe_tid(void);

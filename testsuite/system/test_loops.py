@@ -180,6 +180,18 @@ def test_results_stay_the_same(way, tmp_path):
     assert rows(tmp_path, "SELECT name FROM studies WHERE LATEST")
 
 
+@pytest.mark.parametrize("ranks, wait", [(2, "WaitAtCollective"), (1, "ThreadImbalance")])
+def test_the_hold_is_nobodys_wait(ranks, wait, tmp_path):
+    program = harness.compile_program(harness.ROOT / "testsuite/system/programs/held_loop.c",
+                                      ["-O2", "-g", "-fopenmp"])
+    result = study(harness.mpirun(ranks, "--bind-to", "none", program), "--strategy", "auto",
+                   cwd=tmp_path)
+    assert rows(tmp_path, "SELECT name FROM studies WHERE LATEST"), result.stderr
+    reported = max(one["seconds"] for one in harness.findings(result, wait))
+    # The program's stopwatch includes the hold, which uses all of its 8 ms here.
+    assert 0.006 < float(result.stdout.split()[0]) - reported < 0.06
+
+
 def test_a_variant_that_faults_costs_only_itself(tmp_path):
     result = study([varied(), "guarded", 400], cwd=tmp_path)
     assert rows(tmp_path,

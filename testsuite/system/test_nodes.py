@@ -123,7 +123,9 @@ def test_simulated_agents_are_summed_exactly():
 
 
 def hello(secret):
-    fields = bytes([4]) + b"".join(bytes([len(text) + 1]) + text + b"\0" for text in (secret, b"x"))
+    version = re.search(r"WIRE_VERSION = (\d+)", (harness.ROOT / "agents/wire/wire.h").read_text())
+    fields = bytes([int(version[1])]) + b"".join(bytes([len(text) + 1]) + text + b"\0"
+                                                 for text in (secret, b"x"))
     return struct.pack("<IB", len(fields), 0) + fields
 
 
