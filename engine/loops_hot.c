@@ -257,6 +257,10 @@ void loops_find(struct loop_finder *finder, struct model *model, const struct st
         if (loop) {
             choose_process(loop, model, step);
             locate(loop, model);
+            if (symbols_shape(frames_symbols(model->frames), loop->binary, loop->place.start)
+                    .unoptimised)
+                snprintf(loop->study.failure, sizeof loop->study.failure,
+                         "the compiler's optimisation comes first");
         }
         if (loop && loop->process && !is_known(loop, loops))
             VEC_PUSH(*loops, loop);

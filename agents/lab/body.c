@@ -285,7 +285,8 @@ static void flow_backwards(const struct body *body, resources *before, bool all,
     }
 }
 
-static void count_operation(struct study *study, const struct operation *operation)
+/* Returns whether it makes a chain more than a sum, whose terms could be added in any order. */
+static bool count_operation(struct study *study, const struct operation *operation)
 {
     ZydisInstructionCategory category = operation->code.meta.category;
     if (operation_branches(operation) && operation->jump >= 0 && operation->next >= 0)
@@ -294,7 +295,7 @@ static void count_operation(struct study *study, const struct operation *operati
     bool computes = operation->writes && !operation->facts->steers && operation->reads &&
                     !is_named(operation, "mov") && category != ZYDIS_CATEGORY_CONVERT;
     if (!computes)
-        return;
+        return false;
     const char *name = ZydisMnemonicGetString(operation->code.mnemonic),
                *suffix = name + strlen(name) - 2;
     bool in_vectors = operation->writes & (RESOURCE(FIRST_MASK) - RESOURCE(FIRST_VECTOR));
@@ -304,9 +305,10 @@ static void count_operation(struct study *study, const struct operation *operati
                                   name[name[0] == 'v'] != 'p');
     study->scalar_operations += scalar;
     study->vector_operations += !scalar && !bitwise;
-    study->sums += operation->facts->carries &&
-                   (is_named(operation, "add") || is_named(operation, "sub")) &&
-                   !is_named(operation, "132") && !is_named(operation, "213") && in_vectors;
+    bool adds = (is_named(operation, "add") || is_named(operation, "sub")) &&
+                !is_named(operation, "132") && !is_named(operation, "213");
+    study->sums += operation->facts->carries && adds && in_vectors;
+    return operation->facts->carries && !adds && in_vectors;
 }
 
 /* A value is carried if the next iteration reads it, and a chain if its new value depends on its
@@ -341,6 +343,7 @@ void body_slice(struct body *body)
     body->carried = find_chains(body, live[study->head] & written & ~needed[study->head] & ~FLAGS);
     study->scalar_operations = study->vector_operations = study->inner_branches = study->sums = 0;
     resources tainted = body->carried;
+    bool recurs = false;
     for (int k = 0; k < body->count; k++) {
         const struct operation *operation = &body->operations[((int)study->head + k) % body->count];
         if (!operation->facts->inner)
@@ -349,8 +352,9 @@ void body_slice(struct body *body)
                                     operation->writes && !is_named(operation, "mov");
         tainted = operation->reads & tainted ? tainted | operation->writes
                                              : (tainted & ~operation->kills) | body->carried;
-        count_operation(study, operation);
+        recurs |= count_operation(study, operation);
     }
+    study->sums = recurs ? 0 : study->sums;
     free(needed);
     free(live);
 }

@@ -26,7 +26,7 @@ CLASS Loop EXTENDS Place {
     /// Instructions of the inner loop that compute, and do not steer it.
     NUMBER scalar_operations BY lab;
     NUMBER vector_operations BY lab;
-    /// Of those, the additions to a floating-point sum.
+    /// Of those, the additions to a floating-point sum; none if a chain does more than add.
     NUMBER sums BY lab;
     NUMBER inner_branches BY lab;
     /// Why the compiler has not vectorised it, from --remarks.

@@ -117,7 +117,7 @@ BUILDS = [
         caller=("main", "caller")))], has_twin=False),
     Case("c++", [job("particles.cpp", "", Planted(
         "WaitAtCollective", "MPI_Allreduce", "nbody::Cloud::shareEnergy", "wait", [0],
-        Cause("nbody::Cloud::attract", [1])))]),
+        Cause("nbody::Cloud::attract", [1])))], also=("DivideBound",)),
     Case("fortran-mpif.h", [FORTRAN]),
     Case("fortran-mpi", [built(FORTRAN, "-O2", "-g", "-DUSE_MPI")]),
     Case("fortran-mpi_f08", [built(FORTRAN, "-O2", "-g", "-DUSE_MPI_F08")]),

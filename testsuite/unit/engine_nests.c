@@ -28,7 +28,7 @@ static const struct {
     {CODE(NOP NOP NOP JNE("\xfd") JNE("\xfa") RET), "089080", "eiiii."},
     /* A call in every iteration leaves no loop; one that is branched around is left out. */
     {CODE(NOP NOP CALL JNE("\xfb") RET), "09000", "....."},
-    {CODE(NOP NOP JNE("\x02") CALL JNE("\xf9") RET), "091010", "eii.i."},
+    {CODE(NOP NOP JNE("\x02") CALL JNE("\xf9") RET), "091010", "eiiei."},
 };
 
 static void finds_the_nests(void **state)
