@@ -113,7 +113,8 @@ void db_jobs_free(struct db_jobs *jobs)
 int64_t db_prune(struct db *db, double before, struct error *error)
 {
     static const char *const statements[] = {"prune_archive", "prune_objects", "clear_evidence",
-                                             "clear_traffic", "clear_sizes"};
+                                             "clear_traffic", "clear_sizes",   "clear_readings",
+                                             "clear_spans",   "clear_arrows",  "clear_windows"};
     VEC(int64_t) runs = {0};
     db_start(db, DB_WRITE, DB_PATIENCE);
     DB_EACH(row, db, "old_runs", REAL(before))

@@ -316,11 +316,12 @@ static void read_inputs(struct db *db, struct db_snapshot *snapshot,
     VEC_FREE(inputs);
 }
 
-static void read_evidence(struct db *db, struct db_snapshot *snapshot, int step, int place)
+void db_read_grounds(struct db *db, struct db_snapshot *snapshot, sqlite3_stmt *row)
 {
     struct arena *arena = &snapshot->arena;
-    DB_EACH(row, db, "latest_evidence", INTEGER(snapshot->run.id), INTEGER(step), INTEGER(place))
-    {
+    VEC_EACH (hypothesis, snapshot->hypotheses)
+        read_inputs(db, snapshot, hypothesis);
+    while (db_next(db, row)) {
         VEC_PUSH(snapshot->evidence, (struct db_evidence){.step = sqlite3_column_int(row, 0),
                                                           .experiment = sqlite3_column_int(row, 1),
                                                           .place = sqlite3_column_int(row, 2),
@@ -345,10 +346,11 @@ struct db_snapshot *db_read_finding(struct db *db, int64_t finding, struct error
     struct db_snapshot *snapshot = read_snapshot(db, run);
     snapshot->finding = finding;
     snapshot->subject = db_find_hypothesis(snapshot, subject);
-    VEC_EACH (hypothesis, snapshot->hypotheses)
-        read_inputs(db, snapshot, hypothesis);
     if (snapshot->subject)
-        read_evidence(db, snapshot, snapshot->subject->step, snapshot->subject->place);
+        db_read_grounds(db, snapshot,
+                        db_query(db, "latest_evidence",
+                                 VALUES(INTEGER(run), INTEGER(snapshot->subject->step),
+                                        INTEGER(snapshot->subject->place))));
     if (db_finish(db, false, error) == 0) {
         if (snapshot->subject &&
             db_read_studies(db, run, &snapshot->studies, &snapshot->arena, error) == 0)

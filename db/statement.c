@@ -11,6 +11,7 @@
 EMBED(db_queries, "db/queries.sql");
 EMBED(db_centre_queries, "db/centre.sql");
 EMBED(db_study_queries, "db/studies.sql");
+EMBED(db_picture_queries, "db/pictures.sql");
 
 enum { STEPS_BETWEEN_RENEWALS = 10000 };
 
@@ -57,6 +58,7 @@ static sqlite3_stmt *prepare(struct db *db, const char *name)
     const char *text = strstr(db_queries, heading);
     text = text ? text : strstr(db_centre_queries, heading);
     text = text ? text : strstr(db_study_queries, heading);
+    text = text ? text : strstr(db_picture_queries, heading);
     free(heading);
     if (!text)
         db_fail(db, "a statement is missing from this build");

@@ -74,3 +74,7 @@ void db_execute(struct db *db, const char *name, const struct db_value *values);
 double db_real(sqlite3_stmt *row, int column);
 const char *db_text(sqlite3_stmt *row, int column, struct arena *arena);
 struct db_numbers db_numbers(sqlite3_stmt *row, int column, struct arena *arena);
+
+/* read.c: gives a snapshot the inputs of its hypotheses, and the evidence in those rows. */
+struct db_snapshot;
+void db_read_grounds(struct db *db, struct db_snapshot *snapshot, sqlite3_stmt *row);

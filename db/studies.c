@@ -2,6 +2,33 @@
 
 #include "db/statement.h"
 
+#include <endian.h>
+#include <string.h>
+
+enum { OUTCOMES = 4, CODE_SHIFT = 52 };
+static const uint64_t BELOW_CODE = (UINT64_C(1) << CODE_SHIFT) - 1;
+
+void db_pattern_put(struct bytes *pattern, struct db_touch touch)
+{
+    uint64_t word = htole64((uint64_t)touch.code << CODE_SHIFT |
+                            ((touch.address * OUTCOMES + touch.outcome) & BELOW_CODE));
+    bytes_put(pattern, &word, sizeof word);
+}
+
+size_t db_pattern_length(const struct bytes *pattern)
+{
+    return pattern->size / sizeof(uint64_t);
+}
+
+struct db_touch db_pattern_at(const struct bytes *pattern, size_t index)
+{
+    uint64_t word;
+    memcpy(&word, pattern->data + index * sizeof word, sizeof word);
+    word = le64toh(word);
+    return (struct db_touch){(word & BELOW_CODE) / OUTCOMES, (unsigned)(word % OUTCOMES),
+                             (unsigned)(word >> CODE_SHIFT)};
+}
+
 void db_put_study(struct db *db, const struct db_study *study)
 {
     struct db_value run = INTEGER(db->run), id = INTEGER(study->experiment);
@@ -22,7 +49,8 @@ void db_put_study(struct db *db, const struct db_study *study)
         db_execute(db, "put_study_code",
                    VALUES(run, id, INTEGER(each->offset), INTEGER(each->inner),
                           TEXT(each->function), INTEGER(each->line), TEXT(each->source),
-                          TEXT(each->instruction), REAL(each->share), TEXT(each->note)));
+                          TEXT(each->instruction), REAL(each->share), TEXT(each->note),
+                          TEXT(each->path), TEXT(each->variable)));
 }
 
 static void read_parts(struct db *db, int64_t run, struct db_study *study, struct arena *arena)
@@ -51,7 +79,8 @@ static void read_parts(struct db *db, int64_t run, struct db_study *study, struc
                  (struct db_code){(uint64_t)sqlite3_column_int64(row, 2),
                                   sqlite3_column_int(row, 3), sqlite3_column_int(row, 5),
                                   db_text(row, 4, arena), db_text(row, 6, arena),
-                                  db_text(row, 7, arena), db_text(row, 9, arena), db_real(row, 8)});
+                                  db_text(row, 7, arena), db_text(row, 9, arena), db_real(row, 8),
+                                  db_text(row, 10, arena), db_text(row, 11, arena)});
     }
 }
 

@@ -23,7 +23,19 @@ struct db_code {
     int line;
     const char *function, *source, *instruction, *note;
     double share;
+    const char *path, *variable;
 };
+
+/* An access of a study's pattern. */
+struct db_touch {
+    uint64_t address;
+    unsigned outcome; /* a hit, or a cold, capacity or conflict miss */
+    unsigned code;    /* 1 plus the position of its instruction; 0 if it is not known */
+};
+
+void db_pattern_put(struct bytes *pattern, struct db_touch touch);
+size_t db_pattern_length(const struct bytes *pattern);
+struct db_touch db_pattern_at(const struct bytes *pattern, size_t index);
 
 struct db_study {
     int experiment, step;

@@ -156,7 +156,7 @@ void db_clear_steps(struct db *db)
 {
     static const char *const names[] = {"clear_steps",   "clear_evidence", "clear_hypotheses",
                                         "clear_inputs",  "clear_findings", "clear_call_paths",
-                                        "clear_traffic", "clear_sizes"};
+                                        "clear_traffic", "clear_sizes",    "clear_readings"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         put(db, names[i], VALUES(INTEGER(db->run)));
 }

@@ -2,6 +2,7 @@
 
 #include "agents/wire/system.h"
 #include "base/hash.h"
+#include "engine/glimpses.h"
 #include "engine/pools.h"
 
 #include <math.h>
@@ -31,6 +32,9 @@ void evidence_clear(struct evidence *evidence)
     TABLE_EACH (pace_list, paces, evidence->paces)
         VEC_FREE(*paces);
     table_free_values(&evidence->paces);
+    TABLE_EACH (stint_list, stints, evidence->stints)
+        VEC_FREE(*stints);
+    table_free_values(&evidence->stints);
     table_free(&evidence->ranks);
     table_free_values(&evidence->lacks);
     VEC_FREE(evidence->nodes);
@@ -376,6 +380,8 @@ bool evidence_take(struct evidence *evidence, size_t node, enum wire_type type, 
         return take_sizes(evidence, node, frame);
     case WIRE_TYPE_sample:
         return take_sample(evidence, node, frame);
+    case WIRE_TYPE_stint:
+        return glimpses_take(evidence, node, frame);
     case WIRE_TYPE_object:
         return take_object(evidence, frame);
     case WIRE_TYPE_place:

@@ -75,6 +75,8 @@ struct known_object {
 /* The time of one place in the runs of other sizes. */
 typedef VEC(struct wire_pace) pace_list;
 
+typedef VEC(struct wire_stint) stint_list;
+
 struct note {
     enum note_kind kind;
     const char *text;
@@ -84,9 +86,10 @@ struct evidence {
     struct arena arena;
     VEC(struct node) nodes;
     struct table objects, addresses, processes, blames;
-    struct table ranks; /* processes, by world and rank */
-    struct table pools; /* by world */
-    struct table paces; /* lists, by place */
+    struct table ranks;  /* processes, by world and rank */
+    struct table pools;  /* by world */
+    struct table paces;  /* lists, by place */
+    struct table stints; /* lists, by node and process */
     struct wire_job job;
     bool watched;              /* the run stands for its job */
     VEC(const char *) columns; /* the attributes' names */

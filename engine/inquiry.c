@@ -4,8 +4,8 @@
 #include "engine/server.h"
 #include "engine/store.h"
 
-static const struct inquiry *const inquiries[] = {&inquiry_counters, &inquiry_entries,
-                                                  &inquiry_timeline, &inquiry_lab};
+static const struct inquiry *const inquiries[] = {
+    &inquiry_counters, &inquiry_entries, &inquiry_timeline, &inquiry_glimpse, &inquiry_lab};
 
 static double elapsed(const struct desk *desk)
 {

@@ -40,7 +40,8 @@ struct inquiry {
     void (*finish)(void *state); /* frees what the state holds */
 };
 
-extern const struct inquiry inquiry_counters, inquiry_entries, inquiry_timeline, inquiry_lab;
+extern const struct inquiry inquiry_counters, inquiry_entries, inquiry_timeline, inquiry_glimpse,
+    inquiry_lab;
 
 /* Puts an experiment on record, and returns the id that it gets. Of the experiment, `purpose` (a
  * literal), `reason`, `attributes` and `places` are read. */

@@ -4,7 +4,6 @@
 #include "base/units.h"
 #include "engine/store.h"
 
-#include <endian.h>
 #include <math.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -60,6 +59,7 @@ static void add_code(struct db_study *record, const struct hot_loop *loop, struc
     for (uint32_t i = 0; i < loop->study.count; i++)
         all += loop->spent[i];
     int last_line = 0;
+    unsigned positions[MOST_CODE] = {0};
     for (uint32_t i = 0; i < loop->study.count; i++) {
         const struct studied *studied = &loop->study.code[i];
         if (studied->entry)
@@ -69,11 +69,21 @@ static void add_code(struct db_study *record, const struct hot_loop *loop, struc
                                ? record->code.items[record->code.count - 1].source
                                : source_line(source, loop->binary.path, arena);
         VEC_PUSH(record->code,
-                 (struct db_code){studied->address, studied->inner, source.line, source.function,
-                                  text, studied->text, note_on(loop, studied, model, arena),
-                                  loop->spent[i] / all});
+                 (struct db_code){
+                     studied->address, studied->inner, source.line, source.function, text,
+                     studied->text, note_on(loop, studied, model, arena), loop->spent[i] / all,
+                     source.path,
+                     outcomes_all(studied->outcomes[0]) > 0
+                         ? arena_strdup(arena, loop_variable(loop, model, studied->variable))
+                         : NULL});
+        positions[i] = (unsigned)record->code.count;
         last_line = source.line;
     }
+    for (const struct touch *touch = loop->study.pattern;
+         touch < loop->study.pattern + loop->study.pattern_length; touch++)
+        db_pattern_put(&record->pattern,
+                       (struct db_touch){touch->address, touch->outcome,
+                                         positions[touch->instruction % MOST_CODE]});
 }
 
 static void add_variants(struct db_study *record, const struct hot_loop *loop, struct model *model,
@@ -130,8 +140,6 @@ void loop_record(struct desk *desk, const struct hot_loop *loop, const struct st
                               study->iteration_seconds,
                               study->noise,
                               .burst = study->iterations};
-    for (uint32_t i = 0; i < study->pattern_length; i++)
-        bytes_put(&record.pattern, &(uint64_t){htole64(study->pattern[i])}, sizeof(uint64_t));
     add_variants(&record, loop, desk->model, arena);
     add_accesses(&record, loop, desk->model, arena);
     add_code(&record, loop, desk->model, arena);

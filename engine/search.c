@@ -198,8 +198,13 @@ static void follow_program(struct search *search)
         commit(search, false, NULL); /* a busy database gets it all with a later commit */
         planner_next(&search->planner, search->appraisal.model, spending_of(search), false,
                      &experiment);
+        if (search->options->observe)
+            search->options->observe(search->db, search->run.id,
+                                     experiment.id ? experiment.purpose : NULL, experiment.reason);
         cost += clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     }
+    if (search->options->observe)
+        search->options->observe(NULL, 0, NULL, NULL);
 }
 
 /* The agents still have the ranks' last calls, so the search can refine what it has not had time
@@ -337,8 +342,8 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
                                  .planner = &search->planner,
                                  .server = search->server,
                                  .store = search->store};
-    inquiries_start(&search->desk);
     search->started = search->desk.started = clock_now();
+    inquiries_start(&search->desk);
     server_bound(search->server,
                  options->start_after > 0 ? search->started + options->start_after : -INFINITY,
                  options->stop_after > 0 ? search->started + options->stop_after : INFINITY);

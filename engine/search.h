@@ -55,6 +55,9 @@ struct search_options {
     int launched;         /* of those, how many were made before, at other sizes */
     struct reader series; /* the records of what they have shown */
     bool watch;           /* the lightest census, and a row in the table of jobs */
+    /* If set, it is called after each round with the experiment that comes next, or NULL for the
+     * census alone; and without a database as soon as the command has ended. */
+    void (*observe)(struct db *db, int64_t run, const char *purpose, const char *reason);
 };
 
 struct search_result {

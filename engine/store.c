@@ -1,8 +1,11 @@
 #include "engine/store.h"
 
 #include "base/hash.h"
+#include "engine/glimpses.h"
 #include "engine/nodes.h"
 #include "engine/objects.h"
+#include "engine/place_ids.h"
+#include "engine/profiles.h"
 #include "engine/routes.h"
 #include "engine/stream.h"
 #include "engine/wording.h"
@@ -13,11 +16,6 @@ static const double PATIENCE = 0.05, FINAL_PATIENCE = 60;
 /* A run that goes on is archived after so many seconds, and then whenever it has lasted twice as
  * long. */
 static const double FIRST_ARCHIVE = 20;
-
-struct stored_place {
-    struct db_place record;
-    bool stored;
-};
 
 struct stored_experiment {
     struct db_experiment record;
@@ -57,46 +55,6 @@ void store_destroy(struct store *store)
     free(store);
 }
 
-/* A function's line is its hottest, which may change. */
-static int place_id(struct store *store, uint64_t key, struct db_place record,
-                    const struct frame *frame)
-{
-    struct stored_place *place = table_ensure(&store->places, key, sizeof *place);
-    if (place->record.id && place->record.line == frame->line &&
-        place->record.function == frame->function)
-        return place->record.id;
-    record.id = place->record.id ? place->record.id : (int)store->places.entries.count;
-    record.function = frame->function;
-    record.path = frame->path;
-    record.line = frame->line;
-    record.object = frame->binary.path;
-    record.build_id = frame->binary.build_id;
-    record.offset = record.call ? frame->offset : frame->start;
-    *place = (struct stored_place){record, false};
-    return record.id;
-}
-
-static int id_of_place(struct store *store, const struct place *place)
-{
-    if (!place)
-        return 0;
-    return place_id(
-        store, hash_add(place->key, (uint64_t)place->step->id),
-        (struct db_place){.kind = place->class, .call = place->call, .label = place->label},
-        &place->whole->frame);
-}
-
-static int id_of_path(struct store *store, struct frame_list path)
-{
-    int parent = 0;
-    for (size_t i = path.count; i-- > 0;) {
-        const struct frame *frame = &path.items[i];
-        uint64_t key = hash_add(hash_add(frame->key, (uint64_t)frame->line), (uint64_t)parent);
-        parent = place_id(store, key, (struct db_place){.kind = "Frame", .parent = parent}, frame);
-    }
-    return parent;
-}
-
 static const char *const *measured_by(struct store *store, const struct experiment *experiment)
 {
     const struct asl_program *program = store->hypotheses->program;
@@ -124,7 +82,7 @@ void store_experiment(struct store *store, const struct experiment *experiment, 
 {
     int *places = arena_alloc(&store->arena, experiment->places.count * sizeof *places);
     for (size_t i = 0; i < experiment->places.count; i++)
-        places[i] = id_of_place(store, experiment->places.items[i]);
+        places[i] = id_of_place(&store->places, experiment->places.items[i]);
     struct stored_experiment *stored =
         table_ensure(&store->experiments, (uint64_t)experiment->id, sizeof *stored);
     stored->record =
@@ -177,7 +135,7 @@ static void put_value(struct store *store, struct db_evidence evidence)
 
 static void put_cells(struct store *store, const struct model *model, const struct place *part)
 {
-    int place = id_of_place(store, part);
+    int place = id_of_place(&store->places, part);
     VEC_EACH (cell, part->cells) {
         if (cell->text || cell->column == model->source)
             continue;
@@ -274,7 +232,7 @@ static void put_hypothesis(struct store *store, struct model *model, struct hypo
         .id = hypothesis->id,
         .parent = hypothesis->parent ? hypothesis->parent->id : 0,
         .step = hypothesis->step->id,
-        .place = id_of_place(store, hypothesis->shown),
+        .place = id_of_place(&store->places, hypothesis->shown),
         .property = hypotheses->program->properties[hypothesis->property].name,
         .severity = hypothesis->severity,
         .experiments = {hypothesis->experiments.items, hypothesis->experiments.count}};
@@ -311,7 +269,8 @@ static void add_ways(struct store *store, struct model *model, const struct plac
     struct ways ways = routes_to(place->whole);
     struct db_path *paths = arena_alloc(&model->arena, ways.count * sizeof *paths);
     for (size_t i = 0; i < ways.count; i++)
-        paths[i] = (struct db_path){id_of_path(store, ways.items[i].callers), ways.items[i].share};
+        paths[i] = (struct db_path){id_of_path(&store->places, ways.items[i].callers),
+                                    ways.items[i].share};
     finding->paths = paths;
     finding->path_count = ways.count;
     finding->library = ways.library;
@@ -343,7 +302,7 @@ static struct db_finding finding_of(struct store *store, struct model *model,
     int *ranks = arena_alloc(&model->arena, cause->rank_count * sizeof *ranks);
     for (size_t i = 0; i < cause->rank_count; i++)
         ranks[i] = cause->ranks[i]->number;
-    finding.cause = id_of_path(store, cause->path);
+    finding.cause = id_of_path(&store->places, cause->path);
     finding.cause_ranks = (struct db_numbers){ranks, cause->rank_count};
     finding.cause_seconds = cause->share * finding.seconds;
     finding.cause_blocked = cause->blocked;
@@ -383,7 +342,7 @@ static void put_figures(struct store *store, const figure_list *figures)
         VEC_PUSH(records, (struct db_figure){.section = figure->section,
                                              .name = figure->name,
                                              .step = figure->step ? figure->step->id : 0,
-                                             .place = id_of_place(store, figure->place),
+                                             .place = id_of_place(&store->places, figure->place),
                                              .rank = figure->rank ? figure->rank->number : -1,
                                              .value = figure->value,
                                              .unit = figure->unit,
@@ -403,11 +362,11 @@ static void put_object(void *context, const char *class, struct subject subject,
                   &(struct db_object){
                       class,
                       subject.object == store->hypotheses->causes.model ? 0 : subject.step->id,
-                      id_of_place(store, subject.place), subject.rank ? subject.rank->number : -1,
-                      attributes});
+                      id_of_place(&store->places, subject.place),
+                      subject.rank ? subject.rank->number : -1, attributes});
 }
 
-/* All that evaluating the run again needs, and at its end the objects. */
+/* All that evaluating the run again needs, the pictures, and at its end the objects. */
 static void put_archive(struct store *store, const struct db_run *run, struct model *model)
 {
     static const char *const origins[] = {
@@ -424,17 +383,18 @@ static void put_archive(struct store *store, const struct db_run *run, struct mo
         objects_list(store->hypotheses, put_object, store);
     struct bytes stream = stream_write(model->evidence, model->frames, program);
     db_put_archive(store->db, &stream);
+    db_clear_pictures(store->db);
+    VEC_EACH (step, model->steps) {
+        profile_put(store->db, &store->places, model, *step);
+        glimpses_put(store->db, &store->places, model, *step);
+    }
     bytes_free(&stream);
     store->next_archive = 2 * run->wall_seconds;
 }
 
 static void mark_stored(struct store *store, bool stored)
 {
-    TABLE_EACH (struct stored_place, place, store->places) {
-        if (stored && !place->stored)
-            db_put_place(store->db, &place->record);
-        place->stored = stored;
-    }
+    place_ids_put(&store->places, stored ? store->db : NULL);
     TABLE_EACH (struct stored_experiment, experiment, store->experiments) {
         if (stored && !experiment->stored)
             db_put_experiment(store->db, &experiment->record);
@@ -469,6 +429,7 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
             put_cells(store, model, *place);
     put_results(store, model, gaps);
     put_figures(store, figures);
+    readings_put(store->db, &store->places, model);
     for (size_t i = 0; store->final && i < store->studies.count; i++)
         db_put_study(store->db, &store->studies.items[i]);
     put_archive(store, &run, model);

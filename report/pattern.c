@@ -1,49 +1,29 @@
 /* Accesses from left to right. From the top down are the cache lines that they touch, in the order
  * of their addresses and without the gaps. */
-#include "report/report.h"
-
-#include <endian.h>
-#include <string.h>
+#include "report/studies.h"
 
 #ifdef HAVE_PNG
 #include <png.h>
 
-enum { WIDTH = 1024, HEIGHT = 640, DOT = 2, OUTCOMES = 4, LINE = 64 };
+enum { WIDTH = 1024, HEIGHT = 640, DOT = 2, OUTCOMES = 4 };
 
 /* The outcomes are hit, cold, capacity and conflict. A later colour covers an earlier one. */
 static const uint8_t COLOURS[1 + OUTCOMES][3] = {
-    {255, 255, 255}, {170, 210, 170}, {0, 114, 178}, {230, 159, 0}, {204, 0, 51}};
-
-static uint64_t access_at(const struct bytes *pattern, size_t index)
-{
-    uint64_t access;
-    memcpy(&access, pattern->data + index * sizeof access, sizeof access);
-    return le64toh(access);
-}
+    {255, 255, 255}, {190, 196, 204}, {86, 180, 233}, {230, 159, 0}, {136, 34, 85}};
 
 static void draw(const struct bytes *pattern, uint8_t (*pixels)[WIDTH])
 {
-    size_t count = pattern->size / sizeof(uint64_t), distinct = 0;
-    uint64_t *lines = xcalloc(count + 1, sizeof *lines);
-    for (size_t i = 0; i < count; i++)
-        lines[i] = access_at(pattern, i) / OUTCOMES / LINE;
-    qsort(lines, count, sizeof *lines, compare_uint64);
-    for (size_t i = 0; i < count; i++)
-        if (!distinct || lines[i] != lines[distinct - 1])
-            lines[distinct++] = lines[i];
+    size_t count = db_pattern_length(pattern), distinct = 0,
+           *rows = studies_rows(pattern, &distinct);
     for (size_t i = 0; i < count && distinct; i++) {
-        uint64_t access = access_at(pattern, i), line = access / OUTCOMES / LINE;
-        size_t row =
-            (size_t)((uint64_t *)bsearch(&line, lines, distinct, sizeof line, compare_uint64) -
-                     lines);
-        uint8_t colour = (uint8_t)(1 + access % OUTCOMES);
+        uint8_t colour = (uint8_t)(1 + db_pattern_at(pattern, i).outcome);
         for (size_t part = 0; part < (size_t)DOT * DOT; part++) {
-            uint8_t *pixel = &pixels[row * (HEIGHT - DOT) / distinct + part / DOT]
+            uint8_t *pixel = &pixels[rows[i] * (HEIGHT - DOT) / distinct + part / DOT]
                                     [i * (WIDTH - DOT) / count + part % DOT];
             *pixel = colour > *pixel ? colour : *pixel;
         }
     }
-    free(lines);
+    free(rows);
 }
 
 void report_pattern(FILE *out, struct db_snapshot *snapshot, const struct report_options *options)

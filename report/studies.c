@@ -126,3 +126,25 @@ bool studies_write(struct words *words, struct page *page)
     }
     return cut;
 }
+
+size_t *studies_rows(const struct bytes *pattern, size_t *distinct)
+{
+    enum { LINE = 64 };
+    size_t count = db_pattern_length(pattern), *rows = xcalloc(count + 1, sizeof *rows);
+    uint64_t *lines = xcalloc(count + 1, sizeof *lines);
+    for (size_t i = 0; i < count; i++)
+        lines[i] = db_pattern_at(pattern, i).address / LINE;
+    qsort(lines, count, sizeof *lines, compare_uint64);
+    *distinct = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!i || lines[i] != lines[*distinct - 1])
+            lines[(*distinct)++] = lines[i];
+    for (size_t i = 0; i < count; i++) {
+        uint64_t line = db_pattern_at(pattern, i).address / LINE;
+        rows[i] =
+            (size_t)((uint64_t *)bsearch(&line, lines, *distinct, sizeof line, compare_uint64) -
+                     lines);
+    }
+    free(lines);
+    return rows;
+}

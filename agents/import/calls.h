@@ -87,6 +87,9 @@ void meeting_release(struct replay *trace, struct meeting *meeting);
 void guess_from_call(struct replay *trace, struct call *call);
 void guess_receipt(struct replay *trace, struct call *call);
 
+/* glimpse.c */
+void glimpse_call(struct replay *trace, const struct call *call);
+
 /* scene.c: runs the patterns. */
 struct scene *scene_create(void);
 void scene_destroy(struct scene *scene);

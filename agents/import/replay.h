@@ -4,6 +4,7 @@
 #include "agents/import/trace.h"
 #include "agents/import/waitlist.h"
 #include "agents/match/sample.h"
+#include "agents/wire/glimpse.h"
 
 enum { MOST_COUNTERS = 32 };
 
@@ -115,6 +116,10 @@ struct trace_process {
     size_t posted;
     bool loses_receipts; /* the trace does not say what became of its requests */
 
+    /* glimpse.c's */
+    struct glimpse_budget budget;
+    VEC(struct wire_stint) stints;
+
     /* guesses.c's */
     VEC(struct half *) arrivals; /* sends to it */
     size_t open_requests;
@@ -163,6 +168,8 @@ struct replay {
     unsigned needs;
     struct scene *scene;
     struct table blame;
+    double origin; /* of the timeline */
+    bool has_origin;
 };
 
 static inline uint64_t peer_bit(int rank)

@@ -259,6 +259,8 @@ void scene_examine(struct replay *trace, const struct call *call)
     struct scene *scene = trace->scene;
     set_scene(scene, call);
     trace->unmatched += scene->unmatched;
+    if ((unsigned)call->party.location->process->rank < GLIMPSE_RANKS)
+        glimpse_call(trace, call);
     call_sample_offer(&call->site->site->sample, call->stratum, &scene->call, trace->ranks.count);
     const struct make_up *make_up = make_up_of(trace, scene);
     if (!make_up) {

@@ -286,6 +286,8 @@ static void put_process(struct summary *summary, const struct trace_process *pro
                {"serial_time", totals->serial_time}, {"helper_time", 0});
     put_counts(summary, 0, totals->counts);
     VEC_EACH (entry, process->traffic.entries) {
+        VEC_EACH (stint, process->stints)
+            wire_put_stint(summary->link, stint);
         const struct message_total *volume = entry->value;
         wire_put_traffic(summary->link, &(struct wire_traffic){process->id, entry->key,
                                                                volume->count, volume->bytes});

@@ -150,6 +150,7 @@ void tree_count(struct location *location, int counter, uint64_t reading)
 
 void tree_free(struct trace_process *process)
 {
+    VEC_FREE(process->stints);
     TABLE_EACH (struct node, node, process->nodes) {
         if (node->site) {
             call_sample_free(&node->site->sample);

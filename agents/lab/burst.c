@@ -83,7 +83,8 @@ static void follow_access(struct follower *follower, struct track *track, uint64
     track->stride = stride;
     enum outcome outcome = simulator_access(follower->simulator, address, width, &counts->tally);
     if (study->pattern_length < PATTERN_LENGTH)
-        study->pattern[study->pattern_length++] = address * OUTCOME_COUNT + outcome;
+        study->pattern[study->pattern_length++] =
+            (struct touch){address, outcome, (uint64_t)(track - follower->tracks)};
 }
 
 static void follow_branch(struct follower *follower, unsigned index, bool taken)

@@ -57,7 +57,9 @@ void team_log_wait(const struct meter *meter, struct stint late, struct stint wa
 void team_log_spell(const struct meter *meter, enum construct construct, struct stint stint)
 {
     struct shared *shared = probe_memory;
-    if (!shared || (construct != CONSTRUCT_LOCK && !shared->timeline))
+    if (!shared || !(construct == CONSTRUCT_LOCK || shared->timeline ||
+                     (stint.to >= shared->threads.spells_from &&
+                      shared->threads.spell_head < shared->threads.spell_limit)))
         return;
     uint64_t position = shared->threads.spell_head++;
     struct thread_spell *spell = &shared->threads.spells[position % THREAD_SPELLS];

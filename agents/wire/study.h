@@ -93,8 +93,10 @@ struct study {
     uint32_t variable_count, variant_count, pattern_length;
     struct variable variables[MOST_VARIABLES];
     struct variant_result variants[MOST_VARIANTS];
-    /* Successive accesses: four times the address, plus the outcome at the first level. */
-    uint64_t pattern[PATTERN_LENGTH];
+    /* Successive accesses, with their outcome at the first level. */
+    struct touch {
+        uint64_t address : 50, outcome : 2, instruction : 12;
+    } pattern[PATTERN_LENGTH];
 };
 
 static inline double outcomes_missed(const double *outcomes)

@@ -60,6 +60,8 @@ struct shared_threads {
     _Atomic uint64_t gap_head;
     _Atomic int32_t master;     /* the thread that started the last one */
     _Atomic uint32_t irregular; /* a further team ran beside that thread's, or within it */
+    /* Spells that end from these ticks on are logged, while the head is below the limit. */
+    _Alignas(64) _Atomic uint64_t spells_from, spell_limit;
     _Alignas(64) _Atomic uint64_t wait_head, spell_head;
     /* Those that are long, or that another region follows than the one before. */
     struct gap {

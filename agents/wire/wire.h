@@ -4,7 +4,7 @@
 
 #include "base/bytes.h"
 
-enum { WIRE_VERSION = 5, WIRE_LIMIT = 64 << 20 }; /* the limit is one record's size */
+enum { WIRE_VERSION = 6, WIRE_LIMIT = 64 << 20 }; /* the limit is one record's size */
 
 enum { CENSUS_EXPERIMENT = 1 };
 
