@@ -50,8 +50,11 @@ static double ratio_of(const struct study *study, enum variant_kind kind, int va
     for (uint32_t i = 0; i < study->variant_count; i++)
         if (study->variants[i].kind == kind && study->variants[i].variable == variable)
             return study->variants[i].ratio;
-    for (uint32_t i = 0; kind == VARIANT_NO_DIVIDE && i < study->count; i++)
-        if (study->code[i].divides && study->code[i].inner) /* it steers the loop, and must stay */
+    /* A division that steers the loop must stay, and the contention for an atomic is not timed. */
+    for (const struct studied *code = study->code; code < study->code + study->count; code++)
+        if (code->inner && ((kind == VARIANT_NO_DIVIDE && code->divides) ||
+                            (kind == VARIANT_BESIDE && study->threaded &&
+                             strncmp(code->text, "lock", strlen("lock")) == 0)))
             return NAN;
     return variable == NO_VARIABLE ? 1 : NAN;
 }
@@ -90,7 +93,8 @@ struct table loop_accesses(const struct hot_loop *loop, struct model *model)
         struct source_frame source = loop_source(loop, model->frames, i);
         const char *variable = loop_variable(loop, model, code[i].variable);
         struct loop_access *access = table_ensure(
-            &accesses, hash_text(hash_text((uint64_t)source.line, source.function), variable),
+            &accesses,
+            hash_add(hash_text((uint64_t)source.line, source.function), (uint64_t)code[i].variable),
             sizeof *access);
         if (!access->variable || outcomes_missed(code[i].outcomes[0]) >
                                      outcomes_missed(code[access->instruction].outcomes[0]))

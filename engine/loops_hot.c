@@ -78,20 +78,30 @@ const char *loop_name(const struct hot_loop *loop, struct model *model)
                       &model->arena);
 }
 
-const char *loop_variable(const struct hot_loop *loop, struct model *model, int variable)
+static const char *variable_name(const struct variable *known, struct model *model)
 {
-    if (variable == NO_VARIABLE)
-        return "other data";
-    const struct variable *known = &loop->study.variables[variable];
     if (*known->name)
         return known->name;
-    const struct source_frame *site;
-    symbols_frames(frames_symbols(model->frames), (struct binary){known->binary, NULL}, known->site,
-                   &site);
+    const struct source_frame *site = NULL;
+    for (int i = 0; !site || (site->system && i < BLOCK_CALLERS && known->sites[i]); i++)
+        symbols_frames(frames_symbols(model->frames), (struct binary){known->binary, NULL},
+                       known->sites[i], &site);
     return site->path ? arena_printf(&model->arena, "the block from %s:%d", basename(site->path),
                                      site->line)
                       : arena_printf(&model->arena, "a block from %s",
                                      site->function ? site->function : basename(known->binary));
+}
+
+/* One line may allocate several. */
+const char *loop_variable(const struct hot_loop *loop, struct model *model, int variable)
+{
+    if (variable == NO_VARIABLE)
+        return "other data";
+    const char *name = variable_name(&loop->study.variables[variable], model);
+    int number = 1;
+    for (int i = 0; i < variable; i++)
+        number += strcmp(name, variable_name(&loop->study.variables[i], model)) == 0;
+    return number == 1 ? name : arena_printf(&model->arena, "%s (no. %d)", name, number);
 }
 
 static const instruction_list *decode(struct loop_finder *finder, struct model *model,

@@ -11,7 +11,7 @@ enum { LINE = 64, SCRATCH_LINES = 256 };
 struct workspace {
     struct capture start;
     _Alignas(LINE) uint64_t constant[8], lanes[8];
-    uint64_t stack, spills[2];
+    uint64_t stack, spills[2], borrowed;
     uint32_t control;                /* of floating point */
     _Alignas(LINE) uint64_t counter; /* the iterations that are left, plus one */
     _Alignas(LINE) uint64_t *cursor; /* in the trace */

@@ -348,8 +348,9 @@ void body_slice(struct body *body)
         const struct operation *operation = &body->operations[((int)study->head + k) % body->count];
         if (!operation->facts->inner)
             continue;
-        operation->facts->carries = !operation->facts->steers && (operation->reads & tainted) &&
-                                    operation->writes && !is_named(operation, "mov");
+        operation->facts->carries =
+            operation->feeds || (!operation->facts->steers && (operation->reads & tainted) &&
+                                 operation->writes && !is_named(operation, "mov"));
         tainted = operation->reads & tainted ? tainted | operation->writes
                                              : (tainted & ~operation->kills) | body->carried;
         recurs |= count_operation(study, operation);

@@ -31,6 +31,7 @@ struct operation {
     /* From the trace. */
     bool moves; /* from line to line */
     bool stays; /* mostly at the address of the last time */
+    bool feeds; /* one of the next iterations loads what it stores */
 };
 
 struct body {

@@ -16,10 +16,13 @@ enum {
     LEAST_PAGES = 8 << 10,
     MOST_PAGES = 64 << 10,
     STILL = 128, /* an access moves if it changes its line once in so many times */
+    MARKED_ITERATION = 4,
+    NEAR_ITERATIONS = 8,
 };
 
 struct track {
     uint64_t low, high, last;
+    uint64_t marked; /* its last address at the end of an early iteration */
     int64_t stride;
     struct counts {
         struct tally tally;
@@ -119,6 +122,9 @@ static bool read_records(void *context, const uint64_t *records, size_t count)
         if (index == ITERATION_RECORD) {
             follower->iterations += follower->first_pass;
             follower->counted++;
+            for (int i = 0; follower->iterations == MARKED_ITERATION && i < specimen->body.count;
+                 i++)
+                follower->tracks[i].marked = follower->tracks[i].last;
         } else if (operation->memory) {
             follow_access(follower, &follower->tracks[index],
                           record_address(*record, operation, specimen->strands),
@@ -184,6 +190,23 @@ static void describe(const struct follower *follower, int index)
     operation->stays = 2 * counts->stays > counts->times;
 }
 
+/* A load that follows a store through memory, a few iterations behind, makes a chain. */
+static void find_feeding(const struct follower *follower)
+{
+    const struct body *body = &follower->specimen->body;
+    OPERATIONS_EACH (store, body) {
+        OPERATIONS_EACH (load, body) {
+            double stride = store->facts->stride,
+                   lead = (double)(int64_t)(follower->tracks[store - body->operations].marked -
+                                            follower->tracks[load - body->operations].marked) /
+                          stride;
+            store->feeds |= store->stores && load->loads && store->facts->inner &&
+                            load->facts->inner && load->facts->stride == stride && lead >= 1 &&
+                            lead <= NEAR_ITERATIONS && lead == trunc(lead);
+        }
+    }
+}
+
 /* A variant stores wrong values, which must not come back to steer it. */
 static void pin_stores(const struct follower *follower)
 {
@@ -244,6 +267,7 @@ int burst_follow(struct burst *burst, struct specimen *specimen, double seconds,
     for (int i = 0; i < specimen->body.count; i++)
         describe(follower, i);
     find_variables(follower);
+    find_feeding(follower);
     pin_stores(follower);
     simulator_destroy(follower->simulator);
     table_free(&follower->pages);

@@ -7,7 +7,13 @@
 #include <math.h>
 #include <stdio.h>
 
-enum { FEWEST_ROUNDS = 3, AMPLE_ROUNDS = 9, MOST_ROUNDS = 31, MOST_SINGLED_OUT = 4, REPLAYED = 64 };
+enum {
+    FEWEST_ROUNDS = 3,
+    AMPLE_ROUNDS = 9,
+    MOST_ROUNDS = 31,
+    MOST_SINGLED_OUT = 4,
+    LEAST_REPLAYED = 64
+};
 static const double AMPLE_PASS = 1.5e-3, LONGEST_PASS = 30e-3; /* seconds */
 static const double CALM = 0.03;     /* noise at which further rounds are of no use */
 static const double NOTABLE = 0.005; /* misses or mispredictions in an iteration */
@@ -15,7 +21,7 @@ static const double NOTABLE = 0.005; /* misses or mispredictions in an iteration
 struct contender {
     struct recipe recipe;
     struct assembler copy, second; /* the second goes the other way, or is the other thread's */
-    bool replayed; /* it repeats a few iterations, whose data then stay in the cache */
+    uint64_t replayed; /* if not 0, it repeats so many iterations, whose data stay in the cache */
     const char *failure;
     double ratios[MOST_ROUNDS], events[VARIANT_EVENTS];
 };
@@ -50,14 +56,18 @@ static struct recipe plain(enum variant_kind kind)
 }
 
 /* Accesses that steer cannot be sent elsewhere. If theirs are most of the misses, a replay is the
- * only way into the cache, but that would teach the predictor too. */
+ * only way into the cache. But that would teach the predictor too, and a few iterations stand for
+ * all only if each branch nearly always goes one way. */
 static void enter_cached(struct contest *contest, double mispredictions)
 {
     double misses[MOST_VARIABLES] = {0}, movable = 0, stuck = 0;
     int variables = 0;
+    bool alike = mispredictions < NOTABLE;
     OPERATIONS_EACH (operation, &contest->course.specimen->body) {
         const struct studied *facts = operation->facts;
         double missed = outcomes_missed(facts->outcomes[0]);
+        double taken = contest->course.burst->taken[facts - contest->study->code];
+        alike &= !facts->inner || !operation_branches(operation) || fmin(taken, 1 - taken) < 0.1;
         *(facts->steers || operation->rigid ? &stuck : &movable) += missed;
         if (!facts->steers && !operation->rigid && facts->variable != NO_VARIABLE) {
             variables +=
@@ -65,8 +75,10 @@ static void enter_cached(struct contest *contest, double mispredictions)
             misses[facts->variable] += missed;
         }
     }
-    bool replayed = stuck > movable && stuck >= NOTABLE && mispredictions < NOTABLE;
-    enter(contest, plain(VARIANT_L1))->replayed = replayed;
+    const struct caches *caches = &contest->study->caches;
+    double fitting = (double)caches->levels[0].size / 4 / caches->line / (stuck + movable);
+    enter(contest, plain(VARIANT_L1))->replayed =
+        stuck > movable && stuck >= NOTABLE && alike ? (uint64_t)fmax(fitting, LEAST_REPLAYED) : 0;
     for (int i = 0; variables > 1 && i < variables && i < MOST_SINGLED_OUT; i++) {
         int worst = 0;
         for (int k = 1; k < MOST_VARIABLES; k++)
@@ -85,8 +97,8 @@ static void enter_all(struct contest *contest, bool shares_lines)
     OPERATIONS_EACH (operation, body) {
         const struct studied *facts = operation->facts;
         divides |= facts->divides && !facts->steers;
-        carries |= facts->inner && operation->stores && operation->stays && !operation->fixed &&
-                   !facts->steers;
+        carries |= facts->inner && operation->stores && (operation->stays || operation->feeds) &&
+                   !operation->fixed && !facts->steers;
         mispredictions += facts->mispredictions;
         bool within = operation_branches(operation) && operation->jump >= 0 &&
                       operation->next >= 0 && contest->study->code[operation->jump].inner &&
@@ -138,9 +150,9 @@ static struct timing time_contender(const struct contest *contest,
 {
     struct course course = contest->course;
     enum variant_kind kind = contender->recipe.kind;
-    if (contender->replayed && course.iterations > REPLAYED) {
-        course.iterations = REPLAYED;
-        course.repeats = 2000;
+    if (contender->replayed && course.iterations > contender->replayed) {
+        course.iterations = contender->replayed;
+        course.repeats = 1 + (1 << 18) / course.iterations;
         course.cold = false;
     }
     course.limit *= kind == VARIANT_BESIDE ? 3 : 1;

@@ -20,6 +20,7 @@ static const int PRESERVED[] = {3, 5, 12, 13, 14, 15};
 struct builder {
     struct rewriter rewriter;
     ZydisEncoderOperand counter;
+    resources borrowed; /* the counter's register, which the outer loops may need back */
     VEC(struct jump {
         size_t place;
         int target;
@@ -38,12 +39,27 @@ static void jump_to(struct builder *builder, int condition, int target)
              (struct jump){put_jump(builder->rewriter.assembler, condition), target});
 }
 
-static int unused(const struct body *body, int first)
+static int unused(resources used, int first)
 {
     for (int number = first + 15; number >= first; number--)
-        if (number != STACK_POINTER && !(body->used & RESOURCE(number)))
+        if (number != STACK_POINTER && !(used & RESOURCE(number)))
             return number - first;
     return -1;
+}
+
+static void swap_counter(const struct builder *builder, uint64_t *to, const uint64_t *from)
+{
+    PUT(builder->rewriter.assembler, MOV, at_address(to, 8), builder->counter);
+    PUT(builder->rewriter.assembler, MOV, builder->counter, at_address(from, 8));
+}
+
+/* A counter in memory would chain the iterations, at six cycles each. */
+static int choose_counter(const struct body *body)
+{
+    resources inner = 0;
+    OPERATIONS_EACH (operation, body)
+        inner |= operation->facts->inner ? operation->reads | operation->writes : 0;
+    return unused(body->used, 0) >= 0 ? unused(body->used, 0) : unused(inner, 0);
 }
 
 static void put_prologue(struct builder *builder)
@@ -74,8 +90,8 @@ static void put_prologue(struct builder *builder)
     put_bytes(copy, "\x9d", 1); /* popfq */
     for (int i = 0; i < FIRST_VECTOR; i++)
         PUT(copy, MOV, general(i), at_address(&workspace->start.registers[i], 8));
-    if (builder->counter.type == ZYDIS_OPERAND_TYPE_REGISTER)
-        PUT(copy, MOV, builder->counter, at_address(&workspace->counter, 8));
+    if (builder->borrowed)
+        swap_counter(builder, &workspace->borrowed, &workspace->counter);
 }
 
 static void put_epilogue(struct builder *builder)
@@ -112,6 +128,17 @@ static void put_branch(struct builder *builder, int index)
     }
 }
 
+static void put_operation(struct builder *builder, const struct operation *operation)
+{
+    struct workspace *workspace = builder->rewriter.assembler->workspace;
+    bool needs_back = (operation->reads | operation->writes) & builder->borrowed;
+    if (needs_back)
+        swap_counter(builder, &workspace->counter, &workspace->borrowed);
+    rewrite_operation(&builder->rewriter, operation);
+    if (needs_back)
+        swap_counter(builder, &workspace->borrowed, &workspace->counter);
+}
+
 static void put_operations(struct builder *builder, size_t *labels)
 {
     struct rewriter *rewriter = &builder->rewriter;
@@ -135,7 +162,7 @@ static void put_operations(struct builder *builder, size_t *labels)
         else if (operation->jump != NOWHERE)
             jump_to(builder, ALWAYS, operation->jump);
         else
-            rewrite_operation(rewriter, operation);
+            put_operation(builder, operation);
         if (operation->next == EXIT)
             jump_to(builder, ALWAYS, EXIT);
     }
@@ -159,11 +186,12 @@ bool copy_build(struct assembler *copy, const struct body *body, const struct ca
     if (!assembler_open(copy, start->pc))
         return false;
     fill_workspace(copy->workspace, start);
-    int counter = recipe.traced || recipe.counted || recipe.whole ? -1 : unused(body, 0);
+    int counter = recipe.traced || recipe.counted || recipe.whole ? -1 : choose_counter(body);
     struct builder builder = {
         .rewriter = {copy, body, recipe,
-                     recipe.kind == VARIANT_ARITHMETIC ? unused(body, FIRST_VECTOR) : -1, 0},
-        .counter = counter < 0 ? at_address(&copy->workspace->counter, 8) : general(counter)};
+                     recipe.kind == VARIANT_ARITHMETIC ? unused(body->used, FIRST_VECTOR) : -1, 0},
+        .counter = counter < 0 ? at_address(&copy->workspace->counter, 8) : general(counter),
+        .borrowed = counter < 0 ? 0 : RESOURCE(counter)};
     size_t *labels = xcalloc((size_t)body->count, sizeof *labels);
     put_prologue(&builder);
     jump_to(&builder, ALWAYS, body_find(body, start->pc - body->bias));

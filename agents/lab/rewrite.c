@@ -222,8 +222,8 @@ static bool is_redirected(const struct recipe *recipe, const struct operation *o
     if (!operation->memory || operation->rigid)
         return false;
     if (recipe->kind == VARIANT_NO_REDUCTION) /* a sum may be kept in memory */
-        return operation->stores && operation->stays && operation->facts->inner &&
-               !operation->loads;
+        return operation->stores && operation->facts->inner && !operation->loads &&
+               (operation->stays || operation->feeds);
     return recipe->kind == VARIANT_L1 && operation->moves &&
            (recipe->variable == NO_VARIABLE || recipe->variable == operation->facts->variable);
 }

@@ -76,12 +76,15 @@ uint64_t variables_name(const struct specimen *specimen, uint64_t address,
     const struct replica *replica = &specimen->replica;
     *variable = (struct variable){0};
     VEC_EACH (block, specimen->blocks) {
-        const struct mapping *code =
-            address - block->address < block->size ? replica_mapping(replica, block->caller) : NULL;
+        const struct mapping *code = address - block->address < block->size
+                                         ? replica_mapping(replica, block->callers[0])
+                                         : NULL;
         uint64_t bias;
         if (code && variables_find_bias(replica, code->name, &bias)) {
             snprintf(variable->binary, sizeof variable->binary, "%s", code->name);
-            variable->site = block->caller - 1 - bias;
+            for (int i = 0;
+                 i < BLOCK_CALLERS && replica_mapping(replica, block->callers[i]) == code; i++)
+                variable->sites[i] = block->callers[i] - 1 - bias;
             return block->address;
         }
     }

@@ -6,14 +6,37 @@
 #include <dlfcn.h>
 #include <link.h>
 #include <sys/mman.h>
+#include <unwind.h>
 
 #if defined(__x86_64__)
-static void *record(void *block, size_t size, const void *caller)
+/* A container allocates from a function of its own, so its user is further up the stack. The
+ * unwinder is that of a C++ program's runtime. It is slow, and so kept for the first blocks. */
+enum { UNWOUND_BLOCKS = 512 };
+static __typeof__(_Unwind_Backtrace) *backtrace;
+static __typeof__(_Unwind_GetIP) *address_of;
+
+static _Unwind_Reason_Code take_caller(struct _Unwind_Context *frame, void *context)
+{
+    uint64_t *callers = context, address = address_of(frame);
+    /* The last entry counts the frames from the direct caller on. */
+    uint64_t *count = &callers[BLOCK_CALLERS];
+    if (*count || address == callers[0])
+        callers[(*count)++] = address;
+    return *count < BLOCK_CALLERS ? _URC_NO_REASON : _URC_END_OF_STACK;
+}
+
+static void *record(void *block, size_t size, const void *caller, bool unwinds)
 {
     struct shared *shared = probe_memory;
-    if (block && shared)
-        shared->lab.blocks[shared->lab.block_count++ % HEAP_BLOCKS] =
-            (struct heap_block){(uint64_t)block, size, (uint64_t)caller};
+    if (!block || !shared)
+        return block;
+    uint32_t number = shared->lab.block_count++;
+    uint64_t callers[BLOCK_CALLERS + 1] = {(uint64_t)caller};
+    if (unwinds && backtrace && address_of && number < UNWOUND_BLOCKS)
+        backtrace(take_caller, callers);
+    struct heap_block *entry = &shared->lab.blocks[number % HEAP_BLOCKS];
+    *entry = (struct heap_block){(uint64_t)block, size, {0}};
+    memcpy(entry->callers, callers, sizeof entry->callers);
     return block;
 }
 
@@ -24,7 +47,8 @@ static void *record(void *block, size_t size, const void *caller)
     {                                                                                              \
         if ((bytes) < LEAST_BLOCK)                                                                 \
             return real_##name(UNPACK arguments);                                                  \
-        return record(real_##name(UNPACK arguments), bytes, __builtin_return_address(0));          \
+        return record(real_##name(UNPACK arguments), bytes, __builtin_return_address(0),           \
+                      *#name == '_');                                                              \
     }
 
 RECORDER(malloc, size, (size_t size), (size))
@@ -41,7 +65,7 @@ static int record_posix_memalign(void **block, size_t alignment, size_t size)
 {
     int failure = real_posix_memalign(block, alignment, size);
     if (!failure && size >= LEAST_BLOCK)
-        record(*block, size, __builtin_return_address(0));
+        record(*block, size, __builtin_return_address(0), false);
     return failure;
 }
 
@@ -134,6 +158,8 @@ void probe_record_blocks(void)
         void *first = dlsym(RTLD_DEFAULT, allocators[i].name);
         *allocators[i].real = first == dlsym(RTLD_NEXT, allocators[i].name) ? first : NULL;
     }
+    *(void **)&backtrace = dlsym(RTLD_DEFAULT, "_Unwind_Backtrace");
+    *(void **)&address_of = dlsym(RTLD_DEFAULT, "_Unwind_GetIP");
     dlerror();
     dl_iterate_phdr(visit, NULL);
 }

@@ -13,6 +13,7 @@ enum {
     CAPTURES = 2,      /* threads at a time */
     XSAVE_SIZE = 2688, /* up to the end of AVX-512's state, in the standard format */
     HEAP_BLOCKS = 4096,
+    BLOCK_CALLERS = 4,
     LEAST_BLOCK = 2048, /* bytes; smaller ones are not recorded */
 };
 
@@ -23,7 +24,8 @@ struct capture {
 };
 
 struct heap_block {
-    uint64_t address, size, caller;
+    uint64_t address, size;
+    uint64_t callers[BLOCK_CALLERS]; /* return addresses, the innermost first; 0 if not known */
 };
 
 struct shared_lab {

@@ -2,6 +2,8 @@
  * in memory, between programs of one build, and is never stored. */
 #pragma once
 
+#include "agents/wire/capture.h"
+
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -47,10 +49,10 @@ struct studied {
     double mispredictions, shared;               /* the second: accesses to falsely shared lines */
 };
 
-/* It has a name, or else it is a block that was allocated at `site` in `binary`. */
+/* It has a name, or else it is a block that was allocated through `sites` in `binary`. */
 struct variable {
     char name[96], binary[STUDY_PATH];
-    uint64_t site;
+    uint64_t sites[BLOCK_CALLERS];
 };
 
 enum variant_kind {

@@ -72,7 +72,7 @@ EXTEND Step {
     SETOF Loop loops BY lab;
 }
 
-/// Timings that differ by more say nothing.
+/// Timings that differ by more say nothing, unless a variant takes a mere fraction of the time.
 CONST NUMBER most_noise = 20%;
 /// A variant must save so much, and twice the noise.
 CONST NUMBER notable_saving = 25%;
@@ -81,7 +81,8 @@ CONST NUMBER notable_misses = 1%;
 CONST NUMBER notable_mispredictions = 2%;
 
 FUNCTION BOOL saves(Loop l, NUMBER ratio) =
-    l.noise <= most_noise AND 1 - ratio >= MAX(notable_saving, 2 * l.noise);
+    IF l.noise <= most_noise THEN 1 - ratio >= MAX(notable_saving, 2 * l.noise)
+    ELSE l.noise <= 2 * most_noise AND ratio * (1 + 3 * l.noise) <= notable_saving;
 FUNCTION BOOL surely_saves(Loop l, NUMBER ratio) = KNOWN(ratio) AND saves(l, ratio);
 FUNCTION TEXT at_best(Loop l, NUMBER ratio) =
     "would save at most {l.time * (1 - ratio)} of the loop's {l.time}";
@@ -113,6 +114,10 @@ FUNCTION BOOL is_dependency_bound(Loop l) =
     surely_saves(l, l.without_chains)
     AND (l.sums > 0 OR EXISTS(a IN l.accesses : is_moving(a)));
 
+/// Moving the data to the first cache also cuts a chain that leads through them.
+FUNCTION BOOL is_chain_in_memory(Loop l) =
+    is_dependency_bound(l) AND l.sums == 0 AND l.without_chains <= 1.25 * l.in_l1;
+
 /// The loop waits for its data.
 PROPERTY MemoryBound(Loop l) FAMILY Loops REFINES HotSpot {
     LET a = costliest(l);
@@ -125,7 +130,7 @@ PROPERTY MemoryBound(Loop l) FAMILY Loops REFINES HotSpot {
     PLACE:      a;
     ADVICE:     "avoid the misses on {a.variable}{how}; all data in the first cache "
                 "{at_best(l, l.in_l1)}";
-    SUPERSEDED: shares_falsely(l);
+    SUPERSEDED: shares_falsely(l) OR is_chain_in_memory(l);
 }
 
 /// Most misses of the costliest access have one cause.
@@ -135,10 +140,10 @@ TEMPLATE Misses(Loop l, BOOL has_cause, TEXT why, BOOL explained) {
     SEVERITY:   share_of_run(l.time * (1 - l.in_l1));
     PLACE:      costliest(l);
     ADVICE:     "{why}; that {at_best(l, l.in_l1)}";
-    SUPERSEDED: explained OR shares_falsely(l);
+    SUPERSEDED: explained OR shares_falsely(l) OR is_chain_in_memory(l);
 }
 
-FUNCTION BOOL conflicts(Access a) = a.conflict_misses > misses(a) / 2;
+FUNCTION BOOL conflicts(Access a) = a.conflict_misses > 40% * misses(a);
 FUNCTION BOOL strides(Loop l, Access a) =
     KNOWN(a.stride) AND MAX(a.stride, -a.stride) >= l.cache_line
     AND MAX(a.stride, -a.stride) > 4 * a.width AND misses(a) > uses(a) / 3;
@@ -159,7 +164,7 @@ PROPERTY StridedAccess(Loop l) FAMILY Loops REFINES MemoryBound =
 PROPERTY CapacityMisses(Loop l) FAMILY Loops REFINES MemoryBound =
     Misses(l, costliest(l).capacity_misses > misses(costliest(l)) / 2,
            "{costliest(l).variable} has left the cache before it is used again: work in blocks "
-           "that fit", strides(l, costliest(l)));
+           "that fit", strides(l, costliest(l)) OR conflicts(costliest(l)));
 
 /// The loop waits for divisions or square roots.
 PROPERTY DivideBound(Loop l) FAMILY Loops REFINES HotSpot {
@@ -167,17 +172,18 @@ PROPERTY DivideBound(Loop l) FAMILY Loops REFINES HotSpot {
     CONFIDENCE: 0.9 - l.noise;
     SEVERITY:   share_of_run(l.time * (1 - l.without_divides));
     PLACE:      ARGMAX(o BY o.divides WHERE o IN l.operations AND o.divides > 0);
-    ADVICE:     "multiply by a reciprocal that is worked out once, or share a division among "
-                "several terms; that {at_best(l, l.without_divides)}";
+    ADVICE:     "work a reciprocal out once and multiply, make an integer divisor a constant, or "
+                "take fewer roots and quotients; that {at_best(l, l.without_divides)}";
     TUNE:       CFLAGS IN {"-O3 -march=native", "-O3 -march=native -freciprocal-math"};
     SUPERSEDED: shares_falsely(l);
 }
 
 /// Each iteration waits for a result of the one before.
 PROPERTY DependencyBound(Loop l) FAMILY Loops REFINES HotSpot {
-    LET cure = IF l.sums > 0
-               THEN "keep several partial sums, or allow that with `omp simd reduction`"
-               ELSE "work on several independent chains at once";
+    LET cure = IF l.sums == 0 THEN "work on several independent chains at once"
+               ELSE IF KNOWN(l.scalar_operations) AND l.scalar_operations == 0
+               THEN "keep more vectors of partial sums, by unrolling or a larger `simdlen`"
+               ELSE "keep several partial sums, or allow that with `omp simd reduction`";
     IN
     CONDITION:  is_dependency_bound(l);
     CONFIDENCE: 0.9 - l.noise;
@@ -220,8 +226,8 @@ PROPERTY NotVectorised(Loop l) FAMILY Loops REFINES HotSpot {
                 AND NOT EXISTS(o IN l.operations : o.chained > 0);
     CONFIDENCE: IF KNOWN(l.remark) THEN 0.8 ELSE 0.6;
     SEVERITY:   share_of_run(l.time * (1 - ratio));
-    ADVICE:     "{why}: build with -O3, and mark pointers `restrict` or the loop `omp simd`; "
-                "vectors of four {at_best(l, ratio)}";
+    ADVICE:     "{why}: build with -O3, and if that is not enough, mark pointers that never "
+                "overlap `restrict`; vectors of four {at_best(l, ratio)}";
     TUNE:       CFLAGS IN {"-O3", "-O3 -march=native"};
     SUPERSEDED: is_memory_bound(l) AND l.in_l1 < 50% OR shares_falsely(l);
 }
@@ -229,6 +235,7 @@ PROPERTY NotVectorised(Loop l) FAMILY Loops REFINES HotSpot {
 /// Every cause that the lab knows was tried, or can be ruled out.
 FUNCTION BOOL is_fully_tried(Loop l) =
     KNOWN(l.in_l1 + l.without_divides + l.without_chains + l.predictable + l.beside_thread)
+    AND NOT surely_saves(l, l.in_l1)
     AND (l.predictable != 1
          OR SUM(o.mispredictions WHERE o IN l.operations) < 2 * notable_mispredictions);
 
@@ -238,18 +245,21 @@ OBSERVATION PROPERTY ComputeBound(Loop l) FAMILY Loops REFINES HotSpot {
     CONFIDENCE: 0.8 - l.noise;
     SEVERITY:   share_of_run(l.time);
     ADVICE:     IF surely_saves(l, l.without_chains) THEN "each step needs the result of the last"
+                ELSE IF l.without_divides != 1 AND l.without_chains != 1
+                THEN "neither its divisions nor its chain hold it back alone; try to cut both"
                 ELSE "only fewer instructions would help";
 }
 
 /// The lab has no verdict on the loop.
 OBSERVATION PROPERTY InconclusiveLoop(Loop l) FAMILY Loops REFINES HotSpot {
-    CONDITION:  l.noise > most_noise OR NOT (is_explained(l) OR is_fully_tried(l));
+    CONDITION:  NOT is_explained(l) AND (l.noise > most_noise OR NOT is_fully_tried(l));
     CONFIDENCE: 1;
     SEVERITY:   share_of_run(l.time);
     ADVICE:     IF l.noise > most_noise
                 THEN "inconclusive: two timings of the same code differ by {l.noise / 1%}%; search "
                      "on a quieter node, or with more --lab"
-                ELSE "inconclusive: a variant has failed, or would have changed the loop's course";
+                ELSE "inconclusive: a variant has failed, could not be made, or saves time for a "
+                     "reason that the simulated caches do not show";
 }
 
 FUNCTION BOOL misses_notably(Access a) = misses(a) > 0 AND misses(a) >= 2 * notable_misses * uses(a);
@@ -295,12 +305,15 @@ TEST "the kind of miss says why a loop is bound by memory" {
     EXPECT: ConflictMisses(clash) AND SUPERSEDED(StridedAccess(clash));
 }
 
-TEST "noise leaves no verdict, however much a variant seems to save" {
+TEST "noise leaves no verdict, unless it is small beside the saving" {
     Run run { core_time = 10 s }
     Loop calm { time = 5 s; noise = 2%; in_l1 = 1; without_divides = 0.2; without_chains = 1;
                 beside_thread = 1; predictable = 1 }
     Loop noisy { time = 5 s; noise = 30%; in_l1 = 1; without_divides = 0.2; without_chains = 1;
                  beside_thread = 1; predictable = 1 }
+    Loop plain { time = 5 s; noise = 30%; in_l1 = 1; without_divides = 0.05; without_chains = 1;
+                 beside_thread = 1; predictable = 1 }
+    EXPECT: DivideBound(plain) AND NOT InconclusiveLoop(plain);
     EXPECT: DivideBound(calm) AND NOT ComputeBound(calm) AND NOT InconclusiveLoop(calm);
     EXPECT: NOT DivideBound(noisy) AND NOT ComputeBound(noisy);
     EXPECT: CONTAINS(ADVICE(InconclusiveLoop(noisy)), "inconclusive");

@@ -161,6 +161,29 @@ def test_varied_kernels_get_a_verdict_or_a_reason(flags):
 
 
 @long
+@pytest.mark.parametrize("kernel, repeats, env, wrong", [
+    ("histogram", 500, {}, "NotVectorised"), ("over_128", 2000, {"SORTED": "1"}, "MemoryBound")])
+def test_tempting_verdicts_are_not_given(kernel, repeats, env, wrong, tmp_path):
+    result = study([varied(*BRANCHING), kernel, repeats], env=env, cwd=tmp_path)
+    assert rows(tmp_path, "SELECT name FROM studies") and not harness.findings(result, wrong)
+
+
+def test_a_chain_through_a_vector(tmp_path):
+    (source := tmp_path / "chain.cpp").write_text(
+        "#include <vector>\n"
+        "__attribute__((noipa)) void f(double *a, int k) {\n"
+        "  for (int i = 0; i < 2000; i++) a[i + k] = a[i] * 0.5 + 1; }\n"
+        "int main(int k, char **) { std::vector<double> unused(3000 * k, 1); f(unused.data(), k);\n"
+        "  std::vector<double> a(3000 * k, 1);\n"
+        "  for (int i = 0; i < 70000; i++) f(a.data(), k); }\n")
+    result = study([harness.compile_program(source, mpi=False)], cwd=tmp_path)
+    assert [one["property"] for one in harness.findings(result, kind="problem")] == \
+        ["DependencyBound"]
+    assert rows(tmp_path, "SELECT DISTINCT variable FROM study_accesses") == \
+        [("the block from chain.cpp:5",)]
+
+
+@long
 def test_lammps():
     result = study(harness.mpirun(2, "lmp", "-log", "none", "-in",
                                   harness.ROOT / "examples/lammps/in.melt"), "--strategy", "auto")
