@@ -59,12 +59,21 @@ $(call layers,agents): $(call objects,agents/node agents/match agents/import)
 $(call layers,db): $(call objects,db)
 $(call layers,lab): $(call objects,agents/lab)
 $(call layers,engine): $(call objects,engine strategies strategies/tuning strategies/nightly)
-$(call layers,report): $(call objects,report)
+$(call layers,report): $(call objects,report report/html)
 $(call layers,cli): $(call objects,cli)
 
 # An object depends on the files that its source embeds.
-$(foreach rule,$(shell grep -H '^EMBED' */*.c */*/*.c | sed 's/\.c:.*"\(.*\)".*/.o:\1/'),\
+$(foreach rule,$(shell grep -H '^EMBED.*/' */*.c */*/*.c | sed 's/\.c:.*"\(.*\)".*/.o:\1/'),\
     $(eval $(BUILD)/obj/$(rule)))
+
+# The pages draw their charts with d3, version 5 or later, and have none without it.
+
+D3 ?= /usr/share/nodejs/d3/dist/d3.min.js
+$(BUILD)/obj/report/html/html.o: $(BUILD)/generated/d3.js
+$(BUILD)/obj/report/html/html.o: LANGUAGE += -Wa,-I$(BUILD)/generated
+$(BUILD)/generated/d3.js: $(wildcard $(D3)) | $(READY)
+	@mkdir -p $(@D)
+	if [ -f '$(D3)' ]; then cp '$(D3)' $@; else : > $@; fi
 
 # The ASL frontend
 

@@ -3,6 +3,7 @@
 #include "cli/knowledge.h"
 #include "engine/ingest.h"
 #include "report/centre.h"
+#include "report/html/pages.h"
 #include "strategies/strategies.h"
 
 #include <math.h>
@@ -23,9 +24,10 @@ static void write_json(FILE *out, const void *what)
 static void write_format(FILE *out, const void *what)
 {
     const struct shown *shown = what;
-    (shown->format == FORMAT_JSON  ? report_centre_json
-     : shown->format == FORMAT_CSV ? report_centre_csv
-                                   : report_centre)(out, &shown->ranking, &shown->how);
+    (shown->format == FORMAT_JSON   ? report_centre_json
+     : shown->format == FORMAT_HTML ? html_centre
+     : shown->format == FORMAT_CSV  ? report_centre_csv
+                                    : report_centre)(out, &shown->ranking, &shown->how);
 }
 
 static void warn(const char *text)
@@ -78,7 +80,7 @@ static int show(const struct options *options, struct db *db)
 static int run(const struct options *options)
 {
     if (options->format > FORMAT_CSV)
-        return cli_fail(EXIT_UNUSABLE, "the rankings come as text, json or csv");
+        return cli_fail(EXIT_UNUSABLE, "the rankings come as text, json, html or csv");
     if (options->since >= options->until)
         return cli_fail(EXIT_UNUSABLE, "--since must be earlier than --until");
     if (cli_check_outputs(options))

@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/values.h"
 #include "cli/output.h"
+#include "report/html/pages.h"
 #include "report/page.h"
 #include "report/tuning.h"
 
@@ -64,7 +65,8 @@ int64_t cli_id(const char *word, const char *noun)
 struct report_options cli_report_options(const struct options *options)
 {
     bool named = options->typed & (OPTION(DB) | OPTION(CONFIG));
-    return (struct report_options){.all = options->all, .db = named ? options->db : NULL};
+    return (struct report_options){
+        .all = options->all, .db = named ? options->db : NULL, .no_source = options->no_source};
 }
 
 struct db_snapshot *cli_read_run(const struct options *options, struct db **db)
@@ -150,13 +152,48 @@ static void write_tuning(FILE *out, const void *tuning)
     report_tuning(out, tuning);
 }
 
+static void write_tuning_page(FILE *out, const void *tuning)
+{
+    html_tuning(out, tuning);
+}
+
+static void write_nights(FILE *out, const void *nights)
+{
+    html_nights(out, nights);
+}
+
+int cli_write_nights(const struct options *options, struct db *db)
+{
+    struct arena arena = {0};
+    struct error error;
+    night_list nights = {0};
+    int status =
+        db_read_nights(db, &nights, &arena, &error) < 0 ? cli_fail(EXIT_UNUSABLE, "%s", error.text)
+        : !nights.count
+            ? cli_fail(EXIT_UNUSABLE, "%s has no night; `sounder nightly` runs one", options->db)
+            : cli_write_file(options, options->output ? options->output : "-", NULL, write_nights,
+                             &nights);
+    VEC_FREE(nights);
+    arena_free(&arena);
+    return status;
+}
+
+int cli_check_format(const struct options *options)
+{
+    return options->format > FORMAT_HTML
+               ? cli_fail(EXIT_UNUSABLE, "this comes as text, json or html")
+               : 0;
+}
+
 int cli_write_tuning(const struct options *options, const struct db_tuning *tuning)
 {
     if (options->json && output_is_standard(options->json) &&
         (!options->output || output_is_standard(options->output)))
         report_tuning(stderr, tuning);
     return cli_write_both(options, NULL, write_tuning_json,
-                          options->format == FORMAT_JSON ? write_tuning_json : write_tuning,
+                          options->format == FORMAT_JSON   ? write_tuning_json
+                          : options->format == FORMAT_HTML ? write_tuning_page
+                                                           : write_tuning,
                           tuning);
 }
 

@@ -83,3 +83,9 @@ struct db_tuning;
 
 /* Likewise for a tuning; the text goes to --output or standard output. */
 int cli_write_tuning(const struct options *options, const struct db_tuning *tuning);
+
+/* Writes the page of all nights that the database has to --output or standard output. */
+int cli_write_nights(const struct options *options, struct db *db);
+
+/* For the commands that have only text, JSON and a page. */
+int cli_check_format(const struct options *options);

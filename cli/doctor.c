@@ -6,6 +6,7 @@
 #include "base/pipe.h"
 #include "base/process.h"
 #include "engine/launch.h"
+#include "report/html/pages.h"
 #include "report/page.h"
 #include "strategies/tuning/mapping.h"
 
@@ -165,6 +166,15 @@ static enum verdict check_mapping(const struct options *options, struct error *s
     return mapping_is_available() ? FINE : LIMITED;
 }
 
+static enum verdict check_pages(const struct options *options, struct error *say)
+{
+    (void)options;
+    error_set(say, html_has_charts() ? "reports in HTML have their charts"
+                                     : "Sounder was built without d3, so its pages have no charts. "
+                                       "Build again with D3=/path/to/d3.min.js");
+    return html_has_charts() ? FINE : LIMITED;
+}
+
 static enum verdict check_loops(const struct options *options, struct error *say)
 {
     (void)options;
@@ -195,10 +205,11 @@ static int run(const struct options *options)
     static const struct {
         const char *name;
         enum verdict (*check)(const struct options *options, struct error *say);
-    } checks[] = {
-        {"Probe", check_probe},       {"MPI", check_mpi},         {"Sampling", check_sampling},
-        {"Counters", check_counters}, {"Loops", check_loops},     {"Clock", check_clock},
-        {"Traces", check_traces},     {"Mapping", check_mapping}, {"Database", check_database}};
+    } checks[] = {{"Probe", check_probe},       {"MPI", check_mpi},
+                  {"Sampling", check_sampling}, {"Counters", check_counters},
+                  {"Loops", check_loops},       {"Clock", check_clock},
+                  {"Traces", check_traces},     {"Mapping", check_mapping},
+                  {"Pages", check_pages},       {"Database", check_database}};
     struct page page = {.out = stdout};
     int status = 0;
     for (size_t i = 0; i < COUNT_OF(checks); i++) {

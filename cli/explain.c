@@ -1,5 +1,7 @@
 #include "cli/cli.h"
 
+#include "report/sources.h"
+
 static int run(const struct options *options)
 {
     int64_t id = cli_id(options->words[0], "finding");
@@ -11,6 +13,7 @@ static int run(const struct options *options)
     db_close(db);
     if (!snapshot)
         return cli_fail(EXIT_UNUSABLE, "%s", error.text);
+    sources_map(snapshot, options->source_maps.items, options->source_maps.count);
     struct report_options how = cli_report_options(options);
     report_explain(stdout, snapshot, &how);
     db_snapshot_destroy(snapshot);
@@ -25,7 +28,7 @@ const struct command command_explain = {
         "Shows how the search came to the finding with that number: the hypotheses that led "
         "to it and those that failed at its place, the experiments and why each was planned, "
         "the evidence on each rank, and the call path of the cause.",
-    .options = OPTION(ALL),
+    .options = OPTION(ALL) | OPTION(SOURCE_MAP),
     .fewest = 1,
     .most = 1,
     .run = run,

@@ -75,7 +75,13 @@ static int conduct(const struct options *options, const struct campaign *campaig
     bool broken = night_run(&request, db, &report.nights, &arena, &error) < 0, negative = false;
     if (broken)
         cli_say(error.text);
-    broken |= cli_write_both(options, NULL, write_json, write_text, &report) != 0;
+    bool page = options->format == FORMAT_HTML;
+    broken |= cli_write_both(options, NULL, write_json,
+                             page                             ? NULL
+                             : options->format == FORMAT_JSON ? write_json
+                                                              : write_text,
+                             &report) != 0;
+    broken |= page && cli_write_nights(options, db);
     broken |= options->junit && cli_write_file(options, options->junit, NULL, write_junit, &report);
     VEC_EACH (night, report.nights)
         negative |= night->status == NIGHT_REGRESSION || night->status == NIGHT_FAILED;
@@ -98,7 +104,8 @@ static int run(const struct options *options)
                  : options->partition && !options->accept.count
                      ? cli_fail(EXIT_UNUSABLE,
                                 "--partition goes with --accept; to submit to one, use --sbatch")
-                 : cli_check_outputs(options) || knowledge_load(&knowledge, options, NULL)
+                 : cli_check_format(options) || cli_check_outputs(options) ||
+                         knowledge_load(&knowledge, options, NULL)
                      ? EXIT_UNUSABLE
                      : 0;
     struct db *db = status ? NULL : cli_open_db(options, DB_WRITE);
@@ -123,7 +130,8 @@ const struct command command_nightly = {
         "has changed around it. What is not done within --budget is \"not run\". The exit "
         "status is 1 after a regression or a failure.",
     .options = OPTION(SBATCH) | OPTION(BUDGET) | OPTION(ACCEPT) | OPTION(PARTITION) | OPTION(JSON) |
-               OPTION(JUNIT) | OPTION(OUTPUT) | OPTION(PROPERTIES) | OPTION(THRESHOLD),
+               OPTION(JUNIT) | OPTION(FORMAT) | OPTION(OUTPUT) | OPTION(PROPERTIES) |
+               OPTION(THRESHOLD),
     .unset = OPTION(JSON),
     .fewest = 1,
     .most = 1,

@@ -29,6 +29,14 @@ static int parse_names(const char *text, void *field, struct error *error)
     return parse_name(text, &names->items[names->count - 1], error);
 }
 
+static int parse_source_map(const char *text, void *field, struct error *error)
+{
+    const char *sign = strchr(text, '=');
+    return sign && sign > text && sign[1]
+               ? parse_names(text, field, error)
+               : error_set(error, "expected OLD=NEW, such as /build/solver=., not '%s'", text);
+}
+
 static int parse_percentage(const char *text, void *field, struct error *error)
 {
     return value_percentage(text, field, error);
@@ -66,7 +74,8 @@ static int parse_format(const char *text, void *field, struct error *error)
     static const char *const names[] = {
         [FORMAT_TEXT] = "text",   [FORMAT_JSON] = "json", [FORMAT_CSV] = "csv",
         [FORMAT_XHTML] = "xhtml", [FORMAT_DOT] = "dot",   [FORMAT_METIS] = "metis",
-        [FORMAT_PNG] = "png"};
+        [FORMAT_PNG] = "png",     [FORMAT_HTML] = "html", [FORMAT_GCC] = "gcc",
+        [FORMAT_SARIF] = "sarif"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (strcasecmp(text, names[i]) == 0) {
             *(enum format *)field = (enum format)i;
@@ -139,11 +148,22 @@ static int parse_limit(const char *text, void *field, struct error *error)
 
 const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_FORMAT] = {"format", 0, "FORMAT",
-                       "text, json or csv; for the statistics text, csv, xhtml, dot or metis; "
-                       "png draws the hottest loop's accesses",
+                       "text, json or html; for a run also csv, gcc or sarif, png for its hottest "
+                       "loop's accesses, "
+                       "and for its statistics csv, xhtml, dot or metis",
                        "text", FIELD(format, parse_format)},
     [OPTION_OUTPUT] = {"output", 'o', "FILE", "write to this file, not to standard output",
                        FIELD(output, parse_name)},
+    [OPTION_SOURCE_MAP] = {"source-map", 0, "OLD=NEW",
+                           "the sources that were built in OLD are now in NEW; may be repeated",
+                           FIELD(source_maps, parse_source_map)},
+    [OPTION_NO_SOURCE] = {"no-source", 0, NULL, "leave source text and assembly out of a page",
+                          FIELD(no_source, parse_switch)},
+    [OPTION_NIGHTLY] = {"nightly", 0, NULL,
+                        "show the history of the nightly campaigns instead, as html",
+                        FIELD(nightly, parse_switch)},
+    [OPTION_NO_LIVE] = {"no-live", 0, NULL, "show no live view on a terminal",
+                        FIELD(no_live, parse_switch)},
     [OPTION_JOB] = {"job", 0, "ID", "look only at this batch job", FIELD(job, parse_name)},
     [OPTION_ALL] = {"all", 'a', NULL, "leave nothing out of the text, and shorten no name",
                     FIELD(all, parse_switch)},

@@ -7,7 +7,7 @@
 /* The options that a variable or a configuration file may give. */
 #define SETTINGS                                                                                   \
     (OPTION(DB) | OPTION(JSON) | FILE_LISTS | OPTION(THRESHOLD) | OPTION(STRATEGY) |               \
-     OPTION(OVERHEAD) | OPTION(LAUNCHES) | OPTION(LAB) | OPTION(SPOOL))
+     OPTION(OVERHEAD) | OPTION(LAUNCHES) | OPTION(LAB) | OPTION(SPOOL) | OPTION(SOURCE_MAP))
 
 struct option_spec {
     const char *name;

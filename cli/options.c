@@ -153,7 +153,7 @@ static int read_variables(struct options *options, uint64_t *wanted, struct erro
     {
         char *name = arena_printf(&options->arena, "SOUNDER_%s", option_table[id].name);
         for (char *c = name; *c; c++)
-            *c = (char)toupper((unsigned char)*c);
+            *c = (char)(*c == '-' ? '_' : toupper((unsigned char)*c));
         char *rest = variable(options, name);
         for (char *value; (value = strsep(&rest, OPTION_BIT(id) & FILE_LISTS ? ":" : ""));) {
             if (*value && set(options, id, value, error) < 0)
@@ -253,6 +253,7 @@ void options_free(struct options *options)
     VEC_FREE(options->properties);
     VEC_FREE(options->adapters);
     VEC_FREE(options->focus);
+    VEC_FREE(options->source_maps);
     VEC_FREE(options->events);
     VEC_FREE(options->remarks);
     VEC_FREE(options->harmless);

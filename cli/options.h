@@ -15,6 +15,8 @@ enum option_id {
     OPTION_FORMAT,
     OPTION_STATISTICS,
     OPTION_OUTPUT,
+    OPTION_SOURCE_MAP,
+    OPTION_NO_SOURCE,
     OPTION_JOB,
     OPTION_ALL,
     OPTION_ATTRIBUTES,
@@ -22,6 +24,7 @@ enum option_id {
     OPTION_PRINT,
     OPTION_WHY,
     OPTION_TUNING,
+    OPTION_NIGHTLY,
     OPTION_SPACE,
     OPTION_RUNS,
     OPTION_BUDGET,
@@ -51,6 +54,7 @@ enum option_id {
     OPTION_PARTITION,
     OPTION_PRUNE,
     OPTION_QUIET,
+    OPTION_NO_LIVE,
     OPTION_JSON,
     OPTION_PROPERTIES,
     OPTION_ADAPTER,
@@ -74,22 +78,27 @@ enum option_id {
     OPTION_COUNT,
 };
 
+_Static_assert(OPTION_COUNT <= 64, "a set of options is one word");
+
 #define OPTION_BIT(id) (UINT64_C(1) << (id))
 #define OPTION(name) OPTION_BIT(OPTION_##name)
 
 #define FILE_LISTS (OPTION(PROPERTIES) | OPTION(ADAPTER))
-#define LIST_OPTIONS (FILE_LISTS | OPTION(FOCUS) | OPTION(EVENTS))
+#define LIST_OPTIONS (FILE_LISTS | OPTION(FOCUS) | OPTION(EVENTS) | OPTION(SOURCE_MAP))
 
 #define SITE_CONFIG "/etc/sounder/config.yaml"
 
 enum format {
     FORMAT_TEXT,
     FORMAT_JSON,
+    FORMAT_HTML,
     FORMAT_CSV,
     FORMAT_XHTML,
     FORMAT_DOT,
     FORMAT_METIS,
-    FORMAT_PNG
+    FORMAT_PNG,
+    FORMAT_GCC,
+    FORMAT_SARIF
 };
 
 typedef VEC(const char *) name_list;
@@ -98,7 +107,7 @@ struct options {
     const char *db;            /* with %j replaced */
     const char *json, *output; /* as given; NULL for none */
     const char *config, *job, *otf2, *print, *why;
-    name_list properties, adapters, focus, events, remarks;
+    name_list properties, adapters, focus, events, remarks, source_maps;
     struct caches caches;
     const struct strategy *strategy;
     enum format format;
@@ -118,7 +127,7 @@ struct options {
     const char *sbatch, *junit, *spool, *user, *account, *partition, *sizes;
     name_list accept;
     double since, until, prune; /* since the epoch; NaN for none */
-    bool quiet;
+    bool quiet, no_live, no_source, nightly;
 
     char **words; /* those that are no options; ends with NULL */
     size_t word_count;

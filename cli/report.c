@@ -1,15 +1,29 @@
 #include "cli/cli.h"
 
-#include "db/tunings.h"
+#include "report/html/pages.h"
+#include "report/sources.h"
 
 #include <unistd.h>
 
+static struct db_pictures pictures;
+
+static void write_page(FILE *out, struct db_snapshot *snapshot, const struct report_options *how)
+{
+    html_run(out, snapshot, &pictures, how);
+}
+
 /* For each format, the findings and the statistics; NULL where it has none. */
 static renderer *const renderers[][2] = {
-    [FORMAT_TEXT] = {report_text, statistics_text}, [FORMAT_JSON] = {cli_render_json, NULL},
-    [FORMAT_CSV] = {report_csv, statistics_csv},    [FORMAT_XHTML] = {NULL, statistics_xhtml},
-    [FORMAT_DOT] = {NULL, statistics_dot},          [FORMAT_METIS] = {NULL, statistics_metis},
+    [FORMAT_TEXT] = {report_text, statistics_text},
+    [FORMAT_JSON] = {cli_render_json, NULL},
+    [FORMAT_CSV] = {report_csv, statistics_csv},
+    [FORMAT_XHTML] = {NULL, statistics_xhtml},
+    [FORMAT_DOT] = {NULL, statistics_dot},
+    [FORMAT_METIS] = {NULL, statistics_metis},
     [FORMAT_PNG] = {report_pattern, NULL},
+    [FORMAT_HTML] = {write_page, NULL},
+    [FORMAT_GCC] = {report_gcc, NULL},
+    [FORMAT_SARIF] = {report_sarif, NULL},
 };
 
 static bool has_edges(const struct db_snapshot *snapshot)
@@ -49,15 +63,31 @@ static int show(const struct options *options, struct db *db, struct db_snapshot
         return cli_fail(EXIT_UNUSABLE, "%s", error.text);
     if (statistics && db_read_statistics(db, snapshot, &error) < 0)
         return cli_fail(EXIT_UNUSABLE, "%s", error.text);
+    if (options->format == FORMAT_HTML && db_read_pictures(db, snapshot, &pictures, &error) < 0)
+        return cli_fail(EXIT_UNUSABLE, "%s", error.text);
+    sources_map(snapshot, options->source_maps.items, options->source_maps.count);
     struct report_options how = cli_report_options(options);
-    return cli_write_reports(options, snapshot, renderers[options->format][statistics], &how);
+    int status = cli_write_reports(options, snapshot, renderers[options->format][statistics], &how);
+    db_pictures_free(&pictures);
+    return status;
+}
+
+static int show_nights(const struct options *options)
+{
+    if (options->format != FORMAT_HTML || options->word_count || options->tuning || options->json)
+        return cli_fail(EXIT_UNUSABLE, "the history of the nights is one page: sounder report "
+                                       "--nightly --format html -o FILE");
+    struct db *db = cli_open_db(options, DB_READ);
+    int status = db ? cli_write_nights(options, db) : EXIT_UNUSABLE;
+    db_close(db);
+    return status;
 }
 
 static int show_tuning(const struct options *options)
 {
-    if (options->format > FORMAT_JSON || options->statistics || options->job)
+    if (options->format > FORMAT_HTML || options->statistics || options->job)
         return cli_fail(EXIT_UNUSABLE,
-                        "a tuning is chosen by its number, and comes as text or json");
+                        "a tuning is chosen by its number, and comes as text, json or html");
     int64_t id = options->word_count ? cli_id(options->words[0], "tuning") : 0;
     struct db *db = id || !options->word_count ? cli_open_db(options, DB_READ) : NULL;
     if (!db)
@@ -78,6 +108,8 @@ static int show_tuning(const struct options *options)
 
 static int run(const struct options *options)
 {
+    if (options->nightly)
+        return show_nights(options);
     if (options->tuning)
         return show_tuning(options);
     struct db *db;
@@ -96,7 +128,8 @@ const struct command command_report = {
                "running, or that was killed, shows what it has found. In an output name, - is "
                "standard output, and %j is the run's job id or else its number.",
     .options = OPTION(FORMAT) | OPTION(STATISTICS) | OPTION(OUTPUT) | OPTION(JOB) | OPTION(ALL) |
-               OPTION(TUNING) | OPTION(JSON),
+               OPTION(TUNING) | OPTION(NIGHTLY) | OPTION(JSON) | OPTION(SOURCE_MAP) |
+               OPTION(NO_SOURCE),
     .unset = OPTION(JSON),
     .most = 1,
     .run = run,

@@ -4,6 +4,7 @@
 #include "asl/suggest.h"
 #include "cli/measuring.h"
 #include "cli/output.h"
+#include "cli/panel.h"
 #include "engine/excuses.h"
 #include "strategies/sizes.h"
 #include "strategies/strategies.h"
@@ -74,20 +75,24 @@ static int run(const struct options *options)
         cli_say(error.text);
         status = cli_give_up(options->words, false);
     } else {
-        status =
-            measuring_run(options, &(struct search_options){.launches = options->launches,
-                                                            .otf2 = otf2,
-                                                            .lab = options->lab,
-                                                            .caches = options->caches,
-                                                            .excuses = &excuses,
-                                                            .strategy = options->strategy,
-                                                            .overhead = options->overhead,
-                                                            .events = events.items,
-                                                            .event_count = events.count,
-                                                            .focus = options->focus.items,
-                                                            .focus_count = options->focus.count,
-                                                            .start_after = options->start_after,
-                                                            .stop_after = options->stop_after});
+        status = measuring_run(
+            options, &(struct search_options){.launches = options->launches,
+                                              .otf2 = otf2,
+                                              .observe = options->quiet || options->no_live ||
+                                                                 !panel_is_possible()
+                                                             ? NULL
+                                                             : panel_observe,
+                                              .lab = options->lab,
+                                              .caches = options->caches,
+                                              .excuses = &excuses,
+                                              .strategy = options->strategy,
+                                              .overhead = options->overhead,
+                                              .events = events.items,
+                                              .event_count = events.count,
+                                              .focus = options->focus.items,
+                                              .focus_count = options->focus.count,
+                                              .start_after = options->start_after,
+                                              .stop_after = options->stop_after});
     }
     excuses_free(&excuses);
     VEC_FREE(events);
@@ -108,7 +113,7 @@ const struct command command_search = {
     .options = OPTION(ALL) | OPTION(JSON) | FILE_LISTS | OPTION(OTF2) | OPTION(THRESHOLD) |
                OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(FOCUS) | OPTION(EVENTS) |
                OPTION(START_AFTER) | OPTION(STOP_AFTER) | OPTION(LAUNCHES) | OPTION(LAB) |
-               OPTION(CACHES) | OPTION(REMARKS) | OPTION(SIZES) | OPTION(QUIET),
+               OPTION(CACHES) | OPTION(REMARKS) | OPTION(SIZES) | OPTION(QUIET) | OPTION(NO_LIVE),
     .starts_program = true,
     .passes_status = true,
     .fewest = 1,

@@ -57,6 +57,13 @@ INSERT INTO nights VALUES (NULL, ?, ?, ?, ?, ?, 0, ?, ?, nullif(?, 0), ?, ?, ?, 
 SELECT started, status, accepted, value, runs, run, run IN (SELECT run FROM archives) FROM nights
 WHERE application = ?1 AND partition = ?2 AND objective = ?3 AND value IS NOT NULL ORDER BY id;
 
+-- name: nights
+SELECT started, status, accepted, value, runs, run, application, partition, objective, baseline,
+       slowdown, since, function, cause, changes, note
+FROM (SELECT *, row_number() OVER (PARTITION BY application, partition, objective ORDER BY id DESC) AS age
+      FROM nights)
+WHERE age <= 400 ORDER BY application, partition, objective, id;
+
 -- name: accept_nights
 UPDATE nights SET accepted = 1
 WHERE id IN (SELECT max(id) FROM nights

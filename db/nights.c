@@ -19,6 +19,19 @@ int db_put_night(struct db *db, const struct db_night *night, struct error *erro
     return db_finish(db, true, error);
 }
 
+static struct db_night night_of(sqlite3_stmt *row)
+{
+    struct db_night night = {.started = db_real(row, 0),
+                             .accepted = sqlite3_column_int(row, 2),
+                             .value = db_real(row, 3),
+                             .runs = sqlite3_column_int(row, 4),
+                             .run = sqlite3_column_int64(row, 5)};
+    while (night.status < NIGHT_NOT_RUN &&
+           strcmp(night_statuses[night.status], (const char *)sqlite3_column_text(row, 1)) != 0)
+        night.status++;
+    return night;
+}
+
 int db_read_history(struct db *db, const struct db_night *like, night_list *history,
                     struct error *error)
 {
@@ -26,16 +39,29 @@ int db_read_history(struct db *db, const struct db_night *like, night_list *hist
     DB_EACH(row, db, "history", TEXT(like->application), TEXT(like->partition),
             TEXT(like->objective))
     {
-        struct db_night night = {.started = db_real(row, 0),
-                                 .accepted = sqlite3_column_int(row, 2),
-                                 .value = db_real(row, 3),
-                                 .runs = sqlite3_column_int(row, 4),
-                                 .run = sqlite3_column_int64(row, 5),
-                                 .comparable = sqlite3_column_int(row, 6)};
-        while (night.status < NIGHT_NOT_RUN &&
-               strcmp(night_statuses[night.status], (const char *)sqlite3_column_text(row, 1)) != 0)
-            night.status++;
+        struct db_night night = night_of(row);
+        night.comparable = sqlite3_column_int(row, 6);
         VEC_PUSH(*history, night);
+    }
+    return db_finish(db, false, error);
+}
+
+int db_read_nights(struct db *db, night_list *nights, struct arena *arena, struct error *error)
+{
+    db_start(db, DB_READ, DB_PATIENCE);
+    for (sqlite3_stmt *row = db_query(db, "nights", NULL); db_next(db, row);) {
+        struct db_night night = night_of(row);
+        night.application = db_text(row, 6, arena);
+        night.partition = db_text(row, 7, arena);
+        night.objective = db_text(row, 8, arena);
+        night.baseline = db_real(row, 9);
+        night.slowdown = db_real(row, 10);
+        night.since = db_real(row, 11);
+        night.function = db_text(row, 12, arena);
+        night.cause = db_text(row, 13, arena);
+        night.changes = db_text(row, 14, arena);
+        night.note = db_text(row, 15, arena);
+        VEC_PUSH(*nights, night);
     }
     return db_finish(db, false, error);
 }

@@ -1,6 +1,7 @@
 /* What the database keeps of nightly campaigns. Unknown is as in record.h. */
 #pragma once
 
+#include "base/arena.h"
 #include "base/vec.h"
 #include "db/db.h"
 #include "db/record.h"
@@ -46,3 +47,6 @@ int db_read_history(struct db *db, const struct db_night *like, night_list *hist
  * commas) or in all. Returns how many histories that were, or -1. */
 int db_accept_night(struct db *db, const char *application, const char *partitions,
                     struct error *error);
+
+/* The latest nights of each history, which follow each other; the oldest first. */
+int db_read_nights(struct db *db, night_list *nights, struct arena *arena, struct error *error);

@@ -22,6 +22,7 @@ struct state {
     struct loop_finder finder;
     loop_list loops;
     double held;
+    double looked; /* the age of the run when it was last searched for loops */
 };
 
 static void send_request(struct desk *desk, long node, enum lab_request kind, struct bytes *rest)
@@ -98,6 +99,7 @@ static void plan(struct desk *desk, void *context)
     struct model *model = desk->model;
     if (!state->wanted || desk->ended)
         return;
+    state->looked = model->wall_time;
     VEC_EACH (step, model->steps)
         if (state->loops.count < MOST_CAPTURED)
             loops_find(&state->finder, model, *step,
@@ -191,8 +193,9 @@ static void tell_loopless(struct desk *desk, const struct state *state, bool stu
             if (!covered && (*named)++ < MOST_NAMED)
                 xappend(reasons, "%s%s %s", *reasons ? "; " : "",
                         frame_name(&function->frame, &model->arena),
-                        seconds < 3 * LEAST_SEEN ? "ran too briefly"
-                                                 : "has no hot loop that is free of calls");
+                        seconds * state->looked / model->wall_time < 2 * LEAST_SEEN
+                            ? "ran too briefly"
+                            : "has no hot loop that is free of calls");
         }
     }
 }

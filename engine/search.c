@@ -182,7 +182,8 @@ static void follow_program(struct search *search)
     while (!search->circumstances.end) {
         if (!experiment.id) {
             double now = clock_now();
-            double pause = fmax(PAUSE_SHARE * (now - search->started), cost / ROUND_SHARE);
+            double age = now - search->started,
+                   pause = fmax(PAUSE_SHARE * age, fmin(cost / ROUND_SHARE, age));
             pause = search->options->watch ? fmin(fmax(pause, WATCH_PAUSE), LONGEST_WATCH_PAUSE)
                                            : fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
             attend(search, now + pause, false);

@@ -24,16 +24,15 @@ static size_t shown(struct text *text, size_t count, size_t most)
     return fits ? count : most;
 }
 
-static const char *hours(struct text *text, double seconds)
+const char *centre_hours(struct words *words, double seconds)
 {
     double number = HOURS(seconds);
     int decimals = number > 0 ? (int)fmin(fmax(1 - floor(log10(number)), 0), 5) : 0;
-    return words_format(&text->words, "%.*f", decimals, number);
+    return words_format(words, "%.*f", decimals, number);
 }
 
-static const char *job_title(struct text *text, const struct db_job *job)
+const char *centre_job_title(struct words *words, const struct db_job *job)
 {
-    struct words *words = &text->words;
     return job->job   ? words_format(words, "job" TIE "%s", job->job)
            : job->run ? words_format(words, "run" TIE "%" PRId64, job->run)
                       : words_format(words, "the job of %s", words_moment(words, job->started));
@@ -55,8 +54,8 @@ static const char *problem_text(struct text *text, const struct db_job_problem *
 static void write_job(struct text *text, const struct db_job *job)
 {
     struct words *words = &text->words;
-    char *line = xprintf("%s of %s: %s, %s on %s for %s", job_title(text, job), job->user,
-                         job->program ? names_last_part(job->program) : "unknown",
+    char *line = xprintf("%s of %s: %s, %s on %s for %s", centre_job_title(&text->words, job),
+                         job->user, job->program ? names_last_part(job->program) : "unknown",
                          words_count(words, (size_t)job->cpus, "CPU"),
                          words_count(words, (size_t)job->nodes, "node"),
                          words_time(words, job->ended - job->started));
@@ -68,8 +67,9 @@ static void write_job(struct text *text, const struct db_job *job)
     if (job->ipc > 0)
         xappend(&line, "; IPC" TIE "%.2f", job->ipc);
     ROW(text,
-        isnan(job->wasted_seconds) ? "  not judged"
-                                   : words_format(words, "  %s", hours(text, job->wasted_seconds)),
+        isnan(job->wasted_seconds)
+            ? "  not judged"
+            : words_format(words, "  %s", centre_hours(&text->words, job->wasted_seconds)),
         "%s", line);
     free(line);
     for (size_t i = 0; i < shown(text, job->problem_count, MOST_PROBLEMS); i++)
@@ -83,7 +83,7 @@ static void write_standing(struct text *text, const struct standing *standing, b
     struct words *words = &text->words;
     char *line =
         xprintf("%s: %s, %s core-hours", standing->name, words_count(words, standing->jobs, "job"),
-                hours(text, standing->core_seconds));
+                centre_hours(&text->words, standing->core_seconds));
     if (standing->unjudged)
         xappend(&line, ", %zu not judged", standing->unjudged);
     if (standing->timed_out)
@@ -101,18 +101,21 @@ static void write_standing(struct text *text, const struct standing *standing, b
                 names_last_part(partner->name),
                 words_percent(words, partner->core_seconds / standing->core_seconds));
     }
-    ROW(text, words_format(words, "  %s", hours(text, standing->wasted_seconds)), "%s", line);
+    ROW(text, words_format(words, "  %s", centre_hours(&text->words, standing->wasted_seconds)),
+        "%s", line);
     free(line);
     for (size_t i = 0; i < shown(text, standing->habits.entries.count, is_user ? MOST_PROBLEMS : 1);
          i++) {
         const struct habit *habit = standing->habits.entries.items[i].value;
-        const char *cost = habit->seconds > 0
-                               ? words_format(words, ", %s core-hours", hours(text, habit->seconds))
-                               : "";
-        const char *advice = (i && !words->options->all) || !habit->worst->advice
-                                 ? ""
-                                 : words_format(words, "; in %s, %s", job_title(text, habit->job),
-                                                habit->worst->advice);
+        const char *cost =
+            habit->seconds > 0
+                ? words_format(words, ", %s core-hours", centre_hours(&text->words, habit->seconds))
+                : "";
+        const char *advice =
+            (i && !words->options->all) || !habit->worst->advice
+                ? ""
+                : words_format(words, "; in %s, %s", centre_job_title(&text->words, habit->job),
+                               habit->worst->advice);
         ROW(text, "", "%s in %s%s%s", habit->worst->property,
             words_count(words, habit->jobs, "job"), cost, advice);
     }
@@ -139,7 +142,8 @@ static void write_heading(struct text *text, const struct ranking *ranking)
               words_count(words, ranking->users.entries.count, "user"), words_moment(words, first),
               words_moment(words, last));
     page_line(&text->page, "Of %s core-hours, %s (%s) were wasted%s.",
-              hours(text, all->core_seconds), hours(text, all->wasted_seconds),
+              centre_hours(&text->words, all->core_seconds),
+              centre_hours(&text->words, all->wasted_seconds),
               words_percent(words, all->wasted_seconds / all->core_seconds),
               all->unjudged
                   ? words_format(words, "; %s not judged", words_count(words, all->unjudged, "job"))
@@ -164,8 +168,10 @@ void report_centre(FILE *out, const struct ranking *ranking, const struct report
                       "Worth a `sounder search`, by core-hours in MPI, waits and idle threads");
     for (size_t i = 0; i < shown(&text, ranking->searchable.count, MOST_STANDINGS); i++) {
         const struct standing *program = ranking->searchable.items[i];
-        ROW(&text, words_format(&text.words, "  %s", hours(&text, program->searchable_seconds)),
-            "%s, as in %s of %s", program->name, job_title(&text, program->searchable),
+        ROW(&text,
+            words_format(&text.words, "  %s",
+                         centre_hours(&text.words, program->searchable_seconds)),
+            "%s, as in %s of %s", program->name, centre_job_title(&text.words, program->searchable),
             program->searchable->user);
     }
     if (text.cut)

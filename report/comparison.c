@@ -80,6 +80,17 @@ static const char *change_text(const struct db_change *change, struct arena *are
     return arena_printf(arena, "%s: was %s, is %s", change->what, change->before, change->after);
 }
 
+const char *comparison_verdict(const struct db_comparison *comparison, struct arena *arena)
+{
+    const struct db_run *before = &comparison->before->run, *after = &comparison->after->run;
+    return arena_printf(arena, "Run %" PRId64 " takes %.2f times as long%s.", after->id,
+                        after->wall_seconds / before->wall_seconds,
+                        comparison->verdict->findings.count
+                            ? "; one run of each does not show the noise"
+                        : comparison->resized ? ", and no region scales poorly"
+                                              : ", and no one region is to blame for a slowdown");
+}
+
 void report_comparison(FILE *out, const struct db_comparison *comparison,
                        const struct report_options *options)
 {
@@ -88,11 +99,7 @@ void report_comparison(FILE *out, const struct db_comparison *comparison,
     const struct db_run *before = &comparison->before->run, *after = &comparison->after->run;
     write_run(&words, &page, before);
     write_run(&words, &page, after);
-    page_row(&page, "", COLUMN, "Run %" PRId64 " takes %.2f times as long%s.", after->id,
-             after->wall_seconds / before->wall_seconds,
-             comparison->verdict->findings.count ? "; one run of each does not show the noise"
-             : comparison->resized               ? ", and no region scales poorly"
-                                   : ", and no one region is to blame for a slowdown");
+    page_row(&page, "", COLUMN, "%s", comparison_verdict(comparison, &words.arena));
     write_findings(&words, &page);
     page_gap(&page);
     write_growths(&words, &page, comparison);

@@ -26,13 +26,13 @@ static const char *value_text(struct arena *arena, const struct db_night *night,
                         value);
 }
 
-static const char *title_of(struct arena *arena, const struct db_night *night)
+const char *night_title(struct arena *arena, const struct db_night *night)
 {
     return *night->partition ? arena_printf(arena, "%s on %s", night->application, night->partition)
                              : night->application;
 }
 
-static const char *summary_of(struct arena *arena, const struct db_night *night)
+const char *night_summary(struct arena *arena, const struct db_night *night)
 {
     if (isnan(night->value))
         return night->note;
@@ -85,7 +85,7 @@ void report_nightly(FILE *out, const struct nightly_report *report)
             if (night->status != order[i])
                 continue;
             page_row(&page, night_statuses[night->status], COLUMN, "%s: %s",
-                     title_of(&words.arena, night), summary_of(&words.arena, night));
+                     night_title(&words.arena, night), night_summary(&words.arena, night));
             if (night->status == NIGHT_REGRESSION)
                 write_regression(&words, &page, report, night);
         }
@@ -147,12 +147,12 @@ static void write_case(FILE *out, const char *suite, const struct db_night *nigh
     const char *element = elements[night->status];
     fputs("    <testcase", out);
     write_attribute(out, "classname", suite);
-    write_attribute(out, "name", title_of(arena, night));
+    write_attribute(out, "name", night_title(arena, night));
     fprintf(out, " time=\"%.3f\">\n      <%s", night->seconds, element ? element : "system-out");
     if (element)
-        write_attribute(out, "message", summary_of(arena, night));
+        write_attribute(out, "message", night_summary(arena, night));
     fputc('>', out);
-    markup_xml(out, night->cause ? night->cause : summary_of(arena, night));
+    markup_xml(out, night->cause ? night->cause : night_summary(arena, night));
     for (char *rest = arena_strdup(arena, night->changes), *line;
          (line = strsep(&rest, "\n")) && *line;) {
         fputc('\n', out);

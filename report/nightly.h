@@ -13,3 +13,10 @@ struct nightly_report {
 void report_nightly(FILE *out, const struct nightly_report *report);
 void report_nightly_json(FILE *out, const struct nightly_report *report);
 void report_nightly_junit(FILE *out, const struct nightly_report *report);
+
+/* What the page says too. */
+
+/* The application, and its partition. */
+const char *night_title(struct arena *arena, const struct db_night *night);
+/* Its value against the baseline, or why there is none; may be NULL. */
+const char *night_summary(struct arena *arena, const struct db_night *night);

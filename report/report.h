@@ -9,6 +9,7 @@ struct report_options {
     bool all;       /* leave nothing out, and shorten no name */
     const char *db; /* what the commands that a report suggests need as --db; NULL if nothing */
     bool unstored;  /* the findings are in no database, so no command can show more of them */
+    bool no_source; /* a page has no source text and no assembly */
 };
 
 /* What to fix and where the time goes, cut to fit a screen. */
@@ -33,6 +34,10 @@ void report_runs_json(FILE *out, struct db_listing *listing);
 
 /* One line for each finding. */
 void report_csv(FILE *out, struct db_snapshot *snapshot, const struct report_options *options);
+
+/* For editors. */
+void report_gcc(FILE *out, struct db_snapshot *snapshot, const struct report_options *options);
+void report_sarif(FILE *out, struct db_snapshot *snapshot, const struct report_options *options);
 
 /* The statistics of a snapshot that db_read_statistics has completed. The first three have all
  * tables; the graphs have the volumes between the ranks, and METIS needs two ranks that exchange

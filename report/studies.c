@@ -31,7 +31,7 @@ static void write_variants(struct words *words, struct page *page, const struct 
     }
 }
 
-static const char *bytes_or_none(struct words *words, double bytes)
+const char *studies_bytes(struct words *words, double bytes)
 {
     return isnan(bytes)
                ? "-"
@@ -65,8 +65,8 @@ static bool write_accesses(struct words *words, struct page *page, const struct 
                     words_format(words, "  %5d %-30s %5d %6.0f %6.0f %8.0f %8.0f %9s %9s",
                                  access->line, page_cut(&words->arena, access->variable, 30),
                                  access->level, 1000 * each[0], 1000 * each[1], 1000 * each[2],
-                                 1000 * each[3], bytes_or_none(words, access->stride),
-                                 bytes_or_none(words, access->reuse)));
+                                 1000 * each[3], studies_bytes(words, access->stride),
+                                 studies_bytes(words, access->reuse)));
     }
     return shown < study->accesses.count;
 }
@@ -97,9 +97,9 @@ static bool write_code(struct words *words, struct page *page, const struct db_s
     return shown < study->code.count;
 }
 
-static bool is_relevant(const struct db_study *study, const struct db_snapshot *snapshot)
+bool studies_concern(const struct db_study *study, const struct db_snapshot *snapshot,
+                     const struct db_hypothesis *subject)
 {
-    const struct db_hypothesis *subject = snapshot->subject;
     const struct db_place *place = db_find_place(snapshot, subject->place);
     bool relevant = false;
     for (size_t i = 0; i < subject->experiments.count; i++)
@@ -118,7 +118,7 @@ bool studies_write(struct words *words, struct page *page)
 {
     bool cut = false;
     VEC_EACH (study, words->snapshot->studies) {
-        if (!is_relevant(study, words->snapshot))
+        if (!studies_concern(study, words->snapshot, words->snapshot->subject))
             continue;
         write_variants(words, page, study);
         cut |= write_accesses(words, page, study);

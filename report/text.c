@@ -2,7 +2,7 @@
 
 #include "report/figures.h"
 #include "report/problems.h"
-#include "report/words.h"
+#include "report/summary.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -17,13 +17,10 @@ enum {
     MOST_OBSERVATIONS = 4,
     MOST_NOTES = 3,
     MOST_REASONS = 2,
-    MOST_NAMES = 6,
     NOTE_WIDTH = 380,
     NARROW_COLUMN = 13,
     WIDE_COLUMN = 22,
 };
-
-#define LOW_CONFIDENCE 0.8
 
 struct text {
     struct words words;
@@ -51,22 +48,6 @@ static const char *cut(struct text *text, const char *words, int width)
     return text->words.options->all ? words : page_cut(&text->words.arena, words, width);
 }
 
-static const char *state_phrase(struct words *words, const struct db_run *run)
-{
-    const char *status =
-        run->exit_status > 0 ? words_format(words, ", exit status %d", run->exit_status) : "";
-    switch (run->state) {
-    case DB_RUNNING:
-        return "; still running, so these are the figures so far";
-    case DB_INTERRUPTED:
-        return words_format(words, "; cut short%s", status);
-    case DB_KILLED:
-        return "; cut short: the search was killed";
-    default:
-        return status;
-    }
-}
-
 static void write_heading(struct text *text)
 {
     struct words *words = &text->words;
@@ -74,24 +55,7 @@ static void write_heading(struct text *text)
     const char *title = words_format(words, "Sounder run %" PRId64 ": %s", run->id,
                                      words_command(words, run->command));
     page_line(&text->page, "%s", cut(text, title, PAGE_WIDTH));
-    char *size = xstrdup("");
-    if (run->steps > 1)
-        xappend(&size, "%d steps, ", run->steps);
-    if (run->ranks > 0)
-        xappend(&size, "%s, ", words_count(words, (size_t)run->ranks, "rank"));
-    if (run->threads > 1)
-        xappend(&size, "%d threads, ", run->threads);
-    if (run->nodes > 1)
-        xappend(&size, "%d nodes, ", run->nodes);
-    xappend(&size, "%s wall time", words_time(words, run->wall_seconds));
-    if (run->core_seconds > 0)
-        xappend(&size, ", %s core time", words_time(words, run->core_seconds));
-    if (run->source)
-        xappend(&size, ", %s",
-                words_count(words, (size_t)run->events,
-                            strcmp(run->source, "perf") == 0 ? "sample" : "event"));
-    page_line(&text->page, "%s%s", size, state_phrase(words, run));
-    free(size);
+    page_line(&text->page, "%s", summary_size(words));
 }
 
 static const char *explain_command(struct text *text, const struct db_finding *finding)
@@ -132,14 +96,6 @@ static const char *brief_where(struct words *words, const struct part *part)
                         words_count(words, part->findings.count - 1, "more place"));
 }
 
-static const char *doubt(struct words *words, const struct db_finding *finding)
-{
-    if (!(finding->confidence < LOW_CONFIDENCE))
-        return "";
-    return words_format(words, "; low confidence" TIE "(%s)",
-                        words_percent(words, finding->confidence));
-}
-
 static void write_refinements(struct text *text, const struct part *part)
 {
     struct words *words = &text->words;
@@ -153,7 +109,7 @@ static void write_refinements(struct text *text, const struct part *part)
             xappend(&line, " at %s", brief_where(words, refinement));
         if (advice)
             xappend(&line, ": %s", advice);
-        ROW(text, "  of which", "%s%s   %s", line, doubt(words, &refinement->sum),
+        ROW(text, "  of which", "%s%s   %s", line, words_doubt(words, &refinement->sum),
             explain_command(text, &refinement->sum));
         free(line);
     }
@@ -208,7 +164,7 @@ static void write_problem(struct text *text, const struct problem *problem)
             write_places(text, part);
         } else {
             ROW(text, "  also", "%s at %s%s%s", brief_cost(words, part), brief_where(words, part),
-                doubt(words, &part->sum), minor_command(text, &part->sum));
+                words_doubt(words, &part->sum), minor_command(text, &part->sum));
         }
         write_refinements(text, part);
     }
@@ -218,7 +174,7 @@ static void write_problem(struct text *text, const struct problem *problem)
     write_advice(text, problem);
     const char *experiments = words_numbers(words, "experiment", problem->experiments);
     ROW(text, "  evidence", "%s%s   %s", *experiments ? experiments : "stored",
-        doubt(words, &lead->sum), explain_command(text, &lead->sum));
+        words_doubt(words, &lead->sum), explain_command(text, &lead->sum));
 }
 
 static bool fits(struct text *text, const struct problem *problem)
@@ -250,27 +206,12 @@ static void write_problems(struct text *text, struct problems *problems)
     }
 }
 
-/* Whether a problem passes the threshold although none of its places is large enough to list.
- * Places where other properties say more do not count. */
-static bool is_scattered(struct db_snapshot *snapshot, const struct db_total *total)
-{
-    double share = total->seconds / snapshot->run.core_seconds;
-    VEC_EACH (finding, snapshot->findings)
-        if (!strcmp(db_find_hypothesis(snapshot, finding->hypothesis)->property, total->property))
-            return false;
-    VEC_EACH (hypothesis, snapshot->hypotheses)
-        if (!strcmp(hypothesis->property, total->property) &&
-            !strcmp(hypothesis->status, "superseded"))
-            share -= hypothesis->severity;
-    return !total->observation && isfinite(share) && share > 0 && share >= snapshot->run.threshold;
-}
-
 static size_t write_scattered(struct text *text)
 {
     struct db_snapshot *snapshot = text->words.snapshot;
     size_t count = 0;
     VEC_EACH (total, snapshot->totals) {
-        if (!is_scattered(snapshot, total))
+        if (!summary_is_scattered(snapshot, total))
             continue;
         if (count++ == 0)
             page_gap(&text->page);
@@ -282,32 +223,6 @@ static size_t write_scattered(struct text *text)
                            total->seconds));
     }
     return count;
-}
-
-static bool measured_anything(struct db_snapshot *snapshot)
-{
-    bool known = snapshot->findings.count > 0;
-    VEC_EACH (total, snapshot->totals)
-        known |= !isnan(total->seconds);
-    return known && snapshot->run.core_seconds > 0;
-}
-
-static void write_all_clear(struct text *text)
-{
-    struct db_snapshot *snapshot = text->words.snapshot;
-    const char *scope = snapshot->run.state == DB_RUNNING    ? " so far"
-                        : snapshot->run.state == DB_COMPLETE ? ""
-                                                             : " in the part that ran";
-    bool partial = false;
-    VEC_EACH (total, snapshot->totals)
-        partial |= total->not_measured != NULL;
-    char *line = xprintf("No problem found%s", scope);
-    if (snapshot->run.threshold > 0)
-        xappend(&line, ": nothing%s wastes %g%% of core time or more",
-                partial ? " that was measured" : "", 100 * snapshot->run.threshold);
-    page_gap(&text->page);
-    page_line(&text->page, "%s.", line);
-    free(line);
 }
 
 static void write_observations(struct text *text)
@@ -329,7 +244,7 @@ static void write_observations(struct text *text)
         const char *label = words_format(words, "  %-*s %4s", text->column - 3, property,
                                          words_percent(words, finding->severity));
         page_row(&text->page, label, text->column + 6, "%s%s%s%s", words_where(words, finding),
-                 words_library(words, finding), doubt(words, finding),
+                 words_library(words, finding), words_doubt(words, finding),
                  minor_command(text, finding));
     }
 }
@@ -358,57 +273,13 @@ static void write_notes(struct text *text)
         page_row(&text->page, "Note:", 6, "%s", cut(text, snapshot->notes.items[i], NOTE_WIDTH));
 }
 
-static bool same_reason(const struct db_total *a, const struct db_total *b)
-{
-    return a->not_measured && b->not_measured && strcmp(a->not_measured, b->not_measured) == 0 &&
-           isnan(a->seconds) == isnan(b->seconds);
-}
-
-/* Writes one reason with all its properties, of which `first` is the first. */
-static void write_reason(struct text *text, const struct db_total *first)
-{
-    char *names = NULL;
-    size_t count = 0;
-    VEC_EACH (total, text->words.snapshot->totals)
-        if (same_reason(total, first) && (++count <= MOST_NAMES || text->words.options->all))
-            xappend(&names, "%s%s", names ? ", " : "", total->property);
-    if (count > MOST_NAMES && !text->words.options->all)
-        xappend(&names, " and %zu" TIE "more", count - MOST_NAMES);
-    const char *label = isnan(first->seconds) ? "Not measured:" : "Partly measured:";
-    page_row(&text->page, label, (int)strlen(label) + 1, "%s: %s", names,
-             cut(text, first->not_measured, NOTE_WIDTH));
-    free(names);
-}
-
-struct gap {
-    const struct db_total *first;
-    size_t properties;
-};
-
-static int compare_gaps(const void *left, const void *right)
-{
-    const struct gap *a = left, *b = right;
-    return a->properties != b->properties ? (a->properties > b->properties ? 1 : -1)
-                                          : (a->first > b->first) - (a->first < b->first);
-}
-
-/* What a whole family lacks is the same in every run, so the particular reasons come first. */
 static void write_unmeasured(struct text *text)
 {
-    VEC(struct gap) gaps = {0};
-    VEC_EACH (total, text->words.snapshot->totals) {
-        size_t i = 0;
-        while (i < gaps.count && !same_reason(gaps.items[i].first, total))
-            i++;
-        if (i < gaps.count)
-            gaps.items[i].properties++;
-        else if (total->not_measured)
-            VEC_PUSH(gaps, (struct gap){total, 1});
-    }
-    VEC_SORT(gaps, compare_gaps);
+    gap_list gaps = summary_gaps(&text->words);
     size_t count = shown(text, gaps.count, MOST_REASONS, &text->left_out.unmeasured);
-    for (size_t i = 0; i < count; i++)
-        write_reason(text, gaps.items[i].first);
+    for (const struct gap *gap = gaps.items; gap && gap < gaps.items + count; gap++)
+        page_row(&text->page, gap->label, (int)strlen(gap->label) + 1, "%s: %s", gap->properties,
+                 cut(text, gap->first->not_measured, NOTE_WIDTH));
     VEC_FREE(gaps);
 }
 
@@ -440,20 +311,6 @@ static void write_left_out(struct text *text)
         text->suggests_commands = true;
     }
     free(list);
-}
-
-/* Says first what the figures cannot show. */
-static void write_warning(struct text *text, bool measured)
-{
-    page_gap(&text->page);
-    if (measured)
-        page_line(&text->page, "Parts of the program were not measured, so this is not the whole "
-                               "picture.");
-    else
-        page_line(&text->page, text->words.snapshot->run.state == DB_RUNNING
-                                   ? "Nothing has been measured yet."
-                                   : "Nothing was measured, so there is no verdict.");
-    write_notes(text);
 }
 
 static void write_remarks(struct text *text, bool notes)
@@ -497,16 +354,21 @@ void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_op
     struct text text = {.words = {.snapshot = snapshot, .options = options},
                         .page.out = out,
                         .column = column_for(snapshot)};
-    bool measured = measured_anything(snapshot), warns = snapshot->run.blind || !measured;
+    const char *warns = summary_warning(&text.words);
     write_heading(&text);
     write_steps(&text);
-    if (warns)
-        write_warning(&text, measured);
-    if (measured)
+    if (warns) { /* first, what the figures cannot show */
+        page_gap(&text.page);
+        page_line(&text.page, "%s", warns);
+        write_notes(&text);
+    }
+    if (summary_is_measured(snapshot))
         text.left_out.figures = figures_write(&text.words, &text.page, text.column, true);
     write_problems(&text, &problems);
-    if (write_scattered(&text) + problems.list.count == 0 && !warns)
-        write_all_clear(&text);
+    if (write_scattered(&text) + problems.list.count == 0 && !warns) {
+        page_gap(&text.page);
+        page_line(&text.page, "%s", summary_all_clear(&text.words));
+    }
     write_observations(&text);
     text.left_out.figures += figures_write(&text.words, &text.page, text.column, false);
     write_footer(&text, !warns);

@@ -29,7 +29,7 @@ static const char *value_words(const struct db_choice *value, struct arena *aren
                        : "(as it is)";
 }
 
-static const char *setting_words(const struct db_tuning *tuning, const struct setting *setting,
+const char *tuning_setting_words(const struct db_tuning *tuning, const struct setting *setting,
                                  struct arena *arena)
 {
     const char *words = NULL;
@@ -78,7 +78,7 @@ static const struct db_trial *best_trial(const struct db_tuning *tuning)
     return best;
 }
 
-static const char *outcome(const struct db_tuning *tuning, const struct db_trial *trial,
+const char *tuning_outcome(const struct db_tuning *tuning, const struct db_trial *trial,
                            struct arena *arena)
 {
     if (trial->status == TRIAL_OK)
@@ -98,12 +98,12 @@ void report_tuning_progress(FILE *out, const struct db_tuning *tuning, size_t ru
     const struct db_trial *trial = &tuning->trials.items[tuning->trials.count - 1],
                           *best = best_trial(tuning);
     size_t runs = db_tuning_runs(tuning);
-    char *line =
-        xprintf("[%zu/%zu] %s%s: %s", runs, runs + runs_left,
-                trial->purpose == TRIAL_CONFIRMATION ? "confirming " : "",
-                trial->purpose == TRIAL_SEARCH ? "the search"
-                                               : setting_words(tuning, &trial->setting, &arena),
-                outcome(tuning, trial, &arena));
+    char *line = xprintf("[%zu/%zu] %s%s: %s", runs, runs + runs_left,
+                         trial->purpose == TRIAL_CONFIRMATION ? "confirming " : "",
+                         trial->purpose == TRIAL_SEARCH
+                             ? "the search"
+                             : tuning_setting_words(tuning, &trial->setting, &arena),
+                         tuning_outcome(tuning, trial, &arena));
     if (best)
         xappend(&line, "; best so far %s", figure(tuning, best->value).text);
     if (seconds_left > 0)
@@ -129,10 +129,10 @@ static double confirmed(const struct db_tuning *tuning, const struct setting *se
     return exp(sum / count);
 }
 
-static void write_verdict(struct page *page, const struct db_tuning *tuning, struct arena *arena)
+void tuning_write_verdict(struct page *page, const struct db_tuning *tuning, struct arena *arena)
 {
     const char *better = is_time(tuning) ? "faster" : "better",
-               *words = setting_words(tuning, &tuning->candidate, arena);
+               *words = tuning_setting_words(tuning, &tuning->candidate, arena);
     const struct db_trial *best = best_trial(tuning);
     if (!tuning->improved)
         page_line(page, "No gain: %s.",
@@ -152,7 +152,8 @@ static void write_verdict(struct page *page, const struct db_tuning *tuning, str
             words, tuning->pairs, tuning->low, tuning->high, better);
     else if (best && !tuning->reason)
         page_line(page, "The best so far, not confirmed, is %s: %s.",
-                  setting_words(tuning, &best->setting, arena), figure(tuning, best->value).text);
+                  tuning_setting_words(tuning, &best->setting, arena),
+                  figure(tuning, best->value).text);
     else if (setting_changes(&tuning->candidate))
         page_line(page, "The best so far, not confirmed, is %s.", words);
     if (tuning->state != DB_COMPLETE && tuning->state != DB_RUNNING)
@@ -222,7 +223,8 @@ static void write_failures(struct page *page, const struct db_tuning *tuning, st
             page_gap(page);
             page_line(page, "Rejected:");
         }
-        page_row(page, "", 2, "%s: %s", setting_words(tuning, &trial->setting, arena), trial->note);
+        page_row(page, "", 2, "%s: %s", tuning_setting_words(tuning, &trial->setting, arena),
+                 trial->note);
     }
     if (count > LISTED_FAILURES)
         page_row(page, "", 2, "and %zu more, which --json lists", count - LISTED_FAILURES);
@@ -252,7 +254,7 @@ void report_tuning(FILE *out, const struct db_tuning *tuning)
               units_time(tuning->seconds).text, tuning->state == DB_COMPLETE ? "" : ", ",
               tuning->state == DB_COMPLETE ? "" : db_state_name(tuning->state));
     page_gap(&page);
-    write_verdict(&page, tuning, &arena);
+    tuning_write_verdict(&page, tuning, &arena);
     if (tuning->run && !tuning->improved)
         page_line(&page, "`sounder report %" PRId64 "` shows what the search found.", tuning->run);
     if (tuning->recipe && tuning->parameters.count && runs > 2)

@@ -12,6 +12,8 @@
 
 enum { MOST_RANGES = 4, ADVICE_WIDTH = 240, FILE_WIDTH = 40 };
 
+static const double LOW_CONFIDENCE = 0.8;
+
 /* Moves an allocated text, which may be NULL for the empty one, into the arena. */
 static const char *keep(struct words *words, char *text)
 {
@@ -268,4 +270,12 @@ const char *words_moment(struct words *words, double seconds)
         !strftime(buffer, sizeof buffer, "%F %R", &parts))
         return "?";
     return arena_strdup(&words->arena, buffer);
+}
+
+const char *words_doubt(struct words *words, const struct db_finding *finding)
+{
+    if (!(finding->confidence < LOW_CONFIDENCE))
+        return "";
+    return words_format(words, "; low confidence" TIE "(%s)",
+                        words_percent(words, finding->confidence));
 }

@@ -46,6 +46,9 @@ const char *words_advice(struct words *words, const struct db_finding *finding);
 /* "OMP_SCHEDULE=dynamic or guided"; NULL if there are none. */
 const char *words_settings(struct words *words, const struct db_finding *finding);
 
+/* "; low confidence (60%)", or nothing. */
+const char *words_doubt(struct words *words, const struct db_finding *finding);
+
 /* "up to 1.6x faster"; NULL if the severity gives no bound worth stating. */
 const char *words_gain(struct words *words, double severity);
 

@@ -4,6 +4,7 @@ import json
 import re
 import time
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 import harness
@@ -21,6 +22,7 @@ class Outcome:
     asked: int
     answered: int
     busiest_followed: bool
+    folder: Path
 
 
 def search(agents: int, sites: int, rounds: int) -> Outcome:
@@ -38,4 +40,5 @@ def search(agents: int, sites: int, rounds: int) -> Outcome:
 
     return Outcome(json.loads((folder / "run.json").read_text()), numbers("round"),
                    time.time() - numbers("ended")[0], numbers("peak")[0] / 1024, numbers("mpi")[0],
-                   int(numbers("asked")[0]), int(numbers("answered")[0]), numbers("busiest")[0] > 0)
+                   int(numbers("asked")[0]), int(numbers("answered")[0]), numbers("busiest")[0] > 0,
+                   folder)

@@ -76,7 +76,7 @@ docs: all
 
 # The linters check the files that git tracks.
 
-LINTERS := lint-format lint-python lint-shell lint-fortran lint-tidy
+LINTERS := lint-format lint-python lint-shell lint-fortran lint-web lint-tidy
 .PHONY: lint $(LINTERS)
 lint: $(LINTERS)
 $(LINTERS): | $(READY)
@@ -97,6 +97,15 @@ lint-tidy: $(GENERATED)
 lint-python:
 	flake8 $(call tracked,'*.py')
 	mypy --cache-dir $(BUILD)/mypy $(call tracked,'*.py' ':!*/test_*.py' ':!*/conftest.py')
+
+WEB_LINTERS := $(abspath $(BUILD))/npm/node_modules
+$(WEB_LINTERS):
+	npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(@D) \
+	    eslint@8.57.1 stylelint@15.11.0 stylelint-config-recommended@13.0.0
+
+lint-web: | $(WEB_LINTERS)
+	$(WEB_LINTERS)/.bin/eslint $(call tracked,'*.js')
+	$(WEB_LINTERS)/.bin/stylelint --config-basedir $(WEB_LINTERS) $(call tracked,'*.css')
 
 lint-shell:
 	shellcheck $$(git grep -l -E '^#! ?/(usr/)?bin/(env )?(ba)?sh')
