@@ -152,6 +152,9 @@ static const char *examine(struct desk *desk, struct hot_loop *loop, double seco
 {
     if (*loop->study.failure)
         return loop->study.failure;
+    /* The rest of its time is then their aftermath, in the caches. */
+    if (loop_mostly_faults(loop, desk->model))
+        return "most of the time goes into page faults";
     if (!loop->asked)
         return "the run was too short to hold it again";
     if (seconds < LEAST_STUDY)

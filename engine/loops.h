@@ -32,6 +32,7 @@ void loop_finder_free(struct loop_finder *finder);
 const struct step *loop_weigh(struct hot_loop *loop, const struct model *model);
 double loop_seconds_on(const struct hot_loop *loop, const struct model *model,
                        const struct process *process, double *spent);
+bool loop_mostly_faults(const struct hot_loop *loop, const struct model *model);
 
 struct source_frame loop_source(const struct hot_loop *loop, struct frames *frames,
                                 uint32_t instruction);

@@ -32,19 +32,35 @@ static long index_in(const struct hot_loop *loop, const struct address *address)
     return -1;
 }
 
+static double sum_on(const struct hot_loop *loop, const struct process *process, size_t column,
+                     double *each)
+{
+    double sum = 0;
+    TABLE_EACH (const struct value, value, process->values) {
+        long index =
+            value->column == column && value->address && !value->address->class ? index_in(
+                                                                                      loop,
+                                                                                      value
+                                                                                          ->address)
+                                                                                : -1;
+        sum += index < 0 ? 0 : value->value;
+        if (index >= 0 && each)
+            each[index] += value->value;
+    }
+    return sum;
+}
+
 double loop_seconds_on(const struct hot_loop *loop, const struct model *model,
                        const struct process *process, double *spent)
 {
-    double seconds = 0;
-    TABLE_EACH (const struct value, value, process->values) {
-        long index = value->column == model->time && is_profile(model, value)
-                         ? index_in(loop, value->address)
-                         : -1;
-        seconds += index < 0 ? 0 : value->value;
-        if (index >= 0 && spent)
-            spent[index] += value->value;
-    }
-    return seconds;
+    return sum_on(loop, process, model->time, spent) -
+           sum_on(loop, process, model->faulting_time, NULL);
+}
+
+bool loop_mostly_faults(const struct hot_loop *loop, const struct model *model)
+{
+    return 2 * sum_on(loop, loop->process, model->faulting_time, NULL) >
+           sum_on(loop, loop->process, model->time, NULL);
 }
 
 const struct step *loop_weigh(struct hot_loop *loop, const struct model *model)

@@ -178,6 +178,7 @@ struct model *model_create(struct evidence *evidence, struct frames *frames, dou
     *model = (struct model){.evidence = evidence, .frames = frames, .wall_time = wall_time};
     model->time = evidence_column(evidence, "time");
     model->blocked_time = evidence_column(evidence, "blocked_time");
+    model->faulting_time = evidence_column(evidence, "faulting_time");
     model->samples = evidence_column(evidence, "samples");
     model->serial_time = evidence_column(evidence, "serial_time");
     model->calls = evidence_column(evidence, "calls");

@@ -73,7 +73,8 @@ struct model {
     VEC(struct step *) steps;
     VEC(struct place *) places; /* all, of ranks too */
     double core_time, wall_time;
-    size_t time, blocked_time, serial_time, samples, calls, source, callers; /* columns */
+    size_t time, blocked_time, faulting_time, serial_time, samples, calls, source,
+        callers; /* columns */
     size_t entries, is_focus, peak_memory;
     const struct allocation *allocation; /* once it has been worked out */
 };

@@ -1,6 +1,7 @@
 /* Starts a lab for each loop that the engine names, and passes its result on. */
 #include "agents/node/files.h"
 #include "agents/node/instruments.h"
+#include "agents/node/ledger.h"
 #include "agents/node/process.h"
 #include "agents/wire/study.h"
 
@@ -30,6 +31,13 @@ static bool excuse(struct agent *agent, struct process *process, const struct si
     const struct shared_lab *lab = &process->shared->lab;
     return sighting->sample->blocked && lab->held_from && sighting->ticks >= lab->held_from &&
            sighting->ticks <= lab->held_until;
+}
+
+/* The copies of a loop meet no page faults, so they cannot explain that part of its time. */
+static void sample(struct agent *agent, struct process *process, const struct sighting *sighting)
+{
+    if (agent->states[INSTRUMENT_lab] && sighting->sample->faulting)
+        ledger_add(process, sighting->path, "faulting_time", sighting->sample->weight);
 }
 
 static bool is_rdma_device(const char *text)
@@ -150,4 +158,5 @@ static bool request(struct agent *agent, struct reader body)
     return lab || kind == LAB_PREPARE;
 }
 
-const struct instrument instrument_lab = {.begin = begin, .excuse = excuse, .request = request};
+const struct instrument instrument_lab = {
+    .begin = begin, .excuse = excuse, .sample = sample, .request = request};

@@ -30,6 +30,12 @@ static void *record(void *block, size_t size, const void *caller, bool unwinds)
     struct shared *shared = probe_memory;
     if (!block || !shared)
         return block;
+    /* A block that is freed and allocated again and again must not push the others out. */
+    struct heap_block *latest = &shared->lab.blocks[(shared->lab.block_count - 1) % HEAP_BLOCKS];
+    if (latest->address == (uint64_t)block && latest->callers[0] == (uint64_t)caller) {
+        latest->size = size;
+        return block;
+    }
     uint32_t number = shared->lab.block_count++;
     uint64_t callers[BLOCK_CALLERS + 1] = {(uint64_t)caller};
     if (unwinds && backtrace && address_of && number < UNWOUND_BLOCKS)

@@ -39,7 +39,7 @@
   Sounder.chart('trials', (chart, {objective, maximize, trials}) => {
     const kinds = {
       baseline: ['grey', 'the baseline', d3.symbolSquare],
-      exploration: ['blue', 'explored', d3.symbolCircle],
+      trial: ['blue', 'explored', d3.symbolCircle],
       confirmation: ['orange', 'the winner, confirmed', d3.symbolTriangle],
       none: ['wine', 'no figure: failed, stopped, or the search', d3.symbolCross],
     };

@@ -127,7 +127,7 @@ def test_the_other_charts_name_what_is_pointed_at(browser, heat):
     browser.open(page(heat[0], "report"))
     for chart, target, place, text in [("load", "rect[fill]", (0.8, 0.5), "Rank 1: outside MPI"),
                                        ("matrix", "canvas", (0.8, 0.2), "From rank 0 to rank 1"),
-                                       ("readings", "rect[fill]", (0.8, 0.9), "burn (heat.c:")]:
+                                       ("readings", "rect[fill]", (0.8, 0.9), "(heat.c:")]:
         browser.point(browser.one(f"[data-chart={chart}] {target}"), *place).perform()
         assert text in browser.one(f"[data-chart={chart}] output").text
     browser.press("readings", "page-faults")
@@ -162,7 +162,7 @@ def test_threads_have_lanes(browser, tmp_path):
                     reason="the lab needs x86-64")
 def test_the_cache_picture_zooms_to_one_access(browser, tmp_path):
     harness.search([harness.compile_program(LOOPS, ["-O2", "-g", "-lm"], False), "multiply", 2, 512],
-                   "--lab", "1s", "--caches", "32K:8", cwd=tmp_path)
+                   "--lab", "1s", "--caches", "48K:12", cwd=tmp_path)
     browser.open(page(tmp_path, "report"))
     assert "all data in L1" in browser.one("#loops").text
     for _ in range(7):

@@ -40,7 +40,8 @@ def finish(folder, tmux):
     (folder / "stop").touch()
     eventually(lambda: "the end" in tmux("capture-pane", "-p"), "the end of the search")
     text = tmux("capture-pane", "-p", "-J", "-S", "-")
-    lines = [line.rstrip() for line in text.splitlines() if "line " in line[:5] or "whole" in line]
+    lines = [line.rstrip() for line in text.splitlines() 
+             if re.match(r"line |\s*whole", line)]
     assert len(lines) > 30 and lines == [f"line {i + 1} whole" for i in range(len(lines))]
     assert "experiment:" not in text and "LateSender" in text
     assert tmux("display", "-p", "#{scroll_region_lower}") == tmux("display", "-p",
