@@ -8,7 +8,7 @@ PKG_CONFIG ?= pkg-config
 .SUFFIXES:
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all wrappers clean
+.PHONY: all wrappers lab built-lab clean
 all:
 
 # `make setup demo` and `make setup test` must install before they look for a compiler or a library,
@@ -17,14 +17,18 @@ READY := $(filter setup,$(MAKECMDGOALS))
 once = $(eval $(1) := $$(shell $(2)))$($(1))
 PACKAGES := sqlite3 jansson yaml-0.1 libdw libelf hwloc papi zlib libpcre2-8
 
-# OTF2, OTF, METIS and libpng are optional. The files that need one are empty without its HAVE_ macro.
+# OTF2, OTF, METIS, libpng and Zydis are optional. The files that need one are empty without its HAVE_
+# macro. Zydis is wanted from version 4, and only for x86-64.
+HAS_ZYDIS = echo 'int wanted = __x86_64__ + sizeof &ZydisDecoderDecodeFull;' | \
+    $(CC) $(CPPFLAGS) -include Zydis/Zydis.h -fsyntax-only -x c - >/dev/null 2>&1
 HAS_METIS = $(CC) $(CPPFLAGS) -E -include metis.h -x c /dev/null >/dev/null 2>&1
-OPTIONAL_CFLAGS = $(HAS_METIS) && echo -DHAVE_METIS; \
+OPTIONAL_CFLAGS = $(HAS_METIS) && echo -DHAVE_METIS; $(HAS_ZYDIS) && echo -DHAVE_ZYDIS; \
     $(PKG_CONFIG) --cflags 'otf2 >= 3' 2>/dev/null && echo -DHAVE_OTF2; \
     $(PKG_CONFIG) --cflags libpng 2>/dev/null && echo -DHAVE_PNG; \
     otfconfig --includes 2>/dev/null | sed 's/-I/-DHAVE_OTF -isystem /'
 OPTIONAL_LIBS = $(PKG_CONFIG) --libs otf2 2>/dev/null; otfconfig --libs 2>/dev/null; \
-    $(PKG_CONFIG) --libs libpng 2>/dev/null; $(HAS_METIS) && echo -lmetis
+    $(PKG_CONFIG) --libs libpng 2>/dev/null; $(HAS_METIS) && echo -lmetis; \
+    $(HAS_ZYDIS) && echo -lZydis
 PACKAGE_CFLAGS = $(call once,PACKAGE_CFLAGS,$(PKG_CONFIG) --cflags $(PACKAGES); $$(OPTIONAL_CFLAGS))
 PACKAGE_LIBS = $(call once,PACKAGE_LIBS,$(PKG_CONFIG) --libs $(PACKAGES); $$(OPTIONAL_LIBS))
 MPIS := openmpi mpich
@@ -38,8 +42,8 @@ LANGUAGE := -std=c17 -D_GNU_SOURCE -I. -I$(BUILD)/generated
 WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WERROR)
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
-# Zydis and libpfm have no files for pkg-config. The C++ runtime is here for its demangler alone.
-LIBS = $(PACKAGE_LIBS) -lZydis -lpfm -lstdc++ -lm -lpthread $(LDLIBS)
+# libpfm has no file for pkg-config. The C++ runtime is here for its demangler alone.
+LIBS = $(PACKAGE_LIBS) -lpfm -lstdc++ -lm -lpthread $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1:=/*.c))))
 layers = $(1:%=$(BUILD)/obj/%.a)
@@ -98,13 +102,13 @@ $(call objects,asl) $(BUILD)/obj/asl/lexer.o $(BUILD)/obj/asl/parser.o: | $(GENE
 PRIVATE := $(BUILD)/lib/sounder
 ALL_LAYERS := $(call layers,cli report engine db agents wire asl base)
 
-all: $(BUILD)/bin/sounder $(addprefix $(PRIVATE)/,sounder-agent libsounder-probe.so) wrappers
+all: $(BUILD)/bin/sounder $(addprefix $(PRIVATE)/,sounder-agent libsounder-probe.so) wrappers lab
 
-ifneq ($(findstring x86_64,$(MAKE_HOST)),)
-all: $(PRIVATE)/sounder-lab
-else
-FOREIGN_TESTS := testsuite/unit/lab_%
-endif
+# Whether there is Zydis is known only after `make setup`.
+lab: $(call layers,wire base)
+	@$(if $(filter -DHAVE_ZYDIS,$(PACKAGE_CFLAGS)),$(MAKE) --no-print-directory built-lab,:)
+built-lab: $(PRIVATE)/sounder-lab
+	@:
 
 $(PRIVATE)/sounder-lab: $(BUILD)/obj/agents/lab/main.o $(call layers,lab wire base)
 $(BUILD)/bin/sounder: $(BUILD)/obj/cli/main.o $(ALL_LAYERS)
@@ -113,6 +117,8 @@ $(BUILD)/bin/sounder $(PRIVATE)/sounder-agent $(PRIVATE)/sounder-lab:
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
 
+# The probe defines functions of the C library, which _FORTIFY_SOURCE would define too.
+$(BUILD)/obj/agents/probe/%.o: override CFLAGS += -U_FORTIFY_SOURCE
 $(BUILD)/obj/agents/probe/%.o: LANGUAGE += -fPIC -fvisibility=hidden -fno-plt \
     -ftls-model=initial-exec
 
@@ -148,6 +154,7 @@ $(PRIVATE)/%.so:
 # Unit tests. One named LAYER_topic.c is linked with that layer and those below it.
 
 UNIT_LAYERS ?= *
+FOREIGN_TESTS := $(if $(findstring x86_64,$(MAKE_HOST)),,testsuite/unit/lab_%)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,\
     $(filter-out $(FOREIGN_TESTS),$(wildcard $(UNIT_LAYERS:%=testsuite/unit/%_*.c))))
 BELOW_base := base
@@ -173,5 +180,5 @@ unit: $(UNIT_TESTS)
 clean:
 	rm -rf $(BUILD)
 
--include $(wildcard agents/*/*.mk) testsuite/targets.mk
+include testsuite/targets.mk testsuite/fuzz/targets.mk packaging/targets.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

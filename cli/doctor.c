@@ -3,6 +3,7 @@
 #include "agents/import/import.h"
 #include "agents/node/events_papi.h"
 #include "agents/node/sampler.h"
+#include "agents/wire/instructions.h"
 #include "base/pipe.h"
 #include "base/process.h"
 #include "engine/launch.h"
@@ -178,15 +179,17 @@ static enum verdict check_pages(const struct options *options, struct error *say
 static enum verdict check_loops(const struct options *options, struct error *say)
 {
     (void)options;
-#if defined(__x86_64__)
+    if (instructions_obstacle()) {
+        error_set(say,
+                  "%s. Without that there are no loop experiments, and no calls of functions are "
+                  "counted.",
+                  instructions_obstacle());
+        return LIMITED;
+    }
     error_set(say, report_can_draw() ? "experiments can be made where sampling works, and drawn"
                                      : "Sounder was built without libpng, which draws access "
                                        "patterns. Install it, and build again");
     return report_can_draw() ? FINE : LIMITED;
-#else
-    error_set(say, "the experiments need x86-64");
-    return LIMITED;
-#endif
 }
 
 static enum verdict check_database(const struct options *options, struct error *say)

@@ -2,6 +2,7 @@
  * experiments disturb no rank and no rank disturbs them. */
 #include "engine/loops.h"
 
+#include "agents/wire/instructions.h"
 #include "base/clock.h"
 #include "base/units.h"
 #include "engine/server.h"
@@ -38,15 +39,10 @@ static void send_request(struct desk *desk, long node, enum lab_request kind, st
 
 static const char *obstacle(const struct search_options *options)
 {
-#if defined(__x86_64__)
     return options->watch             ? "a watch makes no experiment; `sounder search` does"
            : !(options->lab > 0)      ? "--lab is 0"
            : !(options->overhead > 0) ? "--overhead is 0"
-                                      : NULL;
-#else
-    (void)options;
-    return "loop experiments need x86-64";
-#endif
+                                      : instructions_obstacle();
 }
 
 static void start(struct desk *desk, void *context)

@@ -166,20 +166,9 @@ static struct hot_loop *loop_from(const instruction_list *function, const uint8_
     loop->object = address->object;
     loop->binary = address->binary;
     snprintf(study->binary, sizeof study->binary, "%s", address->binary.path);
-    for (size_t i = 0; i < function->count; i++) {
-        const struct instruction *instruction = &function->items[i];
-        if (roles[i] != NEST_OUTSIDE && study->count == MOST_CODE)
-            snprintf(study->failure, sizeof study->failure, "it has more than %d instructions",
-                     MOST_CODE);
-        if (roles[i] == NEST_OUTSIDE || study->count == MOST_CODE)
-            continue;
-        study->head = (long)i == head ? study->count : study->head;
-        struct studied *studied = &study->code[study->count++];
-        *studied =
-            (struct studied){instruction->address, .size = instruction->size,
-                             .inner = roles[i] == NEST_INNER, .entry = roles[i] == NEST_ENTRY};
-        memcpy(studied->bytes, instruction->bytes, instruction->size);
-    }
+    if (!nest_copy(function, roles, head, study))
+        snprintf(study->failure, sizeof study->failure, "it has more than %d instructions",
+                 MOST_CODE);
     return loop;
 }
 

@@ -10,6 +10,7 @@ static const double NEST_SHARE = 0.7; /* of its time, that a nest spends in the 
 struct graph {
     const instruction_list *function;
     long count, (*successors)[2];
+    long *first_in, *next_in; /* lists of the edges into each; edge 2i + k is successors[i][k] */
 };
 
 struct loop {
@@ -34,14 +35,23 @@ long nest_index(const instruction_list *function, uint64_t address)
 
 static struct graph graph_of(const instruction_list *function)
 {
-    struct graph graph = {function, (long)function->count,
-                          xcalloc(function->count, sizeof *graph.successors)};
+    struct graph graph = {
+        function, (long)function->count, xcalloc(function->count, sizeof *graph.successors),
+        xcalloc(function->count, sizeof(long)), xcalloc(2 * function->count, sizeof(long))};
+    memset(graph.first_in, -1, function->count * sizeof(long));
     for (long i = 0; i < graph.count; i++) {
         const struct instruction *each = &function->items[i];
         bool on = each->flow != FLOW_JUMP && each->flow != FLOW_RETURN,
              away = each->flow == FLOW_JUMP || each->flow == FLOW_BRANCH;
         graph.successors[i][0] = on && i + 1 < graph.count ? i + 1 : -1;
         graph.successors[i][1] = away && each->target ? nest_index(function, each->target) : -1;
+        for (long edge = 2 * i; edge < 2 * i + 2; edge++) {
+            long to = graph.successors[i][edge % 2];
+            if (to < 0)
+                continue;
+            graph.next_in[edge] = graph.first_in[to];
+            graph.first_in[to] = edge;
+        }
     }
     return graph;
 }
@@ -54,17 +64,23 @@ static bool is_open(const struct loop *around, long index)
 static void reach(const struct graph *graph, const struct loop *around, long from, bool forwards,
                   bool *reached)
 {
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (long n = 0; n < 2 * graph->count; n++) {
-            long i = forwards ? n / 2 : graph->count - 1 - n / 2,
-                 next = graph->successors[i][n % 2];
-            long known = forwards ? i : next, fresh = forwards ? next : i;
-            if (is_open(around, next) && is_open(around, i) && (known == from || reached[known]) &&
-                !reached[fresh])
-                changed = reached[fresh] = true;
+    VEC(long) fresh = {0};
+    if (is_open(around, from))
+        VEC_PUSH(fresh, from);
+    while (fresh.count) {
+        long at = fresh.items[--fresh.count];
+        for (long edge = forwards ? 2 * at : graph->first_in[at]; edge >= 0;
+             edge = !forwards  ? graph->next_in[edge]
+                    : edge % 2 ? -1
+                               : edge + 1) {
+            long other = forwards ? graph->successors[at][edge % 2] : edge / 2;
+            if (is_open(around, other) && !reached[other]) {
+                reached[other] = true;
+                VEC_PUSH(fresh, other);
+            }
         }
     }
+    VEC_FREE(fresh);
 }
 
 /* Its size is 0 if there is none. */
@@ -181,5 +197,27 @@ long nest_find(const instruction_list *function, const double *seconds, size_t h
     while (depth)
         loop_free(&loops[--depth]);
     free(graph.successors);
+    free(graph.first_in);
+    free(graph.next_in);
     return head;
+}
+
+bool nest_copy(const instruction_list *function, const uint8_t *roles, long head,
+               struct study *study)
+{
+    study->count = study->head = 0;
+    for (size_t i = 0; i < function->count; i++) {
+        const struct instruction *instruction = &function->items[i];
+        if (roles[i] == NEST_OUTSIDE)
+            continue;
+        if (study->count == MOST_CODE)
+            return false;
+        study->head = (long)i == head ? study->count : study->head;
+        struct studied *studied = &study->code[study->count++];
+        *studied =
+            (struct studied){instruction->address, .size = instruction->size,
+                             .inner = roles[i] == NEST_INNER, .entry = roles[i] == NEST_ENTRY};
+        memcpy(studied->bytes, instruction->bytes, instruction->size);
+    }
+    return true;
 }

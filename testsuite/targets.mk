@@ -23,7 +23,7 @@ demo: all $(BUILD)/examples/heat
 	    $(if $(filter 0,$(shell id -u)),--allow-run-as-root )--oversubscribe -np 2 \
 	    $(BUILD)/examples/heat
 
-test: all unit
+test: all unit replay
 	$(PYTEST) -m 'not long' testsuite/cases testsuite/system
 
 test-long: all
@@ -46,9 +46,10 @@ test-mpis: all openmpi5
 accuracy: all
 	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/cases/accuracy.py $(CASES)
 
+SANITIZED ?= unit replay
 sanitize: | $(READY)
 	$(MAKE) BUILD=$(BUILD)/sanitize \
-	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' unit
+	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' $(SANITIZED)
 
 bench: all bench-tuning bench-centre bench-loops
 	@echo
@@ -108,7 +109,7 @@ lint-web: | $(WEB_LINTERS)
 	$(WEB_LINTERS)/.bin/stylelint --config-basedir $(WEB_LINTERS) $(call tracked,'*.css')
 
 lint-shell:
-	shellcheck $$(git grep -l -E '^#! ?/(usr/)?bin/(env )?(ba)?sh')
+	shellcheck $$(git grep -l -E '^#! ?/(usr/)?bin/(env )?(ba)?sh') $(call tracked,'*.bash')
 
 # The stopwatch comes first because others use its module. Each binding of MPI is checked.
 STOPWATCH_MODULE := testsuite/cases/programs/stopwatch.f90

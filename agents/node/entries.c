@@ -58,6 +58,8 @@ static size_t index_at(const instruction_list *function, uint64_t address)
 static const char *obstacle_to(const struct entries *state, const struct shaded *binary,
                                const struct target *target)
 {
+    if (instructions_obstacle())
+        return instructions_obstacle();
     if (state->counted.count == ENTRY_COUNTERS)
         return "too many places are counted";
     VEC_EACH (other, state->counted)

@@ -1,5 +1,6 @@
 #include "agents/wire/instructions.h"
 
+#ifdef HAVE_ZYDIS
 #include <Zydis/Zydis.h>
 
 static enum flow flow_of(const ZydisDecodedInstruction *decoded)
@@ -90,6 +91,28 @@ bool instructions_decode(const uint8_t *code, size_t size, uint64_t address, ins
     }
     return true;
 }
+
+const char *instructions_obstacle(void)
+{
+    return NULL;
+}
+#else
+bool instructions_decode(const uint8_t *code, size_t size, uint64_t address, instruction_list *list)
+{
+    (void)code, (void)size, (void)address, (void)list;
+    return false;
+}
+
+const char *instructions_obstacle(void)
+{
+#ifdef __x86_64__
+    return "Sounder was built without Zydis 4, which decodes machine code; install it, and build "
+           "again";
+#else
+    return "machine code is decoded only on x86-64";
+#endif
+}
+#endif
 
 bool instructions_loop(const instruction_list *function)
 {

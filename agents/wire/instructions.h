@@ -28,6 +28,9 @@ struct instruction {
 
 typedef VEC(struct instruction) instruction_list;
 
+/* Why this build decodes nothing, or NULL. */
+const char *instructions_obstacle(void);
+
 /* The instructions point into `code`. Returns false, with those before, if one is not valid. */
 bool instructions_decode(const uint8_t *code, size_t size, uint64_t address,
                          instruction_list *list);
