@@ -54,6 +54,15 @@ static void suspend(int number)
     errno = saved;
 }
 
+/* The terminal has dropped the scrolling region, so the program would write over the panel. */
+static void resized(int number)
+{
+    (void)number;
+    int saved = errno;
+    withdraw();
+    errno = saved;
+}
+
 /* A pager, an editor or the shell of a job in the background has the terminal for itself. */
 static bool is_ours(struct winsize *size)
 {
@@ -74,6 +83,7 @@ static void make_room(char **text, struct winsize size)
         sigaction(SIGTSTP,
                   &(struct sigaction){.sa_handler = suspend, .sa_flags = SA_RESETHAND | SA_RESTART},
                   NULL);
+    sigaction(SIGWINCH, &(struct sigaction){.sa_handler = resized, .sa_flags = SA_RESTART}, NULL);
     rows = size.ws_row;
     columns = size.ws_col;
 }
@@ -89,11 +99,11 @@ static void draw(const struct live_line *lines, struct winsize size, struct aren
     char *text = NULL;
     if (!rows)
         make_room(&text, size);
-    xappend(&text, SAVE CSI "1;%dr" CSI "?7l", rows - LIVE_LINES);
+    xappend(&text, SAVE CSI "1;%dr" CSI "?7l", size.ws_row - LIVE_LINES);
     for (int i = 0; i < LIVE_LINES; i++)
-        xappend(&text, CSI "%d;1H%s" CSI "2K%s%s", rows - LIVE_LINES + 1 + i,
+        xappend(&text, CSI "%d;1H%s" CSI "2K%s%s", size.ws_row - LIVE_LINES + 1 + i,
                 coloured ? CSI "m" : "", coloured ? styles[lines[i].style] : "",
-                lines[i].text ? page_cut(arena, lines[i].text, columns - 1) : "");
+                lines[i].text ? page_cut(arena, lines[i].text, size.ws_col - 1) : "");
     xappend(&text, "%s" CSI "?7h" RESTORE, coloured ? CSI "m" : "");
     send(text);
     free(text);

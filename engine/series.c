@@ -104,9 +104,10 @@ static void add_point(struct fit *fit, double cores, double seconds, double whol
 struct asl_value doubling_factor(struct model *model, const void *object)
 {
     const struct place *place = object;
-    double cores = model_cores(model), pace = pace_of(model, place);
-    if (isnan(pace) || isnan(fewest_cores(model)))
+    double pace = isnan(fewest_cores(model)) ? NAN : pace_of(model, place);
+    if (isnan(pace))
         return ASL_UNKNOWN;
+    double cores = model_cores(model);
     struct fit fit = {0};
     add_point(&fit, cores, pace, model->core_time / cores);
     VEC_EACH (run, *runs_of(model))

@@ -39,7 +39,7 @@ enum { STRATA = 16, LONG_TICKS = 1 << 20 }; /* a stratum starts there, at about 
 
 static inline unsigned stratum_of(uint64_t ticks)
 {
-    if (ticks < 4096)
+    if (__builtin_expect(ticks < 4096, 1))
         return 0;
     unsigned stratum = (unsigned)(53 - __builtin_clzll(ticks)) / 2;
     return stratum < STRATA ? stratum : STRATA - 1;

@@ -21,8 +21,9 @@ def asl() -> Iterator[bytes]:
         yield from path.read_bytes().split(b"\n\n")
     yield from re.sub(rb"(?m)^[>#].*", b"", (folder / "errors.txt").read_bytes()).split(b"\n\n")
     for value in re.findall(rb"(?m)^([^#].*) =>", (folder / "values.txt").read_bytes()):
-        yield (b'PROPERTY P(Box b) { CONDITION: true; CONFIDENCE: 1; SEVERITY: 1; ADVICE: "{%s}"; }\n'
-               b'TEST "t" { Box b { time = 1 s } EXPECT P(b) HOLDS; }' % value)
+        yield (b'PROPERTY P(Box b) { CONDITION: true; CONFIDENCE: 1; SEVERITY: 1;\n'
+               b'ADVICE: "{%s}"; } TEST "t" { Box b { time = 1 s } EXPECT: ADVICE(P(b)) == ""; }'
+               % value)
 
 
 def commands() -> list[list[str]]:

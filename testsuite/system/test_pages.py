@@ -152,7 +152,8 @@ def test_threads_have_lanes(browser, tmp_path):
     cases = harness.ROOT / "testsuite/cases/programs"
     program = harness.compile_program([cases / "stopwatch.c", cases / "hybrid.c"],
                                       ["-O2", "-g", "-fopenmp"])
-    harness.search(harness.mpirun(2, "--bind-to", "none", program, "planted", "funnel"), cwd=tmp_path)
+    harness.search(harness.mpirun(2, "--bind-to", "none", program, "planted", "funnel"),
+                   cwd=tmp_path)
     browser.open(page(tmp_path, "report"))
     assert all(text in browser.one("#timeline").text for text in ("1 / 1", "in a parallel region"))
     assert rows(tmp_path, "SELECT 1 FROM spans WHERE thread = 1 AND kind = 3")
@@ -161,20 +162,26 @@ def test_threads_have_lanes(browser, tmp_path):
 @pytest.mark.skipif(not (harness.BUILD / "lib/sounder/sounder-lab").exists(),
                     reason="the lab needs x86-64")
 def test_the_cache_picture_zooms_to_one_access(browser, tmp_path):
-    harness.search([harness.compile_program(LOOPS, ["-O2", "-g", "-lm"], False), "multiply", 2, 512],
+    harness.search([harness.compile_program(LOOPS, mpi=False), "multiply", 2, 512],
                    "--lab", "1s", "--caches", "48K:12", cwd=tmp_path)
     browser.open(page(tmp_path, "report"))
     assert "all data in L1" in browser.one("#loops").text
     for _ in range(7):
         browser.press("accesses", "Zoom in")
-    said = set()
-    for across, down in ((x / 4, y / 10) for x in (1, 2, 3) for y in (1, 9)):
-        browser.point(browser.one("#loops canvas"), across, down).perform()
-        said.add(re.sub(r"Access \d+| at 0x\w+", "", browser.one("#loops output").text))
+
+    def said():
+        for across, down in ((x / 4, y / 10) for x in (1, 2, 3) for y in (1, 9)):
+            browser.point(browser.one("#loops canvas"), across, down).perform()
+            yield re.sub(r"Access \d+| at 0x\w+", "", browser.one("#loops output").text)
+
     [line], [block] = (harness.marked_lines(LOOPS, marker) for marker in ("multiply", "b"))
-    assert any(text.startswith(f", a conflict miss: the block from loops.c:{block}, line {line}: sum")
-               for text in said), said
-    assert "sum +=" not in page(tmp_path, "report", "--no-source").read_text()
+    of_b = f" miss: the block from loops.c:{block}, line {line}: sum"
+    assert any(of_b in text for text in said())
+    # One column in eight begins new cache lines, and so has no conflicts. This shows two columns.
+    for _ in range(4):
+        browser.press("accesses", "Zoom out")
+    assert any(text.startswith(f", a conflict{of_b}") for text in said())
+    assert "sum += a[" not in page(tmp_path, "report", "--no-source").read_text()
 
 
 def test_a_tuning(browser, tmp_path):
@@ -222,9 +229,11 @@ def test_a_centre(browser, tmp_path):
     browser.open(page(tmp_path, "centre"), 400)
     browser.one("#users summary").click()
     assert "#SBATCH" in browser.one("#users .advice").text
-    assert HOSTILE[:40] in browser.one("#users summary").text and "job 7" in browser.one("#jobs").text
+    assert HOSTILE[:40] in browser.one("#users summary").text
+    assert "job 7" in browser.one("#jobs").text
     for form in ("text", "json", "csv"):
-        assert_is_text(harness.must_run([harness.SOUNDER, "centre", "--format", form], tmp_path), form)
+        assert_is_text(harness.must_run([harness.SOUNDER, "centre", "--format", form], tmp_path),
+                       form)
 
 
 def test_4096_ranks(browser, tmp_path):

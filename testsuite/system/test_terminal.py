@@ -15,9 +15,13 @@ from checks import PROGRAMS, eventually
 
 needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 
-#: Writes numbered lines, each in two pieces, until the file `stop` is there.
-CHATTER = ('i=0; while [ ! -e stop ]; do i=$((i + 1)); printf "line $i "; sleep 0.02; echo whole; '
-           'done & "$@"; wait')
+#: Writes numbered lines, each in two pieces, until the file `stop` is there. It answers the file
+#: `hush` with `hushed`, and is silent until that is gone.
+CHATTER = """i=0; while [ ! -e stop ]; do
+    [ -e hush ] && mv hush hushed
+    [ -e hushed ] && sleep 0.02 && continue
+    i=$((i + 1)); printf "line $i "; sleep 0.02; echo whole
+done & "$@" > /dev/null 2>&1; wait"""
 
 
 @contextlib.contextmanager
@@ -26,8 +30,8 @@ def terminal(folder, *options, env=None):
     def tmux(*words):
         return harness.must_run(["tmux", "-S", folder / "tmux", *words], folder)
 
-    search = shlex.join(harness.words([harness.SOUNDER, "search", *options, "--", "sh", "-c", CHATTER,
-                                       "sh", *jobs.uneven()]))
+    search = shlex.join(harness.words([harness.SOUNDER, "search", *options, "--", "sh", "-c",
+                                       CHATTER, "sh", *jobs.uneven()]))
     (folder / "job").write_text(f"{search}; echo the end; exec sleep 60")
     with harness.started(["tmux", "-S", folder / "tmux", "-f", "/dev/null", "-D"], folder, env):
         eventually((folder / "tmux").exists, "the server of tmux")
@@ -36,12 +40,11 @@ def terminal(folder, *options, env=None):
 
 
 def finish(folder, tmux):
-    """Ends the job, and checks that the terminal has kept all its output and nothing of the panel."""
+    """Ends the job. The terminal must have kept all its output and nothing of the panel."""
     (folder / "stop").touch()
     eventually(lambda: "the end" in tmux("capture-pane", "-p"), "the end of the search")
     text = tmux("capture-pane", "-p", "-J", "-S", "-")
-    lines = [line.rstrip() for line in text.splitlines() 
-             if re.match(r"line |\s*whole", line)]
+    lines = [line.rstrip() for line in text.splitlines() if re.match(r"line |\s*whole", line)]
     assert len(lines) > 30 and lines == [f"line {i + 1} whole" for i in range(len(lines))]
     assert "experiment:" not in text and "LateSender" in text
     assert tmux("display", "-p", "#{scroll_region_lower}") == tmux("display", "-p",
@@ -53,8 +56,8 @@ def test_the_live_view_shows_the_search_as_it_goes(tmp_path):
     with terminal(tmp_path, "--events", "task-clock") as tmux:
         def count():
             screen = tmux("capture-pane", "-p")
-            found = re.search(r"experiment: (?s:.*)% LateSender +MPI_(?s:.*)task-clock +time +line\n"
-                              r" *(\d+) +[\d.]+ s +heavy_work \(uneven.c:\d+\)", screen)
+            found = re.search(r"experiment: (?s:.*)% LateSender +MPI_(?s:.*)task-clock +time +line"
+                              r"\n *(\d+) +[\d.]+ s +heavy_work \(uneven.c:\d+\)", screen)
             return found and int(found[1])
 
         first = eventually(count, "a finding and a line's count")
@@ -68,9 +71,14 @@ def test_no_colour_and_a_new_size(tmp_path):
     with terminal(tmp_path, env={"NO_COLOR": "1"}) as tmux:
         eventually(lambda: "LateSender" in tmux("capture-pane", "-p"), "a finding")
         assert "\x1b" not in tmux("capture-pane", "-p", "-e")
+        (tmp_path / "hush").touch()
+        eventually((tmp_path / "hushed").exists, "silence for the moment of the change")
         tmux("resize-window", "-x", 130, "-y", 40)
-        eventually(lambda: "experiment:" in tmux("capture-pane", "-p").splitlines()[31],
+        eventually(lambda: tmux("display", "-p", "#{scroll_region_lower}") == "30\n"
+                   and "experiment:" in tmux("capture-pane", "-p").splitlines()[31],
                    "the panel at the new foot")
+        (tmp_path / "hushed").unlink()
+        eventually(lambda: "line 40 whole" in tmux("capture-pane", "-p", "-S", "-"), "more output")
         finish(tmp_path, tmux)
 
 
@@ -93,8 +101,8 @@ def report(folder, form):
 @pytest.mark.skipif(not shutil.which("vim"), reason="needs Vim")
 def test_vim_jumps_to_a_finding_and_its_cause(searched):
     folder, finding = searched
-    (folder / "findings").write_text("".join(line for line in report(folder, "gcc").splitlines(True)
-                                             if "LateSender" in line))
+    lines = report(folder, "gcc").splitlines(True)
+    (folder / "findings").write_text("".join(line for line in lines if "LateSender" in line))
     note = "call writefile([expand('%:p') . ':' . line('.')], 'places', 'a')"
     harness.run(["vim", "-es", "-u", "NONE", "-i", "NONE", "-N", "-q", "findings", "-c", note, "-c",
                  "cnext", "-c", note, "-c", "qall!"], folder)
@@ -110,9 +118,10 @@ def test_sarif(searched):
     assert (log["version"], result["level"]) == ("2.1.0", "warning")
     assert {one["ruleId"] for one in run["results"]} == \
         {rule["id"] for rule in run["tool"]["driver"]["rules"]}
+    uri = "file://" + urllib.parse.quote(f"{folder}/my sources/uneven.c")
     for [location], part in ((result["locations"], "where"), (result["relatedLocations"], "cause")):
         assert location["physicalLocation"] == {
-            "artifactLocation": {"uri": "file://" + urllib.parse.quote(f"{folder}/my sources/uneven.c")},
+            "artifactLocation": {"uri": uri},
             "region": {"startLine": finding[part]["line"]}}
 
 

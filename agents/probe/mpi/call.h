@@ -1,5 +1,9 @@
 /* The census of one MPI call, and its records in the ring. This is the path that every call takes:
- * it allocates nothing and makes no system call, and locks only under MPI_THREAD_MULTIPLE. */
+ * it allocates nothing and makes no system call, and locks only under MPI_THREAD_MULTIPLE.
+ *
+ * Its cost follows its number of stores. They queue behind MPI's last store, to a line that another
+ * core has, and once the queue is full MPI's next call cannot start. So neighbours are stored as
+ * one. */
 #pragma once
 
 #include "agents/probe/mpi/map.h"
@@ -7,6 +11,11 @@
 #include "agents/wire/ticks.h"
 
 enum { RECENT_SITES = 1024 };
+
+typedef uint64_t two_words __attribute__((vector_size(16), aligned(4), may_alias));
+typedef uint32_t four_halves __attribute__((vector_size(16), aligned(4), may_alias));
+typedef uint64_t one_word __attribute__((aligned(4), may_alias));
+_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "as call_record packs its bytes");
 
 struct rank {
     struct shared *shared; /* NULL outside MPI_Init and MPI_Finalize, and in a forked child */
@@ -97,8 +106,8 @@ HOT struct recent_site *recent_site(uint64_t key)
 HOT bool call_is_quick(enum call_id id, const void *address)
 {
     uint64_t key = site_key(id, address);
-    return atomic_load_explicit(&recent_site(key)->key, memory_order_relaxed) == key &&
-           thread.activity && !thread.call;
+    return !RARELY(atomic_load_explicit(&recent_site(key)->key, memory_order_relaxed) != key) &&
+           !RARELY(!thread.activity) && !RARELY(thread.call);
 }
 
 /* Returns false for a call that is not measured: one that MPI makes from within another. The stack
@@ -167,12 +176,10 @@ HOT struct record *call_record(struct call *call, enum record_kind kind, uint8_t
 {
     struct record *record = &call->shared->ring[call->next % RING_RECORDS];
     __builtin_prefetch(record + 4, 1);
-    record->enter = call->enter;
-    record->leave = call->leave;
-    record->site = call->site->index;
-    record->kind = (uint8_t)kind;
-    record->flags = flags | (call->next == call->first ? RECORD_FIRST : 0);
-    record->activity = thread.activity_index;
+    flags |= call->next == call->first ? RECORD_FIRST : 0;
+    *(two_words *)&record->enter = (two_words){call->enter, call->leave};
+    *(one_word *)&record->site = call->site->index | (uint64_t)kind << 32 | (uint64_t)flags << 40 |
+                                 (uint64_t)thread.activity_index << 56;
     if (RARELY(call->next - call->first == CALL_RECORDS)) { /* written, but never published */
         call->last_flags |= RECORD_CUT;
     } else {
@@ -207,11 +214,10 @@ HOT void call_finish(struct call *call)
     uint64_t ticks = call->leave - call->enter;
     struct stratum *stratum = &site->strata[stratum_of(ticks)];
     stratum->latest = call->first;
-    stratum->calls++;
-    stratum->ticks += ticks;
+    *(two_words *)&stratum->calls += (two_words){1, ticks};
     if (RARELY(ticks >= LONG_TICKS))
         call_was_long(call->shared, stratum, ticks);
-    if (atomic_load_explicit(&call->shared->teams, memory_order_relaxed)) {
+    if (RARELY(atomic_load_explicit(&call->shared->teams, memory_order_relaxed))) {
         site->in_team += ticks;
         site->team_idle += sounder_wrappers.probe->idle_during(call->enter, call->leave);
     }

@@ -65,7 +65,7 @@ const struct topology *comm_topology(struct comm *comm, MPI_Comm handle);
 /* NULL only without memory. */
 HOT struct comm *comm_find(MPI_Comm handle)
 {
-    return handle == MPI_COMM_WORLD ? &comm_world : comm_look_up(handle);
+    return RARELY(handle != MPI_COMM_WORLD) ? comm_look_up(handle) : &comm_world;
 }
 
 /* NO_RANK for a process of another world. */

@@ -27,12 +27,13 @@ static inline size_t map_home(const struct map *map, uint64_t key)
 /* NULL if the key is absent. A slot is valid until the map changes. */
 static inline struct slot *map_find(const struct map *map, uint64_t key)
 {
-    if (!map->slots)
+    if (__builtin_expect(!map->slots || !key, 0))
         return NULL;
-    for (size_t i = map_home(map, key); map->slots[i].key; i = (i + 1) & map->mask)
-        if (map->slots[i].key == key)
-            return &map->slots[i];
-    return NULL;
+    size_t i = map_home(map, key);
+    for (; __builtin_expect(map->slots[i].key != key, 0); i = (i + 1) & map->mask)
+        if (!map->slots[i].key)
+            return NULL;
+    return &map->slots[i];
 }
 
 /* Returns a slot with a zero value, or NULL without memory. */

@@ -25,18 +25,6 @@ HOT uint64_t bytes_of(MPI_Count count, MPI_Datatype type)
            (RARELY(known->type != type || !known->size) ? type_size(type, known) : known->size);
 }
 
-/* Gives the message the next number of its channel; only a probe leaves that number free. */
-HOT void message_number(struct record *message, struct comm *comm, bool take)
-{
-    uint32_t *channel = comm_channel(comm, message->peer, message->tag);
-    if (RARELY(!channel))
-        return;
-    uint32_t *count = &channel[message->kind == RECORD_SEND ? SENT_COUNT : RECEIVED_COUNT];
-    message->number = *count;
-    message->flags |= RECORD_NUMBERED;
-    *count += take;
-}
-
 HOT void message_count(struct shared *shared, const struct record *message, int64_t times)
 {
     if (RARELY(message->peer < 0))
@@ -44,18 +32,18 @@ HOT void message_count(struct shared *shared, const struct record *message, int6
     struct destination *destination = destinations[message->peer];
     if (RARELY(!destination) && !(destination = destination_add(shared, message->peer)))
         return;
-    destination->count += (uint64_t)times;
-    destination->bytes += (uint64_t)times * message->bytes;
-    struct message_total *alike = &shared->sizes[size_class_of(message->bytes)];
-    alike->count += (uint64_t)times;
-    alike->bytes += (uint64_t)times * message->bytes;
+    two_words more = {(uint64_t)times, (uint64_t)times * message->bytes};
+    *(two_words *)&destination->count += more;
+    *(two_words *)&shared->sizes[size_class_of(message->bytes)].count += more;
 }
 
 /* Records a call's part in a transfer: RECORD_STARTS, _ENDS, both, or _PEEKS. */
-HOT struct record *transfer_record(struct call *call, enum record_kind kind, uint8_t part,
-                                   uint32_t comm, int peer, int tag, uint64_t bytes)
+HOT struct record *numbered_record(struct call *call, enum record_kind kind, uint8_t flags,
+                                   uint32_t comm, uint32_t number, int peer, int tag,
+                                   uint64_t bytes)
 {
     struct shared_site *site = call->site;
+    uint8_t part = flags & ~RECORD_NUMBERED;
     site->transfers++;
     if (kind == RECORD_SEND && part & RECORD_STARTS)
         call->sent += bytes;
@@ -65,13 +53,28 @@ HOT struct record *transfer_record(struct call *call, enum record_kind kind, uin
         call->received += bytes;
     if (kind == RECORD_RECEIVE && part != RECORD_STARTS && RARELY(site->source != peer))
         site->source = site->source == NO_RANK ? peer : MANY_RANKS;
-    struct record *record = call_record(call, kind, part);
-    record->posted = call->enter;
-    record->bytes = bytes;
-    record->comm = comm;
-    record->peer = peer;
-    record->tag = tag;
+    struct record *record = call_record(call, kind, flags);
+    *(two_words *)&record->posted = (two_words){call->enter, bytes};
+    *(four_halves *)&record->comm = (four_halves){comm, number, (uint32_t)peer, (uint32_t)tag};
     return record;
+}
+
+HOT struct record *transfer_record(struct call *call, enum record_kind kind, uint8_t part,
+                                   uint32_t comm, int peer, int tag, uint64_t bytes)
+{
+    return numbered_record(call, kind, part, comm, 0, peer, tag, bytes);
+}
+
+/* Gives the message the next number of its channel; only a probe leaves that number free. */
+HOT struct record *message_record(struct call *call, enum record_kind kind, uint8_t part,
+                                  struct comm *comm, int peer, int tag, uint64_t bytes, bool take)
+{
+    uint32_t *channel = comm_channel(comm, peer, tag);
+    if (RARELY(!channel))
+        return transfer_record(call, kind, part, comm->id, peer, tag, bytes);
+    uint32_t *count = &channel[kind == RECORD_SEND ? SENT_COUNT : RECEIVED_COUNT], number = *count;
+    *count = number + take;
+    return numbered_record(call, kind, part | RECORD_NUMBERED, comm->id, number, peer, tag, bytes);
 }
 
 HOT void message_sent(struct call *call, struct comm *comm, int peer, int tag, MPI_Count count,
@@ -80,9 +83,8 @@ HOT void message_sent(struct call *call, struct comm *comm, int peer, int tag, M
     if (RARELY(!comm || peer == MPI_PROC_NULL))
         return;
     struct record *message =
-        transfer_record(call, RECORD_SEND, RECORD_STARTS | RECORD_ENDS, comm->id,
-                        comm_world_rank(comm, peer), tag, bytes_of(count, type));
-    message_number(message, comm, true);
+        message_record(call, RECORD_SEND, RECORD_STARTS | RECORD_ENDS, comm,
+                       comm_world_rank(comm, peer), tag, bytes_of(count, type), true);
     message_count(call->shared, message, 1);
 }
 
@@ -92,11 +94,9 @@ HOT struct record *message_received(struct call *call, struct comm *comm, const 
 {
     if (RARELY(!comm || status->MPI_SOURCE == MPI_PROC_NULL))
         return NULL;
-    struct record *message = transfer_record(call, RECORD_RECEIVE, part, comm->id,
-                                             comm_world_rank(comm, status->MPI_SOURCE),
-                                             status->MPI_TAG, status_bytes(status));
     if (RARELY(comm->oldest))
         receives_settle(comm, status->MPI_SOURCE, status->MPI_TAG);
-    message_number(message, comm, take);
-    return message;
+    return message_record(call, RECORD_RECEIVE, part, comm,
+                          comm_world_rank(comm, status->MPI_SOURCE), status->MPI_TAG,
+                          status_bytes(status), take);
 }

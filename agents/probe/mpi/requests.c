@@ -87,9 +87,9 @@ struct request *request_follow(uint64_t handle, const struct record *transfer, s
 static struct record *record_start(struct call *call, enum record_kind kind, struct comm *comm,
                                    int peer, int tag, uint64_t bytes, bool open)
 {
-    struct record *record = transfer_record(call, kind, RECORD_STARTS, comm->id, peer, tag, bytes);
-    if (!open)
-        message_number(record, comm, true);
+    struct record *record =
+        open ? transfer_record(call, kind, RECORD_STARTS, comm->id, peer, tag, bytes)
+             : message_record(call, kind, RECORD_STARTS, comm, peer, tag, bytes, true);
     if (kind == RECORD_SEND)
         message_count(call->shared, record, 1);
     return record;

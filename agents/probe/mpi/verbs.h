@@ -42,7 +42,8 @@ HOT void kept_release(struct kept *kept)
 }
 
 /* A receive that was cut short has still taken its message. */
-#define SUCCEEDED(result) ((result) == MPI_SUCCESS || error_class(result) == MPI_ERR_TRUNCATE)
+#define SUCCEEDED(result)                                                                          \
+    (!RARELY((result) != MPI_SUCCESS) || error_class(result) == MPI_ERR_TRUNCATE)
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are statements
 #define MEASURE(quick, Name, kind, address, before, invoke, after)                                 \

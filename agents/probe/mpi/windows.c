@@ -7,8 +7,7 @@ enum notice { NOTICE_POSTED, NOTICE_COMPLETED }; /* their tags */
 static void notice(struct call *call, struct comm *window, int peer, enum notice tag,
                    enum record_kind kind, uint8_t part)
 {
-    message_number(transfer_record(call, kind, part, window->id, peer, tag, 0), window,
-                   part != RECORD_PEEKS);
+    message_record(call, kind, part, window, peer, tag, 0, part != RECORD_PEEKS);
 }
 
 static void notices(struct call *call, struct comm *window, const struct epoch *epoch,
