@@ -6,9 +6,10 @@ MPIFC ?= mpif90
 MPIRUN ?= mpirun
 REPEAT ?= 1
 PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
+SCRIPT = SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON)
 
 .PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench \
-    bench-tuning bench-centre bench-loops docs
+    bench-tuning docs
 
 setup:
 	testsuite/install-packages testsuite/packages.txt
@@ -44,33 +45,26 @@ test-mpis: all openmpi5
 	done
 
 accuracy: all
-	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/cases/accuracy.py $(CASES)
+	$(SCRIPT) testsuite/cases/accuracy.py $(CASES)
 
 SANITIZED ?= unit replay
 sanitize: | $(READY)
 	$(MAKE) BUILD=$(BUILD)/sanitize \
 	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' $(SANITIZED)
 
-bench: all bench-tuning bench-centre bench-loops
-	@echo
-	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/run.py
-	@echo
-	SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) testsuite/bench/trace_speed.py
+BENCHMARKS := calls whole-runs trace-speed growth centre loops
+bench: $(BENCHMARKS:%=bench-%) bench-tuning
 
-bench-centre: all
-	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/bench/centre.py
-
-bench-loops: all
-	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/bench/loops.py
+$(BENCHMARKS:%=bench-%): bench-%: all
+	$(SCRIPT) testsuite/bench/$(subst -,_,$*).py
 
 # Optuna comes from conda-forge. Without micromamba, its column stays empty.
 $(BUILD)/optuna:
 	-micromamba create -y -q -p $(abspath $@) --override-channels -c conda-forge optuna
 
 bench-tuning: all $(BUILD)/optuna
-	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite \
-	    $(addprefix OPTUNA_PYTHON=,$(shell ls $(abspath $(BUILD))/optuna/bin/python 2>/dev/null)) \
-	    $(PYTHON) testsuite/bench/tuning.py
+	$(addprefix OPTUNA_PYTHON=,$(shell ls $(abspath $(BUILD))/optuna/bin/python 2>/dev/null)) \
+	    $(SCRIPT) testsuite/bench/tuning.py
 
 docs: all
 	$(BUILD)/bin/sounder properties --markdown > docs/catalogue.md

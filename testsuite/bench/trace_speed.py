@@ -7,14 +7,12 @@ import statistics
 import subprocess
 import sys
 import time
-from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-import harness  # noqa: E402 (it is found through the line above)
-from traces import make_trace  # noqa: E402
+import harness
+from traces import make_trace
 
 RANKS = 16
-TRACES = [("halo", 10_000), ("halo", 40_000), ("ring", 25_000), ("ring", 100_000)]
+TRACES = [("halo", 2_700), ("halo", 27_000), ("ring", 5_500), ("ring", 55_000)]
 ROUNDS = 3
 
 

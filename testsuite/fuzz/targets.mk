@@ -23,7 +23,7 @@ $(BUILD)/fuzzer-%: $(BUILD)/obj/testsuite/fuzz/%.o $(FUZZ_LAYERS)
 	$(LINK) -fsanitize=fuzzer $^ $(LIBS) -o $@
 
 $(BUILD)/fuzz/corpus: | all
-	SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON) testsuite/fuzz/seeds.py $@
+	$(SCRIPT) testsuite/fuzz/seeds.py $@
 
 fuzzers: | $(READY)
 	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(FUZZ_SANITIZERS)' \

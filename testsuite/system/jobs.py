@@ -69,14 +69,15 @@ class Job:
 
 
 @contextlib.contextmanager
-def searching(command: Sequence[Word], prefix: Sequence[Word] = ()) -> Iterator[Job]:
+def searching(command: Sequence[Word], prefix: Sequence[Word] = (),
+              options: Sequence[Word] = ()) -> Iterator[Job]:
     """Starts a search as the leader of a process group, and kills what is left on leaving."""
     folder = harness.fresh_folder()
     # A killed Open MPI leaves its own files behind; these settings put them in our folder.
     env = {MARK: str(folder), "OMPI_MCA_btl_vader_backing_directory": str(folder),
            "OMPI_MCA_orte_tmpdir_base": str(folder)}
     before = shared_memory()
-    with harness.started([*prefix, harness.SOUNDER, "search", "--", *command], folder,
+    with harness.started([*prefix, harness.SOUNDER, "search", *options, "--", *command], folder,
                          env) as process:
         job = Job(folder, process, before)
         try:

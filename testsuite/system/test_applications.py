@@ -1,24 +1,15 @@
 """Debian's builds of real applications: stripped, position-independent and unmodified."""
 
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 
 import harness
-from checks import (EXAMPLES, MEMORY_LIMIT_KIB, WAITS, assert_explains_experiments,
-                    assert_no_invented_waits)
+from applications import HPCC_INPUT, lammps, prepare_hpcc, prepare_water
+from checks import MEMORY_LIMIT_KIB, WAITS, assert_explains_experiments, assert_no_invented_waits
 
-HPCC_INPUT = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt")
 RANK_1_WAITS = Path(__file__).parent / "rank_1_waits.asl"
-
-
-def lammps(name, run="run 500", limit=harness.JOB_LIMIT):
-    """The command for an example input, with other lines in place of its last."""
-    script = harness.fresh_folder() / name
-    script.write_text((EXAMPLES / "lammps" / name).read_text().replace("run 500", run))
-    return harness.mpirun(2, "lmp", "-log", "none", "-in", script, limit=limit)
 
 
 def number_after(pattern, text):
@@ -105,14 +96,6 @@ def test_a_minute_of_lammps():
     assert after - before <= MEMORY_LIMIT_KIB / 1024
 
 
-def prepare_water(tmp_path):
-    shutil.copytree(EXAMPLES / "gromacs", tmp_path, dirs_exist_ok=True)
-    harness.must_run("gmx solvate -cs spc216.gro -box 4 4 4 -o conf.gro -p water.top".split(),
-                     tmp_path)
-    harness.must_run("gmx grompp -f water.mdp -c conf.gro -p water.top -o water.tpr".split(),
-                     tmp_path)
-
-
 @pytest.mark.long
 @pytest.mark.applications("gmx", "gmx_mpi")
 def test_gromacs(tmp_path):
@@ -148,8 +131,7 @@ def test_gromacs_with_two_threads(tmp_path):
 def test_hpcc(tmp_path):
     if not HPCC_INPUT.exists():
         pytest.skip(f"needs {HPCC_INPUT}, which this system leaves out of the package")
-    settings = re.sub(r"(?m)^\d+(\s+Ps)$", r"1\1", HPCC_INPUT.read_text())
-    (tmp_path / "hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ns)$", r"2000\1", settings))
+    prepare_hpcc(tmp_path)
     assert_sensible(harness.search(harness.mpirun(2, "hpcc"), cwd=tmp_path))
     results = (tmp_path / "hpccoutf.txt").read_text()
     assert number_after("^Success=", results) == 1

@@ -5,7 +5,7 @@ import ctypes.util
 import pytest
 
 import harness
-from checks import library, program, search_faithfully, without_perf
+from checks import PROGRAMS, library, program, search_faithfully, without_perf
 
 #: These depend on how samples are taken, so they run with both the perf timer and the fallback.
 SAMPLED = ["forks", "exec_before_init", "closes_descriptors", "loads_and_unloads", "own_timers",
@@ -49,6 +49,15 @@ def test_mpi_without_a_launcher():
 def test_mpi_loaded_into_a_local_scope():
     loader = program("load_program.c", mpi=False)
     search_faithfully(harness.mpirun(2, loader, library("ring.c", mpi=True)))
+
+
+def test_sites_in_a_shared_object_have_their_line_on_every_rank():
+    command = harness.mpirun(3, program("load_program.c", mpi=False), library("ring.c", mpi=True))
+    result = harness.search(command, "--properties", PROGRAMS.parent / "census.asl")
+    [site] = [found for found in harness.findings(result, "SiteCensus")
+              if found["where"]["call"] == "MPI_Sendrecv"]
+    assert [site["where"]["line"]] == harness.marked_lines(PROGRAMS / "tally.h", "round")
+    assert int(site["advice"].split()[0]) == sum(row["count"] for row in result.json["messages"])
 
 
 def test_another_allocator():

@@ -42,7 +42,7 @@ static inline void tally(int to, long ints)
 static inline void pass_round(MPI_Comm comm, int tag)
 {
     int got = -1;
-    MPI_Sendrecv(&rank, 1, MPI_INT, next, tag, &got, 1, MPI_INT, previous, tag, comm,
+    MPI_Sendrecv(&rank, 1, MPI_INT, next, tag, &got, 1, MPI_INT, previous, tag, comm, // @round
                  MPI_STATUS_IGNORE);
     tally(next, 1);
     CHECK(got == previous);

@@ -1,4 +1,4 @@
-"""Measures what Sounder costs a program: for each call, in memory, and in a real application."""
+"""Measures what Sounder costs a program: for each call, and in memory."""
 
 import argparse
 import os
@@ -7,13 +7,11 @@ import re
 import shutil
 import statistics
 import sys
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Sequence
 
-sys.path.insert(0, str(Path(__file__).resolve().parent.parent))
-import harness  # noqa: E402 (it is found through the line above)
+import harness
 
 #: Each operation's heading, and the calls that a rank makes in it.
 OPERATIONS = {"round_trip": ("Round trip", 2), "allreduce": ("Allreduce", 1),
@@ -85,30 +83,6 @@ def print_hook_costs(rounds: int, seconds: float) -> None:
         print(f"{tool.name:16}", *(f"{round(cost):11}" for cost in costs))
 
 
-def time_lammps(tool: Tool) -> tuple[float, float]:
-    """The seconds of LAMMPS's own loop, and of the whole command."""
-    start = time.monotonic()
-    output = run_under(tool, "lmp", "-log", "none", "-in", harness.ROOT / "examples/lammps/in.melt")
-    return float(re.findall(r"Loop time of (\S+)", output)[0]), time.monotonic() - start
-
-
-def print_slowdown(pairs: int) -> None:
-    if not shutil.which("lmp"):
-        print("LAMMPS is not installed (package lammps).")
-        return
-    ratios = []
-    for pair in range(pairs):
-        order = [NO_TOOL, SOUNDER[-1]][::-1 if pair % 2 else 1]
-        times = {tool.name: time_lammps(tool) for tool in order}
-        ratios.append([searched / plain for searched, plain
-                       in zip(times[SOUNDER[-1].name], times[NO_TOOL.name])])
-    print(f"LAMMPS in.melt, default search over plain run; {pairs} interleaved pairs")
-    for name, values in zip(("Its own loop", "Whole command"), zip(*ratios)):
-        low, median, high = statistics.quantiles(values, method="inclusive")
-        print(f"{name:16} median {median:.3f}, quartiles {low:.3f} to {high:.3f}, "
-              f"range {min(values):.3f} to {max(values):.3f}")
-
-
 def hardware() -> str:
     model = re.search(r"(?m)^model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     mpi = harness.must_run(["mpirun", "--version"]).splitlines()[0]
@@ -120,16 +94,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rounds", type=int, default=3, help="runs of each tool")
     parser.add_argument("--seconds", type=float, default=1.5, help="for each operation in a run")
-    parser.add_argument("--pairs", type=int, default=9, help="pairs of LAMMPS runs")
     options = parser.parse_args()
-    if options.rounds < 1 or options.pairs < 2:
-        parser.error("it takes at least one round and two pairs")
+    if options.rounds < 1:
+        parser.error("it takes at least one round")
     print(hardware(), end="\n\n", flush=True)
     print_call_costs(options.rounds, options.seconds)
     print(flush=True)
     print_hook_costs(options.rounds, options.seconds)
-    print(flush=True)
-    print_slowdown(options.pairs)
 
 
 if __name__ == "__main__":
