@@ -122,6 +122,10 @@ static void put_access(struct scribe *scribe, const struct loop_access *access)
     put(scribe, "variable", 1, FOLD_MAX, access->variable);
     for (int outcome = 0; outcome < OUTCOME_COUNT; outcome++)
         put_fact(scribe, names[outcome], round(iterations * access->outcomes[0][outcome]));
+    double later = 0;
+    for (size_t level = 1; level < study->caches.count; level++)
+        later = fmax(later, access->outcomes[level][OUTCOME_CONFLICT]);
+    put_fact(scribe, "later_conflict_misses", round(iterations * later));
     put_fact(scribe, "last_level_misses",
              round(iterations * outcomes_missed(access->outcomes[study->caches.count - 1])));
     put_fact(scribe, "shared_accesses", round(iterations * access->shared));

@@ -25,7 +25,8 @@ struct plan {
     const struct model *model;
     const struct asl_program *program;
     bool closing, affordable;
-    bool causes; /* may be asked for */
+    double least_share; /* of a site that gets a look before the end */
+    bool causes;        /* may be asked for */
     struct experiment *experiment;
     struct table places, asked;
     /* For each need, the largest place that has it, and how many hypotheses do. */
@@ -122,7 +123,8 @@ static struct history *history_of(struct planner *planner, const struct place *s
     return table_ensure(&planner->history, history_key(site, pattern), sizeof(struct history));
 }
 
-/* A site's first looks are taken whatever they cost, as a search without them says nothing. */
+/* A large site's first looks are taken whatever they cost, as a search without them says nothing.
+ */
 static enum need need_for(struct plan *plan, const struct place *site, int attribute)
 {
     const struct model *model = plan->model;
@@ -138,14 +140,17 @@ static enum need need_for(struct plan *plan, const struct place *site, int attri
         seconds > STALE * history->seconds && seconds - history->seconds > notable && !seen;
 
     if (attribute != value_attribute && cell->present) {
-        if (!plan->causes || !(cell->value > 0) || history->cause_closed)
+        if (!plan->causes || !(cell->value > 0) || history->cause_closed ||
+            (cell->value < plan->least_share * model->core_time &&
+             plan->least_share > hypotheses->settings.refine))
             return NEED_NONE;
         bool settled = cause_of_wait((struct causes *)&hypotheses->causes, site, pattern)->settled;
         if (!history->cause_looks
                 ? !settled || !seen
                 : !settled && history->cause_looks < (plan->affordable ? CAUSE_LOOKS : LOOKS))
             return NEED_CAUSE;
-    } else if (history->closed || (seconds < notable && !plan->closing)) {
+    } else if (history->closed ||
+               (seconds < plan->least_share * model->core_time && !plan->closing)) {
         return NEED_NONE;
     } else if (!cell->present ||
                blind > fmin(fmax(notable, plan->closing ? 0 : UNDER_WAY), cell->judged)) {
@@ -279,23 +284,26 @@ static void remember(struct plan *plan)
 
 /* The wrappers' cost cannot be helped; where it eats the budget, a quarter is still left for
  * this. */
-bool planner_has_budget(const struct planner *planner, const struct model *model,
-                        struct spending spending)
+double planner_debt(const struct planner *planner, const struct model *model,
+                    struct spending spending)
 {
     double budget = planner->overhead * model->core_time;
-    return spending.rest < fmax(budget - spending.census, budget / 4);
+    return spending.rest / fmax(budget - spending.census, budget / 4) - 1;
 }
 
 bool planner_next(struct planner *planner, const struct model *model, struct spending spending,
                   bool closing, struct experiment *experiment)
 {
     *experiment = (struct experiment){0};
+    const struct settings *settings = &planner->hypotheses->settings;
+    bool solvent = closing || planner_debt(planner, model, spending) < 0;
     struct plan plan = {.planner = planner,
                         .model = model,
                         .program = planner->hypotheses->program,
                         .closing = closing,
-                        .affordable = spending.examined < EVENT_SHARE * spending.calls &&
-                                      (closing || planner_has_budget(planner, model, spending)),
+                        .affordable = spending.examined < EVENT_SHARE * spending.calls && solvent,
+                        .least_share = solvent ? settings->refine
+                                               : fmax(settings->refine, settings->report / 2),
                         .experiment = experiment};
     /* The last calls can be traced to causes only once, so at the end all that holds is found
      * first. */

@@ -33,8 +33,9 @@ struct spending {
 void planner_free(struct planner *planner);
 void experiment_free(struct experiment *experiment);
 
-bool planner_has_budget(const struct planner *planner, const struct model *model,
-                        struct spending spending);
+/* By what share the spending is over the budget; negative while there is room. */
+double planner_debt(const struct planner *planner, const struct model *model,
+                    struct spending spending);
 
 /* Whether any clause of the property may read the attribute. */
 bool property_reads(const struct asl_property *property, int attribute);

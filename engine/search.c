@@ -20,6 +20,9 @@
 /* Seconds between two looks at the census when no experiment runs; the pause grows with the run. */
 static const double SHORTEST_PAUSE = 0.15, LONGEST_PAUSE = 2, PAUSE_SHARE = 0.15;
 static const double ROUND_SHARE = 0.01; /* of a pause, that storing and planning may take */
+/* Over its budget, a search pauses for up to this share of its age; a live view keeps it brisker.
+ */
+static const double THRIFTY_SHARE = 0.7, THRIFTY_FROM = 1.2, LONGEST_THRIFTY_PAUSE = 10;
 static const double WATCH_PAUSE = 10, LONGEST_WATCH_PAUSE = 300;
 /* For reports that are due, and for each node's on top. */
 static const double AGENT_PATIENCE = 2, NODE_PATIENCE = 5e-3;
@@ -140,7 +143,7 @@ static void evaluate(struct search *search)
     search->desk.model = search->appraisal.model;
     search->desk.ended = search->circumstances.end;
     search->desk.affordable =
-        planner_has_budget(&search->planner, search->appraisal.model, spending_of(search));
+        planner_debt(&search->planner, search->appraisal.model, spending_of(search)) < 0;
     inquiries_plan(&search->desk);
 }
 
@@ -175,19 +178,29 @@ static int commit(struct search *search, bool final, struct error *error)
     return status;
 }
 
+/* `cost` is what the last round took to store and to plan. */
+static double pause_after(const struct search *search, double cost)
+{
+    const struct search_options *options = search->options;
+    double age = clock_now() - search->started,
+           pause = fmax(PAUSE_SHARE * age, fmin(cost / ROUND_SHARE, age));
+    if (options->watch)
+        return fmin(fmax(pause, WATCH_PAUSE), LONGEST_WATCH_PAUSE);
+    pause = fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
+    if (age < THRIFTY_FROM || !search->appraisal.model)
+        return pause;
+    double debt = planner_debt(&search->planner, search->appraisal.model, spending_of(search));
+    return fmax(pause, fmin(fmin(debt, THRIFTY_SHARE) * age,
+                            options->observe ? LONGEST_PAUSE : LONGEST_THRIFTY_PAUSE));
+}
+
 static void follow_program(struct search *search)
 {
     struct experiment experiment = {0};
     double cost = 0;
     while (!search->circumstances.end) {
-        if (!experiment.id) {
-            double now = clock_now();
-            double age = now - search->started,
-                   pause = fmax(PAUSE_SHARE * age, fmin(cost / ROUND_SHARE, age));
-            pause = search->options->watch ? fmin(fmax(pause, WATCH_PAUSE), LONGEST_WATCH_PAUSE)
-                                           : fmin(fmax(pause, SHORTEST_PAUSE), LONGEST_PAUSE);
-            attend(search, now + pause, false);
-        }
+        if (!experiment.id)
+            attend(search, clock_now() + pause_after(search, cost), false);
         if (!search->circumstances.end)
             measure(search, &experiment);
         experiment_free(&experiment);

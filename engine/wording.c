@@ -87,6 +87,15 @@ void word_hypothesis(const struct hypotheses *hypotheses, struct model *model,
     }
 }
 
+static void add_once(json_t *values, const char *value)
+{
+    for (size_t i = 0; i < json_array_size(values); i++)
+        if (strcmp(json_string_value(json_array_get(values, i)), value) == 0)
+            return;
+    if (*value)
+        json_array_append_new(values, json_string(value));
+}
+
 const char *word_settings(const char *tune, struct arena *arena)
 {
     if (!tune)
@@ -103,8 +112,7 @@ const char *word_settings(const char *tune, struct arena *arena)
         if (json_object_size(with))
             json_object_set(setting, "with", with);
         for (const char *value; (value = strsep(&line, "\t"));)
-            if (*value)
-                json_array_append_new(values, json_string(value));
+            add_once(values, value);
         if (json_array_size(values))
             json_array_append(settings, setting);
         json_decref(with);

@@ -107,6 +107,7 @@ struct agent {
     double fast_hertz; /* the latest rate above the census's, and its time in ticks */
     uint64_t fast_from, fast_until;
     double attentive;             /* until then it looks more often, as a rank was seen to block */
+    double tapped;                /* when a tap was last drained: its ring is small */
     double start, stop;           /* of the search, on the engine's clock */
     bool closing;                 /* the command has ended */
     uint64_t examined, unmatched; /* calls, of processes that are gone too */

@@ -49,10 +49,15 @@ static void look(struct agent *agent, struct process *process)
     struct state *state = state_of(process);
     if (!state->patterns.count)
         return;
-    instrument_threads.report(agent, process); /* it knows which sites are the program's */
-    for (struct thread_spell spell; spells_next(process, &state->cursor, &spell);)
-        if (spell.construct == CONSTRUCT_LOCK)
-            examine(agent, process, &spell);
+    bool known = false;
+    for (struct thread_spell spell; spells_next(process, &state->cursor, &spell);) {
+        if (spell.construct != CONSTRUCT_LOCK)
+            continue;
+        if (!known)
+            instrument_threads.report(agent, process); /* it knows which sites are the program's */
+        known = true;
+        examine(agent, process, &spell);
+    }
 }
 
 static void report(struct agent *agent, struct process *process)

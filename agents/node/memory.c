@@ -12,12 +12,12 @@
 
 /* In seconds; the kernel counts its time in ticks of up to 10 ms. Rounds grow with the process's
  * age. */
-static const double ROUND = 0.06, LONGEST_ROUND = 0.5, ROUND_SHARE = 0.01;
+static const double ROUND = 0.06, LONGEST_ROUND = 0.5, ROUND_SHARE = 0.05;
 /* The most that a fault is taken to cost, with the release of its page. The rest of the time in the
  * kernel has other reasons. */
 static const double SMALL_FAULT = 4e-6, HUGE_FAULT = 400e-6;
 static const double TAP_FROM = 0.004; /* the share of a round that faults may have cost */
-enum { TAP_HERTZ = 200, QUIET_ROUNDS = 30 };
+enum { TAP_HERTZ = 200, QUIET_ROUNDS = 12 };
 
 struct reading {
     double time, faults, huge_faults, system_time, io_time;

@@ -10,7 +10,7 @@
 #include <math.h>
 
 static const double SHORTEST_ROUND = 0.03, LONGEST_ROUND = 2,
-                    ROUND_SHARE = 0.02; /* of the youngest's age */
+                    ROUND_SHARE = 0.06; /* of the youngest's age */
 /* Of a round, on a CPU or waiting for one. An OpenMP thread counts with less. */
 static const double WORKING_SHARE = 0.25, MEMBER_SHARE = 0.03;
 

@@ -23,7 +23,8 @@
 static const double CALM_TICK = 0.04, WINDOW_TICK = 0.012, ATTENTIVE_TICK = 0.006;
 static const double SETTLING = 0.05; /* how long a report waits for its window's last partners */
 static const double STRAY_TICK = 0.06;
-/* A light agent's ticks grow to this as its youngest process ages. */
+/* At rest, ticks grow to these as the youngest process ages; the second are a light agent's. */
+static const double LONGEST_TICK = 0.1, TICK_SHARE = 0.03;
 static const double LIGHT_TICK = 0.25, LIGHT_TICK_SHARE = 0.2;
 
 enum { PINGS = 4, FIXED_POLLS = 3 };
@@ -202,9 +203,11 @@ static double calm_tick(const struct agent *agent, double now)
     double youngest = INFINITY;
     VEC_EACH (process, agent->processes)
         youngest = (*process)->ended ? youngest : fmin(youngest, now - (*process)->greeted);
-    return agent->manner.light && isfinite(youngest)
-               ? fmin(fmax(LIGHT_TICK_SHARE * youngest, CALM_TICK), LIGHT_TICK)
-               : CALM_TICK;
+    if (!isfinite(youngest) || now < agent->tapped + 2 * CALM_TICK)
+        return CALM_TICK;
+    return fmax(agent->manner.light ? fmin(LIGHT_TICK_SHARE * youngest, LIGHT_TICK)
+                                    : fmin(TICK_SHARE * youngest, LONGEST_TICK),
+                CALM_TICK);
 }
 
 static void work(struct server *server)
@@ -227,7 +230,7 @@ static void work(struct server *server)
         strays_search(agent);
         server->next_strays =
             now +
-            fmin(fmax(STRAY_TICK, (now - server->started) / (agent->manner.light ? 4 : 20)), 2);
+            fmin(fmax(STRAY_TICK, (now - server->started) / (agent->manner.light ? 4 : 10)), 2);
     }
     bool window = server->order && server->order->patterns.count;
     double period = now < agent->attentive || agent->closing ? ATTENTIVE_TICK

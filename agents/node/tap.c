@@ -1,5 +1,7 @@
 #include "agents/node/tap.h"
 
+#include "base/clock.h"
+
 #include <errno.h>
 
 struct tapped {
@@ -67,6 +69,7 @@ static void drain_thread(struct draining *draining, int tid, struct tapped *thre
 int tap_drain(struct tap *tap, struct agent *agent, struct process *process,
               const struct tap_listener *listener)
 {
+    agent->tapped = clock_now();
     struct draining draining = {agent, process, listener};
     VEC_EACH (entry, tap->threads.entries)
         if (((struct tapped *)entry->value)->ring)

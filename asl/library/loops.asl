@@ -43,6 +43,8 @@ CLASS Access EXTENDS Place {
     NUMBER cold_misses BY lab;
     NUMBER capacity_misses BY lab;
     NUMBER conflict_misses BY lab;
+    /// The most in any one of the further levels.
+    NUMBER later_conflict_misses BY lab;
     NUMBER last_level_misses BY lab;
     /// To cache lines of which another thread uses other bytes, while one of the two writes.
     NUMBER shared_accesses BY lab;
@@ -143,7 +145,8 @@ TEMPLATE Misses(Loop l, BOOL has_cause, TEXT why, BOOL explained) {
     SUPERSEDED: explained OR shares_falsely(l) OR is_chain_in_memory(l);
 }
 
-FUNCTION BOOL conflicts(Access a) = a.conflict_misses > 40% * misses(a);
+FUNCTION BOOL conflicts(Access a) = a.conflict_misses > 40% * misses(a)
+    OR KNOWN(a.later_conflict_misses) AND a.later_conflict_misses > 70% * misses(a);
 FUNCTION BOOL strides(Loop l, Access a) =
     KNOWN(a.stride) AND MAX(a.stride, -a.stride) >= l.cache_line
     AND MAX(a.stride, -a.stride) > 4 * a.width AND misses(a) > uses(a) / 3;
@@ -288,6 +291,14 @@ FIGURE conflict_share(Access a) IN cache {
     GROUP:     "Simulated";
 }
 
+/// The share that goes on to miss in a further cache which would be large enough.
+FIGURE later_conflict_share(Access a) IN cache {
+    CONDITION: misses_notably(a) AND a.later_conflict_misses >= 40% * misses(a);
+    SHARE:     a.later_conflict_misses / misses(a);
+    TITLE:     "conflict in a further cache";
+    GROUP:     "Simulated";
+}
+
 // Tests
 
 TEST "the kind of miss says why a loop is bound by memory" {
@@ -296,6 +307,10 @@ TEST "the kind of miss says why a loop is bound by memory" {
                     conflict_misses = 0; stride = 8000 B; width = 8 B }
     Access pitch { variable = "b"; hits = 0; cold_misses = 0; capacity_misses = 10;
                    conflict_misses = 90; stride = 4096 B; width = 8 B }
+    Access wide { variable = "c"; hits = 0; cold_misses = 0; capacity_misses = 100;
+                  conflict_misses = 0; later_conflict_misses = 88; stride = 4096 B; width = 8 B }
+    Loop later { time = 5 s; noise = 1%; in_l1 = 0.2; beside_thread = 1; cache_line = 64 B;
+                 accesses = {wide} }
     Loop walk { time = 5 s; noise = 1%; in_l1 = 0.2; beside_thread = 1; cache_line = 64 B;
                 accesses = {column} }
     Loop clash { time = 5 s; noise = 1%; in_l1 = 0.2; beside_thread = 1; cache_line = 64 B;
@@ -303,6 +318,7 @@ TEST "the kind of miss says why a loop is bound by memory" {
     EXPECT: SEVERITY(MemoryBound(walk)) == 40%;
     EXPECT: StridedAccess(walk) AND SUPERSEDED(CapacityMisses(walk)) AND NOT ConflictMisses(walk);
     EXPECT: ConflictMisses(clash) AND SUPERSEDED(StridedAccess(clash));
+    EXPECT: ConflictMisses(later) AND SUPERSEDED(CapacityMisses(later));
 }
 
 TEST "noise leaves no verdict, unless it is small beside the saving" {

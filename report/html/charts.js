@@ -19,7 +19,7 @@ const Sounder = (() => {
       this.plot = this.figure.append('div').attr('class', 'plot');
       this.keys = this.figure.append('ul').attr('class', 'legend');
       this.output = this.figure.append('output');
-      this.width = figure.clientWidth;
+      this.width = Math.max(figure.clientWidth, 200);
     }
 
     say(text) {

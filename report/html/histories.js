@@ -5,7 +5,7 @@
 (() => {
   // Points without a value lie on the axis, as crosses. Each kind is [colour, label, symbol].
   function scatter(chart, points, kinds, kindOf, describe, titles, zero) {
-    const inner = chart.frame(`${titles[1]} by ${titles[0]}`, 220);
+    const inner = chart.frame(`${titles[1]} by ${titles[0]}`, 220, {right: 32});
     const x = d3.scaleLinear([0.5, points.length + 0.5], [0, inner.width]);
     const [low = 0, high = 1] = d3.extent(points, point => point.value);
     const y = d3.scaleLinear([zero ? 0 : low * 0.9, high * 1.08], [inner.height, 0]).nice();
@@ -34,7 +34,7 @@
     return {inner, x, under, line, ticks: x.ticks(inner.ticks).filter(Number.isInteger)};
   }
 
-  const unitOf = objective => objective === 'time' ? 'seconds' : objective;
+  const unitOf = objective => objective === 'time' ? 'seconds' : objective.includes('(') ? `the figure in ${objective}` : objective;
 
   Sounder.chart('trials', (chart, {objective, maximize, trials}) => {
     const kinds = {

@@ -36,11 +36,12 @@ static void add_accesses(json_t *loop, struct words *words, const struct db_stud
         const double *each = access->outcomes;
         if (each[1] + each[2] + each[3] + (access->level > 1 ? each[0] : 0) < NOTABLE)
             continue;
-        json_t *row = html_add(loop, "accesses",
-                               HTML("line", html_id(words, access->line), "variable",
-                                    access->variable, "level", html_id(words, access->level),
-                                    "stride", studies_bytes(words, access->stride), "reuse",
-                                    studies_bytes(words, access->reuse)));
+        json_t *row =
+            html_add(loop, "accesses",
+                     HTML("line", access->line ? html_id(words, access->line) : "-", "variable",
+                          access->variable, "level", html_id(words, access->level), "stride",
+                          studies_bytes(words, access->stride), "reuse",
+                          studies_bytes(words, access->reuse)));
         for (size_t i = 0; i < COUNT_OF(access->outcomes); i++)
             html_add(row, "outcomes", html_text(words_format(words, "%.0f", 1000 * each[i])));
     }
