@@ -21,7 +21,7 @@
 #define VEC_PUSH(vec, ...)                                                                         \
     do {                                                                                           \
         if ((vec).count == (vec).capacity || !(vec).items) {                                       \
-            (vec).capacity = 2 * (vec).capacity + 8;                                               \
+            (vec).capacity = 2 * (vec).capacity + (sizeof *(vec).items > 64 ? 2 : 8);              \
             (vec).items = xrealloc((vec).items, (vec).capacity * sizeof *(vec).items);             \
         }                                                                                          \
         (vec).items[(vec).count] = __VA_ARGS__;                                                    \

@@ -147,6 +147,7 @@ void db_connect(struct db *db, enum db_mode mode, double patience)
         db_fail(db, reason == EBUSY ? "another process keeps it locked" : strerror(reason));
     if (db->failed)
         return;
+    sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* a mutex less in each malloc; later calls fail */
     /* The prefix keeps names such as ":memory:" and "file:x" plain file names. */
     char *name = xprintf("%s%s", db->path[0] == '/' ? "" : "./", db->path);
     int flags = SQLITE_OPEN_READWRITE | (mode == DB_WRITE ? SQLITE_OPEN_CREATE : 0);

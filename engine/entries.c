@@ -103,6 +103,7 @@ static bool put_suspect(struct bytes *body, struct model *model, const struct pl
 static void open_window(struct desk *desk, struct state *state)
 {
     struct model *model = desk->model;
+    const struct settings *settings = &desk->hypotheses->settings;
     struct experiment experiment = {.purpose = "entries"};
     struct bytes suspects = {0}, body = {0};
     VEC(struct hypothesis *) asking = {0};
@@ -112,9 +113,9 @@ static void open_window(struct desk *desk, struct state *state)
             continue;
         double share = place_time(model, function) / model->core_time;
         int *looks = table_ensure(&state->looks, function->key, sizeof *looks);
-        bool worth = desk->affordable || share >= desk->hypotheses->settings.report;
-        if (share < desk->hypotheses->settings.refine || *looks >= (worth ? LOOKS : FIRST_LOOKS) ||
-            !put_suspect(&suspects, model, function))
+        bool worth = desk->affordable || share >= settings->report;
+        if (share < (desk->affordable ? settings->refine : settings->place) ||
+            *looks >= (worth ? LOOKS : FIRST_LOOKS) || !put_suspect(&suspects, model, function))
             continue;
         ++*looks;
         VEC_PUSH(asking, *entry);

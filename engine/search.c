@@ -40,7 +40,8 @@ struct search {
     struct launch_end end;
     struct circumstances circumstances;
     struct db_run run;
-    double started, engine_cpu;
+    double started, cpu_at_start;
+    struct spending spent; /* by the time that the program ended */
     int standing;          /* its experiment */
     bool stopped;          /* by a signal, during a further launch */
     int64_t window_events; /* examined by all experiments but that */
@@ -77,9 +78,8 @@ static void give_order(struct search *search, const struct experiment *experimen
 
 static struct spending spending_of(const struct search *search)
 {
-    struct spending spending = {.rest = (search->circumstances.end
-                                             ? search->engine_cpu
-                                             : clock_seconds(CLOCK_PROCESS_CPUTIME_ID))};
+    struct spending spending = {.rest =
+                                    clock_seconds(CLOCK_PROCESS_CPUTIME_ID) - search->cpu_at_start};
     VEC_EACH (node, search->appraisal.evidence.nodes) {
         spending.census += node->done.census_cost;
         spending.rest += node->done.cost;
@@ -103,7 +103,6 @@ static void attend(struct search *search, double deadline, bool for_reports)
             launch_attend(search->launch, &search->end)) {
             search->circumstances.end = &search->end;
             search->run.wall_seconds = clock_now() - search->started;
-            search->engine_cpu = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
             return;
         }
     }
@@ -158,6 +157,8 @@ static int commit(struct search *search, bool final, struct error *error)
     run->calls_unmatched = 0;
     VEC_EACH (node, search->appraisal.evidence.nodes)
         run->calls_unmatched += (int64_t)node->done.unmatched;
+    if (search->circumstances.end)
+        spending = search->spent;
     run->overhead_seconds = spending.census + spending.rest;
     if (final) {
         run->state = gaps.interrupted ? DB_INTERRUPTED : DB_COMPLETE;
@@ -203,15 +204,19 @@ static void follow_program(struct search *search)
             attend(search, clock_now() + pause_after(search, cost), false);
         if (!search->circumstances.end)
             measure(search, &experiment);
+        bool finished = experiment.id;
         experiment_free(&experiment);
         if (search->circumstances.end)
             break;
         evaluate(search);
         following_extend(search->server, search->appraisal.model, false);
         cost = -clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
-        commit(search, false, NULL); /* a busy database gets it all with a later commit */
         planner_next(&search->planner, search->appraisal.model, spending_of(search), false,
                      &experiment);
+        /* The census alone can wait for the next experiment's end, and a busy database gets it all
+         * with a later commit. */
+        if (finished || !experiment.id || search->options->observe)
+            commit(search, false, NULL);
         if (search->options->observe)
             search->options->observe(search->db, search->run.id,
                                      experiment.id ? experiment.purpose : NULL, experiment.reason);
@@ -230,6 +235,8 @@ static void close_search(struct search *search)
     for (int i = 0; i <= CLOSING_EXPERIMENTS; i++) {
         measure(search, &experiment);
         experiment_free(&experiment);
+        if (!i)
+            search->spent = spending_of(search);
         evaluate(search);
         if (!i && following_extend(search->server, search->appraisal.model, true)) {
             measure(search, &experiment);
@@ -357,6 +364,7 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
                                  .server = search->server,
                                  .store = search->store};
     search->started = search->desk.started = clock_now();
+    search->cpu_at_start = clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     inquiries_start(&search->desk);
     server_bound(search->server,
                  options->start_after > 0 ? search->started + options->start_after : -INFINITY,
