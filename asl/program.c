@@ -55,19 +55,6 @@ int asl_find_property(const struct asl_program *program, const char *name)
     return -1;
 }
 
-int asl_find_member(const struct asl_program *program, const char *enumeration, const char *name)
-{
-    for (size_t i = 0; i < program->enum_count; i++) {
-        const struct asl_enum *candidate = &program->enums[i];
-        if (strcmp(candidate->name, enumeration) != 0)
-            continue;
-        for (size_t member = 0; member < candidate->member_count; member++)
-            if (!strcmp(candidate->members[member], name))
-                return (int)member;
-    }
-    return -1;
-}
-
 bool asl_is_a(const struct asl_program *program, int class, int ancestor)
 {
     for (; class >= 0; class = program->classes[class].parent)

@@ -135,7 +135,6 @@ int asl_find_class(const struct asl_program *program, const char *name);
 int asl_find_attribute(const struct asl_program *program, int class, const char *name);
 int asl_find_constant(const struct asl_program *program, const char *name);
 int asl_find_property(const struct asl_program *program, const char *name);
-int asl_find_member(const struct asl_program *program, const char *enumeration, const char *name);
 
 bool asl_reads_has(struct asl_reads reads, int attribute);
 

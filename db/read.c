@@ -395,11 +395,6 @@ static int compare_ids(const void *left, const void *right)
     ((vec).items ? bsearch(&(id), (vec).items, (vec).count, sizeof *(vec).items, compare_ids)      \
                  : NULL)
 
-const struct db_step *db_find_step(const struct db_snapshot *snapshot, int id)
-{
-    return FIND(snapshot->steps, id);
-}
-
 const struct db_place *db_find_place(const struct db_snapshot *snapshot, int id)
 {
     return FIND(snapshot->places, id);

@@ -45,7 +45,6 @@ void db_snapshot_destroy(struct db_snapshot *snapshot);
 int db_read_statistics(struct db *db, struct db_snapshot *snapshot, struct error *error);
 
 /* Each returns NULL if the snapshot has none with that id. */
-const struct db_step *db_find_step(const struct db_snapshot *snapshot, int id);
 const struct db_place *db_find_place(const struct db_snapshot *snapshot, int id);
 const struct db_hypothesis *db_find_hypothesis(const struct db_snapshot *snapshot, int id);
 

@@ -1,5 +1,6 @@
 """Fixtures, markers and the closing line of the end-to-end tests."""
 
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -41,6 +42,14 @@ def public_folder():
             shutil.copytree(harness.BUILD / part, Path(name) / part)
         Path(name).chmod(0o777)
         yield Path(name)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for marker in item.iter_markers("long_except"):
+            if not re.search(marker.args[0], item.callspec.id):
+                item.add_marker(pytest.mark.long)
 
 
 def pytest_runtest_setup(item):

@@ -11,7 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-int thread_open(int pid, int tid, const char *name)
+static int thread_open(int pid, int tid, const char *name)
 {
     char path[64];
     snprintf(path, sizeof path, "/proc/%d/task/%d/%s", pid, tid, name);

@@ -3,9 +3,6 @@
 
 #include "agents/node/sampler.h"
 
-/* Opens /proc/PID/task/TID/NAME. Returns -1 and sets errno if it cannot. */
-int thread_open(int pid, int tid, const char *name);
-
 /* Seconds since the thread began. */
 struct thread_times {
     double ran;    /* on a CPU */

@@ -7,7 +7,7 @@ from planting import Case, Cause, Judge, Planted, alone, job
 
 def small(name: str, source: str, call: str, function: str, style: str) -> Case:
     return Case(name, [alone(source, style, Planted("SmallIo", call, function, style, [0],
-                                                    judge=Judge.SAVING))])
+                                                    judge=Judge.SAVING))], long=style != "write")
 
 
 CASES = [

@@ -15,5 +15,5 @@ JOBS = {
 }
 
 CASES = [Case(f"{library}-{name}", [replace(job, library=library)], has_twin=False,
-              long=name in ("window", "file"))
+              long=name != "message")
          for library in ("mpich", "openmpi5") for name, job in JOBS.items()]

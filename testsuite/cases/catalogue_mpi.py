@@ -1,5 +1,7 @@
 """The planted cases of the MPI family."""
 
+from dataclasses import replace
+
 from planting import Case, Cause, Job, Planted, built, job
 
 
@@ -129,4 +131,9 @@ LAUNCHES = [
     Case("two-nodes-collective", [ALLREDUCE], two_nodes=True),
 ]
 
-CASES = PROPERTIES + CALLS + CAUSES + BUILDS + LAUNCHES
+#: These only vary others, and are left to `make test-long`.
+FURTHER = ("persistent probe issend alltoall reordered-root late-rank-changes spins-on-clock blocks "
+           "O0 O0-collective O3-no-pie no-debug-information c++ fortran-mpi fortran-mpif.h "
+           "two-nodes-message two-nodes-collective shared-helper").split()
+CASES = [replace(case, long=case.name in FURTHER)
+         for case in PROPERTIES + CALLS + CAUSES + BUILDS + LAUNCHES]

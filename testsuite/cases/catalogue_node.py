@@ -38,7 +38,7 @@ CASES = [
     Case("memory-growth", [wasting("leak", "MemoryGrowth", "keep_history", "leak", Judge.UNTIMED)]),
     Case("unoptimised", [unoptimised("gcc", "-g")]),
     # Clang 14 leaves the twin's loop scalar.
-    Case("unoptimised-clang", [unoptimised("clang", "-g")], also=("NotVectorised",)),
+    Case("unoptimised-clang", [unoptimised("clang", "-g")], also=("NotVectorised",), long=True),
     Case("unoptimised-no-debug-information", [unoptimised("gcc")], long=True),
     Case("oversubscription", [replace(crowded("ranks", "Oversubscription", 2 * len(CPUS)),
                                       twin=crowded("ranks", "Oversubscription", harness.cores()))]),

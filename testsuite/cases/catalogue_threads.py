@@ -33,7 +33,7 @@ def under(compiler: str, original: Job) -> Job:
 
 CASES = [
     *(Case(f"{compiler}-{style}", [under(compiler, alone("threads.c", style, planted))],
-           long=compiler != "gcc" and style not in ("loop", "critical", "tasks"))
+           long=compiler != "gcc" and style != "loop")
       for compiler in ("gcc", "gfortran", "clang") for style, planted in STYLES.items()),
     *(Case(f"{compiler}-hybrid-{style}", [under(compiler, job("hybrid.c", style, IN_RANKS[style]))],
            long=compiler != "gcc")

@@ -120,6 +120,7 @@ def test_planted(case, request):
     check_nothing_invented(trial, planted=True)
 
 
+@pytest.mark.long_except("late-sender|barrier|hotter|sleeps|gcc-loop|mutex|io-sync|pinned-ranks")
 @pytest.mark.parametrize("case", cases(lambda case: case.has_twin and not needs_twin(case)))
 def test_twin(case, request):
     check_twin(try_case(case, "twin", request))

@@ -30,7 +30,8 @@ def commands() -> list[list[str]]:
     heat = harness.compile_program(harness.ROOT / "examples/heat.c")
     waves = harness.compile_program(harness.ROOT / "examples/waves.f90", ("-O2", "-g", "-fopenmp"))
     ring = harness.compile_program(harness.ROOT / "testsuite/system/programs/ring.c")
-    return [harness.mpirun(2, heat), harness.mpirun(1, "--bind-to", "none", waves), harness.mpirun(2, ring),
+    return [harness.mpirun(2, heat), harness.mpirun(1, "--bind-to", "none", waves),
+            harness.mpirun(2, ring),
             ["dd", "if=/dev/zero", "of=zeros", "bs=8", "count=200000"]]
 
 

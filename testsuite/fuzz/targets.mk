@@ -3,7 +3,9 @@
 
 FUZZERS ?= asl wire spool loops
 FUZZ_SECONDS ?= 600
-FUZZ_SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
+# Tracing comparisons halves the speed, and tells little of tables and packed numbers.
+FUZZ_FLAGS := -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all \
+    -fno-sanitize-coverage=trace-cmp
 FUZZ_LAYERS := $(call layers,report engine db agents lab wire asl base)
 LONGEST_asl := 8192
 LONGEST_wire := 32768
@@ -26,7 +28,7 @@ $(BUILD)/fuzz/corpus: | all
 	$(SCRIPT) testsuite/fuzz/seeds.py $@
 
 fuzzers: | $(READY)
-	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g -fsanitize=fuzzer-no-link $(FUZZ_SANITIZERS)' \
+	$(MAKE) BUILD=$(BUILD)/fuzz CC=clang CFLAGS='-O1 -g $(FUZZ_FLAGS)' \
 	    $(FUZZERS:%=$(BUILD)/fuzz/fuzzer-%)
 
 fuzz: $(FUZZERS:%=fuzz-%)

@@ -82,6 +82,7 @@ def test_started_inside_the_launcher():
     assert not says_all_is_well(inside.stderr)
 
 
+@pytest.mark.long_except("exec")
 @pytest.mark.parametrize("script", ['"$0"; exit', 'exec "$0"'])
 def test_a_slow_start_is_no_blind_spot(script):
     slow = program("serial.c", "-Wl,--no-as-needed", library("slow_start.c"), mpi=False)

@@ -18,12 +18,14 @@ def test_requests(scenario):
     assert run["calls_unmatched"] <= run["calls_examined"] <= run["calls"]
 
 
+@pytest.mark.long_except("_flood")
 @pytest.mark.parametrize("scenario",
                          ["growing_tags", "many_communicators", "clock_flood", "polling_flood"])
 def test_floods(scenario):
     requests(2, scenario)
 
 
+@pytest.mark.long_except("concurrent|short_lived|older")
 @pytest.mark.parametrize("scenario",
                          ["concurrent", "short_lived", "crowd", "handed_over", "older_than_probe"])
 def test_threads(scenario):

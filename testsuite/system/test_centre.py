@@ -99,6 +99,7 @@ WORKER = ("import subprocess, sys, threading; "
           "threading.Thread(target=subprocess.run, args=(sys.argv[1:],)).start()")
 
 
+@pytest.mark.long
 def test_work_that_is_hard_to_see_is_not_idleness(spool):
     (source := spool.parent / "busy.c").write_text(
         "#include <time.h>\nint main(void) { while (clock() < CLOCKS_PER_SEC / 2); }\n")
@@ -185,6 +186,7 @@ def test_a_spool_file_of_format_1_can_still_be_read(spool):
     assert (entry["job"], entry["problem"], entry["cpus"]) == ("1", "LoadImbalance", 2)
 
 
+@pytest.mark.long
 def test_two_hundred_jobs_end_at_once(spool):
     os.mkfifo(gate := spool.parent / "gate")
     script = f"""exec 3<>{gate}; mkdir ready
@@ -199,6 +201,7 @@ def test_two_hundred_jobs_end_at_once(spool):
                   for one in ranking(spool.parent).json["jobs"]) == list(range(1, 201))
 
 
+@pytest.mark.long_except("5-")
 @pytest.mark.parametrize("searches, env", [(50, {}), (5, {"REFUSE_LOCKS": "1"})])
 def test_searches_share_a_database_without_locks(tmp_path, searches, env):
     script = \
@@ -234,6 +237,7 @@ def test_nothing_is_lost_if_the_agent_is_killed_as_the_job_ends(spool):
     assert entry["state"] == "complete" and entry["wall_seconds"] >= 0.3
 
 
+@pytest.mark.long
 def test_many_ranks_are_pooled_in_the_spool(spool):
     result = watched(spool, harness.mpirun(36, *paced("last_is_late", 20, 2)),
                      job(6, job_cpus_per_node="36"))

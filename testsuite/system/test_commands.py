@@ -198,6 +198,7 @@ def test_doctor():
     assert "Open MPI" in output("doctor")
 
 
+@pytest.mark.long
 def test_added_properties_change_what_is_measured():
     command = harness.mpirun(2, program("transfers.c"))
     before = harness.search(command)

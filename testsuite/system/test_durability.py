@@ -40,7 +40,7 @@ def await_writing(database):
         pass
 
 
-@pytest.mark.parametrize("kills", [6, pytest.param(100, marks=pytest.mark.long)])
+@pytest.mark.parametrize("kills", [4, pytest.param(100, marks=pytest.mark.long)])
 def test_kills_at_random_moments(tmp_path, kills):
     database, moments, seen = tmp_path / "runs.db", random.Random(kills), set()
     assert harness.search(uneven(0.2), "--db", database).status == 0

@@ -28,6 +28,7 @@ def test_no_finalize():
     assert_report_of_what_ran(result, 1)
 
 
+@pytest.mark.long_except("aborts")
 @pytest.mark.parametrize("scenario, status", [("aborts", 7), ("crashes", 139), ("killed", 137)])
 def test_sudden_end(scenario, status):
     _, result = run_both(harness.mpirun(2, program("endings.c"), scenario), status=status)

@@ -68,6 +68,7 @@ def test_point_to_point():
     assert sum(sent.values()) == sum(row["bytes"] for row in result.json["messages"])
 
 
+@pytest.mark.long_except("valid|garbage_in")
 @pytest.mark.parametrize("scenario",
                          ["valid", "null", "garbage", "null_in_place", "garbage_in_place"])
 def test_collectives(scenario):
@@ -81,6 +82,7 @@ def test_ignored_arguments_change_no_count(within):
     assert census(collectives("garbage", within)) == valid
 
 
+@pytest.mark.long_except("F08$")
 @pytest.mark.parametrize("binding", ["-DUSE_MPIF_H", "-DUSE_MPI", "-DUSE_MPI_F08",
                                      "-DUSE_MPI_F08 -DNO_IERROR"])
 def test_fortran(binding):

@@ -12,6 +12,7 @@ def line_with(name, text):
     return [text in line for line in (EXAMPLES / name).read_text().splitlines()].index(True) + 1
 
 
+@pytest.mark.long
 def test_hybrid_fortran():
     binary = harness.compile_program(EXAMPLES / "waves.f90", ("-O2", "-g", "-fopenmp"))
     command = harness.mpirun(max(harness.cores() // 2, 1), "--bind-to", "none", binary)

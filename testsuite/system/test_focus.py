@@ -34,6 +34,7 @@ def loop(marker):
     return f"focused.cpp:{harness.marked_lines(SOURCE, marker)[0]}"
 
 
+@pytest.mark.long_except("O2")
 @pytest.mark.parametrize("name", BUILDS)
 def test_calls_are_counted_exactly_while_exceptions_pass(name):
     binary = build(*BUILDS[name])

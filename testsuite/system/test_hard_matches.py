@@ -19,6 +19,7 @@ def check_wait(ranks, scenario, name, waiting):
     return finding
 
 
+@pytest.mark.long_except("wildcard")
 @pytest.mark.parametrize("scenario", [
     "receive_behind_wildcard", "wildcards_in_reverse", "after_cancelled_pool",
     "after_replaced_handles", "a_tag_each", "freed_while_receiving"])

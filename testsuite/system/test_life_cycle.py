@@ -46,6 +46,7 @@ def test_report_reads_a_running_search():
         job.assert_nothing_left()
 
 
+@pytest.mark.long_except("KILL")
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGINT], ids=lambda number: number.name)
 def test_group_is_signalled(number):
     with searching(uneven()) as job:
@@ -127,6 +128,7 @@ def test_engine_is_killed():
         assert job.late_sender()
 
 
+@pytest.mark.long_except("KILL")
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=lambda number: number.name)
 def test_agent_fails(number):
     with searching(uneven()) as job:
@@ -143,6 +145,7 @@ def test_agent_fails(number):
         job.assert_nothing_left()
 
 
+@pytest.mark.long_except("KILL")
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGSTOP], ids=lambda number: number.name)
 def test_agent_fails_between_steps(number):
     script = 'touch started; until [ -e stop ]; do sleep 0.05; done; exec "$@"'

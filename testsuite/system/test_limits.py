@@ -35,7 +35,7 @@ SPACES = {
     "brackets": ("parameters: " + "[" * 500000, "space.yaml:1:14"),
     "aliases": (LAUGHS, "space.yaml:1"),
     "range": ("parameters: [{name: n, range: [1, 1000000000000]}]", "10,000"),
-    "parameters": (chain("parameters:\n", "- {{name: p{new}, values: [1, 2]}}\n", 30000), "at most"),
+    "parameters": (chain("parameters:\n", "- {{name: p{new}, values: [1]}}\n", 30000), "at most"),
 }
 
 

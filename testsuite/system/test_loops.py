@@ -168,6 +168,7 @@ def test_tempting_verdicts_are_not_given(kernel, repeats, env, wrong, tmp_path):
     assert rows(tmp_path, "SELECT name FROM studies") and not harness.findings(result, wrong)
 
 
+@pytest.mark.long
 def test_a_chain_through_a_vector(tmp_path):
     (source := tmp_path / "chain.cpp").write_text(
         "#include <vector>\n"
@@ -203,6 +204,7 @@ def test_results_stay_the_same(way, tmp_path):
     assert rows(tmp_path, "SELECT name FROM studies WHERE LATEST")
 
 
+@pytest.mark.long_except("Collective")
 @pytest.mark.parametrize("ranks, wait", [(2, "WaitAtCollective"), (1, "ThreadImbalance")])
 def test_the_hold_is_nobodys_wait(ranks, wait, tmp_path):
     program = harness.compile_program(harness.ROOT / "testsuite/system/programs/held_loop.c",

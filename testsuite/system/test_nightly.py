@@ -128,6 +128,7 @@ def test_the_shipped_campaign_can_be_read(tmp_path):
     assert "melt has no night" in result.stderr
 
 
+@pytest.mark.long
 def test_scaling_names_the_part_that_will_dominate(tmp_path):
     result = harness.search(harness.mpirun(4, *paced("with_serial_part", 12)),
                             "--strategy", "scaling", "--launches", 3, cwd=tmp_path)

@@ -71,6 +71,7 @@ def test_a_node_that_other_processes_slow_down_is_named(three_nodes):
     assert finding["where"]["label"] == three_nodes.nodes[1]
 
 
+@pytest.mark.long
 def test_a_node_with_more_work_is_not(three_nodes):
     result = three_nodes.search(on_two_cpus(three_nodes, 15, 8))
     assert harness.findings(result, "WaitAtCollective")[0]["cause"]["function"] == "forces"
@@ -85,6 +86,7 @@ def agent_on(node):
     return None
 
 
+@pytest.mark.long
 def test_a_lost_agent_costs_only_its_node(three_nodes):
     with jobs.searching(three_nodes.mpirun(3, *paced("late_send", 40)), three_nodes.prefix) as job:
         eventually(lambda: (job.report() or {"run": {}})["run"].get("nodes") == 3, "three nodes")
@@ -98,6 +100,7 @@ def test_a_lost_agent_costs_only_its_node(three_nodes):
         "cause"]["function"] == "assemble"
 
 
+@pytest.mark.long
 def test_pooled_ranks_give_the_same_diagnosis(three_nodes, tmp_path):
     (tmp_path / "pool.asl").write_text(POOLING)
     result = three_nodes.search(three_nodes.mpirun(12, *paced("last_is_late", 30)),

@@ -57,6 +57,7 @@ def test_a_users_pattern_live_and_on_a_trace(tmp_path):
         assert_judges_the_wait(result, live.stdout, "LateReport")
 
 
+@pytest.mark.long_except("options0")
 @pytest.mark.parametrize("options", [[], ["-g"], ["--call-graph", "dwarf,2048"]])
 def test_perf_data_gives_the_hot_spots_of_a_search(perf, options, tmp_path):
     harness.must_run(["perf", "record", "--no-buildid-cache", "-e", "cpu-clock", "-F", 300,
@@ -75,6 +76,7 @@ def purposes(result):
     return [(one["launch"], one["purpose"]) for one in result.json["experiments"]]
 
 
+@pytest.mark.long
 def test_the_adapter_for_perf(perf, tmp_path):
     result = harness.search([serial()], *property_on("Function.perf_time", tmp_path),
                             "--launches", 2)
@@ -83,6 +85,7 @@ def test_the_adapter_for_perf(perf, tmp_path):
     assert result.stdout == "done\n"
 
 
+@pytest.mark.long
 def test_the_adapter_for_eztrace(tmp_path):
     result = harness.search(late_report(), *property_on("Process.eztrace_waiting", tmp_path),
                             "--launches", 2)

@@ -236,6 +236,7 @@ def test_a_centre(browser, tmp_path):
                        form)
 
 
+@pytest.mark.long
 def test_4096_ranks(browser, tmp_path):
     harness.must_run([harness.SOUNDER, "analyze", traces.make_trace("halo", 4096, 3)], tmp_path)
     for folder in (tmp_path, many_agents.search(agents=32, sites=50, rounds=2).folder):

@@ -85,6 +85,7 @@ def test_a_job_that_hits_its_time_limit(slurm, tmp_path):
     assert entry["wall_seconds"] >= 59
 
 
+@pytest.mark.long
 def test_a_campaign_through_sbatch(slurm, tmp_path):
     (tmp_path / "campaign.yaml").write_text(f"""
 slurm: --ntasks=1

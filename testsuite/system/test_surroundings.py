@@ -24,11 +24,13 @@ def test_process(scenario):
     process(scenario)
 
 
+@pytest.mark.long_except("forks|own_timers|errno")
 @pytest.mark.parametrize("scenario", SAMPLED)
 def test_process_without_perf(scenario):
     process(scenario, without_perf())
 
 
+@pytest.mark.long_except("exec")
 @pytest.mark.parametrize("script", ['exec "$@"', 'true | cat; "$@"; exit $?', '"$@" & wait'])
 def test_script_around_each_rank(script):
     result = search_faithfully(harness.mpirun(2, "sh", "-c", script, "sh", program("ring.c")))

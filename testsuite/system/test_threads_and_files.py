@@ -79,6 +79,7 @@ def test_time_in_a_library_is_the_calling_line(through_library):
     assert spot["library"]["object"].startswith("libm.") and spot["library"]["share"] > 0.7
 
 
+@pytest.mark.long
 @pytest.mark.skipif(platform.machine() != "x86_64", reason="the kernel is x86-64 assembly")
 def test_time_in_an_assembly_kernel_is_the_calling_line(tmp_path):
     blas = shutil.copy(library("bare_kernel.c"), tmp_path / "libopenblas.so")
@@ -117,6 +118,7 @@ def test_the_report_opens_with_efficiencies_and_a_whole_breakdown(through_librar
     assert sum(int(word.rstrip("%,")) for word in opening[1].split() if "%" in word) == 100
 
 
+@pytest.mark.long_except("loop")
 @pytest.mark.parametrize("style", ["loop", "critical"])
 def test_thread_efficiencies(style, tmp_path):
     result = harness.search([planted("threads.c"), "planted", style], cwd=tmp_path)
@@ -137,6 +139,7 @@ def test_a_region_that_outlasts_the_search_is_not_idle():
     assert result.json["efficiency"]["thread_efficiency"] > 0.8
 
 
+@pytest.mark.long_except("threads")
 @pytest.mark.parametrize("strategy, found", [("threads", True), ("io", False), ("node", False)])
 def test_a_strategy_keeps_to_its_family(strategy, found):
     result = harness.search([planted("threads.c"), "planted", "critical"], "--strategy", strategy)
@@ -156,12 +159,14 @@ def assert_top(result, name, function):
     assert (top["property"], top["where"]["function"]) == (name, function), result.stderr
 
 
+@pytest.mark.long_except("threads.c")
 @pytest.mark.parametrize("source, style, name, function", FOUND_ANYWHERE)
 def test_where_perf_is_denied(source, style, name, function):
     assert_top(harness.search([planted(source), "planted", style], prefix=without_perf()),
                name, function)
 
 
+@pytest.mark.long_except("threads.c")
 @pytest.mark.parametrize("source, style, name, function", FOUND_ANYWHERE)
 def test_as_an_ordinary_user(source, style, name, function, public_folder):
     if os.geteuid() != 0:

@@ -72,6 +72,7 @@ def test_without_a_suggestion_one_run_is_enough(tmp_path):
     assert "no finding" in result.stdout
 
 
+@pytest.mark.long
 def test_the_fastest_build_is_wrong_and_rejected(tmp_path):
     shutil.copy(TUNING / "sum.c", tmp_path)
     result = tune(tmp_path, (TUNING / "flags.yaml").read_text(), ["./sum"], "--runs", 16)

@@ -128,9 +128,16 @@ static inline void put_set(struct object *object, const char *attribute,
 static inline void put_member(struct object *object, const char *attribute, const char *enumeration,
                               const char *member)
 {
-    int index = asl_find_member(object->program, enumeration, member);
-    assert_true(index >= 0);
-    put(object, attribute, asl_number(index));
+    for (size_t i = 0; i < object->program->enum_count; i++) {
+        const struct asl_enum *candidate = &object->program->enums[i];
+        for (size_t k = 0; k < candidate->member_count; k++) {
+            if (!strcmp(candidate->name, enumeration) && !strcmp(candidate->members[k], member)) {
+                put(object, attribute, asl_number((double)k));
+                return;
+            }
+        }
+    }
+    fail_msg("%s has no member %s", enumeration, member);
 }
 
 static int attribute_reads;

@@ -39,7 +39,7 @@ static void assert_sample(struct db *db)
     struct db_snapshot *snapshot = db_read_finding(db, 2, NULL);
     assert_non_null(snapshot);
     assert_sample_run(&snapshot->run);
-    assert_string_equal(db_find_step(snapshot, 1)->program, "/home/a/solver");
+    assert_string_equal(snapshot->steps.items[0].program, "/home/a/solver");
 
     const struct db_place *place = db_find_place(snapshot, AT_FORCES);
     assert_true(place->parent == AT_STEP && place->line == 17 && place->offset == 0x2000);
