@@ -55,7 +55,8 @@ class Browser:
     def point(self, element: Any, across: float, down: float = 0.5) -> Any:
         """The actions that begin with the pointer at those shares of an element's size."""
         self.driver.execute_script("arguments[0].scrollIntoView({block: 'center'})", element)
-        return webdriver.ActionChains(self.driver, duration=0).move_to_element_with_offset(
+        chains: Any = webdriver.ActionChains
+        return chains(self.driver, duration=0).move_to_element_with_offset(
             element, int((across - 0.5) * element.size["width"]),
             int((down - 0.5) * element.size["height"]))
 

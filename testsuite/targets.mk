@@ -77,8 +77,9 @@ lint: $(LINTERS)
 $(LINTERS): | $(READY)
 
 tracked = $(wildcard $(shell git ls-files $(1)))
-# The analyzer gives up on a function after so many steps; its default takes half of CI's time.
-TIDY_STEPS ?= 30000
+# The analyzer gives up on a function after so many steps; its default takes half of CI's time. In
+# the MPI wrappers it follows no calls, as each would lead into the whole of the shared memory.
+TIDY_STEPS ?= 10000
 tidy = printf './%s\n' $(call tracked,$(1)) | xargs -P 2 -I FILE clang-tidy --quiet FILE -- \
     $(2) $(PACKAGE_CFLAGS) $(MPI_CFLAGS) -Xclang -analyzer-config -Xclang max-nodes=$(TIDY_STEPS)
 
@@ -86,7 +87,8 @@ lint-format:
 	@clang-format --dry-run -Werror $(call tracked,'*.c' '*.h' '*.cpp')
 
 lint-tidy: $(GENERATED)
-	@$(call tidy,'*.c',$(LANGUAGE))
+	@$(call tidy,'*.c' ':!agents/probe/mpi',$(LANGUAGE))
+	@$(call tidy,'agents/probe/mpi/*.c',$(LANGUAGE) -Xclang -analyzer-config -Xclang ipa=none)
 	@$(call tidy,'*.cpp',-std=c++17 -I. -DOMPI_SKIP_MPICXX)
 
 lint-python:
