@@ -157,9 +157,14 @@ void db_clear_steps(struct db *db)
 {
     static const char *const names[] = {"clear_steps",   "clear_evidence", "clear_hypotheses",
                                         "clear_inputs",  "clear_findings", "clear_call_paths",
-                                        "clear_traffic", "clear_sizes",    "clear_readings"};
+                                        "clear_traffic", "clear_sizes"};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         put(db, names[i], VALUES(INTEGER(db->run)));
+}
+
+void db_clear_readings(struct db *db)
+{
+    put(db, "clear_readings", VALUES(INTEGER(db->run)));
 }
 
 static void put_finding(struct db *db, const struct db_finding *finding)

@@ -29,6 +29,7 @@ void db_put_archive(struct db *db, const struct bytes *stream);
 
 /* Forgets the run's steps with their evidence, hypotheses, findings and traffic. */
 void db_clear_steps(struct db *db);
+void db_clear_readings(struct db *db);
 
 /* Replaces the run's findings. A hypothesis keeps the finding id that it once had; `id` and
  * `parent` are ignored. */

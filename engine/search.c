@@ -136,7 +136,7 @@ static void evaluate(struct search *search)
         search->run.wall_seconds = clock_now() - search->started;
     if (serial && (appraisal->evidence.ranks.entries.count || search->circumstances.end)) {
         hypotheses_clear(&appraisal->hypotheses);
-        store_forget_steps(search->store);
+        store_forget_steps(search->store, appraisal->evidence.ranks.entries.count > 0);
     }
     appraisal_evaluate(appraisal, search->run.wall_seconds);
     search->desk.model = search->appraisal.model;

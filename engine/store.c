@@ -29,7 +29,7 @@ struct store {
     struct arena arena;
     struct table places, experiments;
     struct table values; /* the evidence and traffic as stored */
-    bool clear, final, has_files;
+    bool clear, clear_readings, final, has_files;
     int launch;
     size_t objects;
     double next_archive;
@@ -110,9 +110,10 @@ void store_launch(struct store *store, int launch)
     store->launch = launch;
 }
 
-void store_forget_steps(struct store *store)
+void store_forget_steps(struct store *store, bool with_readings)
 {
     store->clear = true;
+    store->clear_readings |= with_readings;
     table_free_values(&store->values);
 }
 
@@ -418,6 +419,8 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
         return -1;
     if (store->clear)
         db_clear_steps(store->db);
+    if (store->clear_readings)
+        db_clear_readings(store->db);
     VEC_EACH (step, model->steps)
         put_step(store, model, *step, &run);
     run.steps = (int)model->steps.count;
@@ -436,7 +439,7 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
     put_archive(store, &run, model);
     mark_stored(store, true);
     if (db_commit(store->db, error) == 0) {
-        store->clear = false;
+        store->clear = store->clear_readings = false;
         store->has_files = true;
         return 0;
     }

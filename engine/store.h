@@ -23,7 +23,7 @@ void store_study(struct store *store, struct db_study study);
 void store_launch(struct store *store, int launch);
 
 /* The steps that were stored have turned out not to be the run's. */
-void store_forget_steps(struct store *store);
+void store_forget_steps(struct store *store, bool with_readings);
 
 /* Commits all of it at once. What a failed commit held goes into the next. */
 int store_commit(struct store *store, const struct db_run *facts, struct model *model,

@@ -88,7 +88,9 @@ const char *comparison_verdict(const struct db_comparison *comparison, struct ar
                         comparison->verdict->findings.count
                             ? "; one run of each does not show the noise"
                         : comparison->resized ? ", and no region scales poorly"
-                                              : ", and no one region is to blame for a slowdown");
+                        : after->wall_seconds <= before->wall_seconds
+                            ? ", and no region has become clearly slower"
+                            : ", and no one region is to blame for a slowdown");
 }
 
 void report_comparison(FILE *out, const struct db_comparison *comparison,

@@ -1,6 +1,7 @@
 /* Findings that editors jump to: as a compiler's messages, and as SARIF 2.1.0. */
 #include "base/version.h"
 #include "report/document.h"
+#include "report/summary.h"
 #include "report/words.h"
 
 #include <ctype.h>
@@ -37,6 +38,18 @@ static void write_message(FILE *out, const struct db_place *place, const char *l
     free(line);
 }
 
+/* Without this, a run that was not measured would look like a clean one. */
+static const char *caveat_of(struct words *words)
+{
+    const char *caveat = summary_warning(words);
+    if (!caveat && words->snapshot->run.state != DB_COMPLETE)
+        caveat = "The run is not complete.";
+    if (caveat)
+        VEC_EACH (note, words->snapshot->notes)
+            caveat = words_format(words, "%s %s", caveat, *note);
+    return caveat;
+}
+
 void report_gcc(FILE *out, struct db_snapshot *snapshot, const struct report_options *options)
 {
     struct words words = {.snapshot = snapshot, .options = options};
@@ -51,6 +64,9 @@ void report_gcc(FILE *out, struct db_snapshot *snapshot, const struct report_opt
             write_message(out, db_find_place(snapshot, finding->cause), "note",
                           words_format(&words, "cause of %s: %s", hypothesis->property, cause));
     }
+    const char *caveat = caveat_of(&words);
+    if (caveat)
+        write_message(out, NULL, "warning", caveat);
     arena_free(&words.arena);
 }
 
@@ -132,8 +148,13 @@ void report_sarif(FILE *out, struct db_snapshot *snapshot, const struct report_o
     }
     VEC_EACH (finding, snapshot->findings)
         append(results, result_of(&words, finding));
-    document_write(out, json_pack("{sss[{s{s{ssssso}}so}]}", "version", "2.1.0", "runs", "tool",
+    const char *caveat = caveat_of(&words);
+    json_t *invocations = json_pack(
+        "[{sbso*}]", "executionSuccessful", summary_is_measured(snapshot),
+        "toolExecutionNotifications",
+        caveat ? json_pack("[{ssso}]", "level", "warning", "message", plain(caveat)) : NULL);
+    document_write(out, json_pack("{sss[{s{s{ssssso}}soso}]}", "version", "2.1.0", "runs", "tool",
                                   "driver", "name", "Sounder", "version", SOUNDER_VERSION, "rules",
-                                  rules, "results", results));
+                                  rules, "invocations", invocations, "results", results));
     arena_free(&words.arena);
 }

@@ -64,6 +64,9 @@ static const char *mapped(struct db_snapshot *snapshot, const char *path, const 
     for (size_t i = 0; path && i < count; i++) {
         const char *to = strchr(maps[i], '=') + 1;
         int size = without_slashes(maps[i], (size_t)(to - 1 - maps[i]));
+        if (size == 1 && *maps[i] == '.' && *path != '/') /* a path may lack its "./" */
+            return arena_printf(&snapshot->arena, "%.*s/%s", without_slashes(to, strlen(to)), to,
+                                path + (strncmp(path, "./", 2) == 0 ? 2 : 0));
         if (strncmp(path, maps[i], (size_t)size) == 0 && (path[size] == '/' || !path[size]))
             return arena_printf(&snapshot->arena, "%.*s%s", without_slashes(to, strlen(to)), to,
                                 path + size);

@@ -230,6 +230,12 @@ static void write_failures(struct page *page, const struct db_tuning *tuning, st
         page_row(page, "", 2, "and %zu more, which --json lists", count - LISTED_FAILURES);
 }
 
+bool tuning_recommends(const struct db_tuning *tuning)
+{
+    return tuning->recipe &&
+           (tuning->improved || (tuning->state == DB_COMPLETE && best_trial(tuning)));
+}
+
 /* Lines are not wrapped, so that they can be copied. */
 static void write_recipe(struct page *page, const struct db_tuning *tuning, struct arena *arena)
 {
@@ -260,8 +266,7 @@ void report_tuning(FILE *out, const struct db_tuning *tuning)
     if (tuning->recipe && tuning->parameters.count && runs > 2)
         write_parameters(&page, tuning, &arena);
     write_failures(&page, tuning, &arena);
-    if (tuning->recipe &&
-        (tuning->improved || (tuning->state == DB_COMPLETE && best_trial(tuning))))
+    if (tuning_recommends(tuning))
         write_recipe(&page, tuning, &arena);
     arena_free(&arena);
 }

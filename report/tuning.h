@@ -29,3 +29,6 @@ const char *tuning_outcome(const struct db_tuning *tuning, const struct db_trial
                            struct arena *arena);
 /* The first sentence has the gain. */
 void tuning_write_verdict(struct page *page, const struct db_tuning *tuning, struct arena *arena);
+
+/* Whether it has a recipe, and the runs bear that out. */
+bool tuning_recommends(const struct db_tuning *tuning);

@@ -184,7 +184,9 @@ static char *culprit(struct words *words, const struct db_finding *finding,
     if (direct)
         xappend(&text, " %s", seconds);
     xappend(&text, " longer");
-    if (finding->cause_ranks.count)
+    if (words->snapshot->run.ranks == 1 && words->snapshot->run.threads > 1)
+        xappend(&text, " on some threads");
+    else if (finding->cause_ranks.count)
         xappend(&text, " on %s", words_numbers(words, "rank", finding->cause_ranks));
     if (timed && !direct)
         xappend(&text, ", which explains %s", seconds);

@@ -110,6 +110,7 @@ struct agent {
     double tapped;                /* when a tap was last drained: its ring is small */
     double start, stop;           /* of the search, on the engine's clock */
     bool closing;                 /* the command has ended */
+    double closed;                /* when we heard of that */
     uint64_t examined, unmatched; /* calls, of processes that are gone too */
     double sample_count, call_count, poll_count;
     struct table blame; /* not yet reported */

@@ -106,12 +106,16 @@ static void keep_bounds(const struct agent *agent, struct process *process)
     set_rate(process, process->world ? agent->hertz : CENSUS_HERTZ);
 }
 
-/* The moment of a death that left no mark lies between two looks. */
+/* The moment of a death that left no mark lies between two looks. Once the command has ended, the
+ * second may come only after the lab's experiments. */
 static void end_process(struct agent *agent, struct process *process)
 {
     profile_drain(agent, process);
     process->exited = process->shared->ended != 0;
-    process->ended = process->exited ? process->shared->ended : ticks_now();
+    process->ended = process->exited ? process->shared->ended
+                     : agent->closing
+                         ? timebase_ticks(&agent->timebase, fmax(process->looked, agent->closed))
+                         : ticks_now();
     process->usage = sampler_usage(process->sampler);
     INSTRUMENTS_CALL(end, agent, process);
     census_libraries(agent, process);
@@ -212,12 +216,12 @@ void processes_watch(struct agent *agent, bool look)
         }
         if (!agent->closing && (!look || (!process->world && now < process->looked + PLAIN_LOOK)))
             continue;
-        process->looked = now;
         if (!profile_look(agent, process)) {
             end_process(agent, process);
             strays_confirm(agent, process);
             continue;
         }
+        process->looked = now;
         process->usage = sampler_usage(process->sampler);
         INSTRUMENTS_CALL(look, agent, process);
     }

@@ -66,6 +66,7 @@ static bool take_order(struct server *server, const struct wire_order *record)
     *slot = order;
     if (record->standing)
         return true;
+    agent->closed = agent->closing ? agent->closed : clock_now();
     agent->closing = record->closing;
     processes_watch(agent, false);
     if (server->standing)

@@ -123,8 +123,12 @@ void html_add_tree(json_t *page, struct words *words)
         if (total->not_measured)
             (known ? known : child_of(&nodes, &root, total->property))->lack = total->not_measured;
     }
-    TABLE_EACH (struct node, node, nodes)
+    TABLE_EACH (struct node, node, nodes) {
         VEC_SORT(node->members, compare_members);
+        /* Places that are too small to matter do not refute what could not be measured. */
+        if (node->lack && node->members.count && standing_of(node->members.items[0]) > UNMEASURED)
+            node->members.count = 0;
+    }
     add_children(page, words, &root);
     TABLE_EACH (struct node, node, nodes) {
         VEC_FREE(node->members);

@@ -48,7 +48,8 @@ static void add_parameter(json_t *page, struct words *words, const struct db_tun
             html_add(
                 object, "values",
                 HTML("value", value->text ? value->text : "(as it is)", "baseline",
-                     i ? NULL : "yes", "best", i == tuning->candidate.at[index] ? "best" : NULL,
+                     i ? NULL : "yes", "best",
+                     tuning->improved && i == tuning->candidate.at[index] ? "best" : NULL,
                      "relative",
                      isnan(value->relative) ? NULL : words_format(words, "%.2f", value->relative),
                      "width", html_width(words, value->relative / worst), "trials",
@@ -88,7 +89,8 @@ void html_tuning(FILE *out, const struct db_tuning *tuning)
              words_time(&words, tuning->seconds), "state", db_state_name(tuning->state), "started",
              words_moment(&words, tuning->started), "improved", tuning->improved ? "yes" : NULL);
     add_verdict(page, &words, tuning);
-    for (char *rest = arena_strdup(&words.arena, tuning->recipe), *line;
+    for (char *rest = arena_strdup(&words.arena, tuning_recommends(tuning) ? tuning->recipe : NULL),
+              *line;
          (line = strsep(&rest, "\n")) && rest;)
         html_add(page, "recipe", html_text(line));
     for (int mattered = 1; mattered >= 0; mattered--)

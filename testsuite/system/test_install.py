@@ -29,6 +29,12 @@ def test_a_moved_installation_searches(prefix):
     assert result.status == 0 and re.search(r"cause +heavy_work", result.stderr), result.stderr
 
 
+def test_the_links_of_the_manual_hold(prefix):
+    targets = [page.parent / link for page in prefix.glob("share/doc/**/*.md")
+               for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
+    assert targets and [target for target in targets if not target.exists()] == []
+
+
 def test_destdir_and_uninstall(tmp_path):
     places = [f"DESTDIR={tmp_path}", "PREFIX=/opt/sounder"]
     make("install", *places)

@@ -253,3 +253,10 @@ def test_the_report_says_why_not(trouble, reason, tmp_path):
 def test_bad_options(option, value, message):
     result = harness.search(["true"], option, value)
     assert result.status == 125 and message in words(result)
+
+
+def test_the_lab_is_no_part_of_a_killed_programs_life():
+    """It is still dying for a moment after the command has ended."""
+    result = harness.search(["timeout", "-s", "KILL", 1.2, varied(), "triad", 100000],
+                            "--lab", "1s")
+    assert result.json["run"]["core_seconds"] <= 1.15 * result.json["run"]["wall_seconds"]

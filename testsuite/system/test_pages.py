@@ -166,6 +166,7 @@ def test_the_cache_picture_zooms_to_one_access(browser, tmp_path):
                    "--lab", "1s", "--caches", "48K:12", cwd=tmp_path)
     browser.open(page(tmp_path, "report"))
     assert "all data in L1" in browser.one("#loops").text
+    assert browser.all("#readings .drawn")
     for _ in range(7):
         browser.press("accesses", "Zoom in")
 
@@ -195,6 +196,21 @@ def test_a_tuning(browser, tmp_path):
     assert "matters" in effect and "1 best" in effect and "no clear" in other and "<b>" in other
     browser.point(browser.one("#progress rect[fill]"), 0.01).perform()
     assert browser.one("#progress output").text == "Trial 1, the baseline: 3"
+
+
+def test_a_failed_tuning_recommends_nothing(tmp_path):
+    (tmp_path / "space.yaml").write_text("parameters: [{name: a, values: [3, 1]}]")
+    assert harness.sounder("tune", "--space", "space.yaml", "--", "false", "{a}",
+                           cwd=tmp_path).status == 1
+    text = page(tmp_path, "report", "--tuning").read_text()
+    assert "Go on with" not in text and ">best<" not in text
+
+
+def test_relative_paths_are_mapped_by_a_dot(heat, tmp_path):
+    shutil.copy(heat[0] / "sounder.db", tmp_path)
+    with contextlib.closing(sqlite3.connect(tmp_path / "sounder.db")) as db, db:
+        db.execute("UPDATE places SET path = 'moved/heat.c' WHERE path LIKE '%heat.c'")
+    assert "MPI_Waitall(" in page(tmp_path, "report", "--source-map", f".={heat[0]}").read_text()
 
 
 def test_a_comparison(browser, tmp_path):

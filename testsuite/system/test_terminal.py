@@ -11,7 +11,7 @@ import pytest
 
 import harness
 import jobs
-from checks import PROGRAMS, eventually
+from checks import PROGRAMS, eventually, program
 
 needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 
@@ -129,3 +129,12 @@ def test_sarif(searched):
 def test_a_source_map_needs_both_sides(value):
     result = harness.sounder("report", "--source-map", value)
     assert result.status == 2 and "OLD=NEW" in result.stderr
+
+
+def test_a_run_that_was_not_measured_does_not_look_clean(tmp_path):
+    harness.search([program("serial.c", "-static", mpi=False)], cwd=tmp_path)
+    assert re.fullmatch(r"sounder: warning: Nothing was measured.*static.*\n",
+                        report(tmp_path, "gcc"))
+    [invocation] = json.loads(report(tmp_path, "sarif"))["runs"][0]["invocations"]
+    assert invocation["executionSuccessful"] is False
+    assert "static" in invocation["toolExecutionNotifications"][0]["message"]["text"]
