@@ -98,7 +98,6 @@ struct db_hypothesis {
     struct db_numbers experiments; /* those that gave its evidence */
     const struct db_input *inputs;
     size_t input_count;
-    bool fresh; /* it has never been put before */
 };
 
 /* A way to a finding's place, with its share of the time there. */

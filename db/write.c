@@ -107,8 +107,7 @@ void db_put_hypothesis(struct db *db, const struct db_hypothesis *hypothesis)
     for (size_t i = 0; i < hypothesis->input_count; i++)
         PUT(db, "put_input", INTEGER(hypothesis->id), INTEGER(i),
             TEXT(hypothesis->inputs[i].attribute), TEXT(hypothesis->inputs[i].value));
-    if (!hypothesis->fresh)
-        PUT(db, "trim_inputs", INTEGER(hypothesis->id), INTEGER(hypothesis->input_count));
+    PUT(db, "trim_inputs", INTEGER(hypothesis->id), INTEGER(hypothesis->input_count));
 }
 
 void db_put_total(struct db *db, const struct db_total *total)

@@ -236,7 +236,6 @@ static void put_hypothesis(struct store *store, struct model *model, struct hypo
         .place = id_of_place(&store->places, hypothesis->shown),
         .property = hypotheses->program->properties[hypothesis->property].name,
         .severity = hypothesis->severity,
-        .fresh = !hypothesis->stored.step,
         .experiments = {hypothesis->experiments.items, hypothesis->experiments.count}};
     word_hypothesis(hypotheses, model, hypothesis, store->final, &record);
     db_put_hypothesis(store->db, &record);
