@@ -153,10 +153,9 @@ $(PRIVATE)/%.so:
 
 # Unit tests. One named LAYER_topic.c is linked with that layer and those below it.
 
-UNIT_LAYERS ?= *
 FOREIGN_TESTS := $(if $(findstring x86_64,$(MAKE_HOST)),,testsuite/unit/lab_%)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,\
-    $(filter-out $(FOREIGN_TESTS),$(wildcard $(UNIT_LAYERS:%=testsuite/unit/%_*.c))))
+    $(filter-out $(FOREIGN_TESTS),$(wildcard testsuite/unit/*_*.c)))
 BELOW_base := base
 BELOW_asl := asl base
 BELOW_db := db base
@@ -174,8 +173,12 @@ $(BUILD)/testsuite/unit/%: $(BUILD)/obj/testsuite/unit/%.o \
 	$(LINK) $^ $(LIBS) -lcmocka -o $@
 
 .PHONY: unit
+# Those of the agents watch real processes, and get the machine to themselves.
 unit: $(UNIT_TESTS)
-	@status=0; for test in $^; do $$test || status=1; done; exit $$status
+	@status=0; for test in $(filter $(BUILD)/testsuite/unit/agents_%,$^); do $$test || status=1; done; \
+	    printf '%s\n' $(filter-out $(BUILD)/testsuite/unit/agents_%,$^) | \
+	    xargs -P 2 -I TEST sh -c 'TEST > TEST.log 2>&1; status=$$?; cat TEST.log; exit $$status' \
+	    && exit $$status
 
 clean:
 	rm -rf $(BUILD)

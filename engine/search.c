@@ -199,7 +199,7 @@ static void follow_program(struct search *search)
 {
     struct experiment experiment = {0};
     double cost = 0;
-    for (bool first = true; !search->circumstances.end; first = false) {
+    while (!search->circumstances.end) {
         if (!experiment.id)
             attend(search, clock_now() + pause_after(search, cost), false);
         if (!search->circumstances.end)
@@ -215,7 +215,8 @@ static void follow_program(struct search *search)
                      &experiment);
         /* The census alone can wait for the next experiment's end, and a busy database gets it all
          * with a later commit. */
-        if (first || finished || !experiment.id || search->options->observe)
+        if (finished || !experiment.id || search->options->observe ||
+            search->run.wall_seconds < THRIFTY_FROM)
             commit(search, false, NULL);
         if (search->options->observe)
             search->options->observe(search->db, search->run.id,

@@ -47,10 +47,9 @@ test-mpis: all openmpi5
 accuracy: all
 	$(SCRIPT) testsuite/cases/accuracy.py $(CASES)
 
-SANITIZED ?= unit replay
 sanitize: | $(READY)
 	$(MAKE) BUILD=$(BUILD)/sanitize \
-	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' $(SANITIZED)
+	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' unit replay
 
 BENCHMARKS := calls whole-runs trace-speed growth centre loops
 bench: $(BENCHMARKS:%=bench-%) bench-tuning

@@ -132,8 +132,9 @@ LAUNCHES = [
 ]
 
 #: These only vary others, and are left to `make test-long`.
-FURTHER = ("persistent probe issend alltoall reordered-root late-rank-changes spins-on-clock "
-           "blocks O0 O0-collective O3-no-pie no-debug-information c++ fortran-mpi fortran-mpif.h "
-           "two-nodes-message two-nodes-collective shared-helper").split()
+FURTHER = """persistent probe issend alltoall wildcards reordered-root reordered-message
+    late-rank-changes spins-on-clock spins-on-wtime blocks shared-helper fine-grained O0
+    O0-collective O3-inlined O3-no-pie no-debug-information tail-call c++ fortran-mpi
+    fortran-mpif.h two-steps once-at-start-up two-nodes-message two-nodes-collective""".split()
 CASES = [replace(case, long=case.name in FURTHER)
          for case in PROPERTIES + CALLS + CAUSES + BUILDS + LAUNCHES]

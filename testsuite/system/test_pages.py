@@ -55,7 +55,7 @@ def heat():
     """The folder of a search of the example, whose source has then been moved."""
     folder = harness.fresh_folder()
     (folder / "built").mkdir()
-    (folder / "built/heat.c").write_text(re.sub(r"\bSTEPS = \d+", "STEPS = 40", HEAT.read_text()))
+    (folder / "built/heat.c").write_text(re.sub(r"\bSTEPS = \d+", "STEPS = 80", HEAT.read_text()))
     result = harness.search(harness.mpirun(2, harness.compile_program(folder / "built/heat.c")),
                             "--events", "page-faults", cwd=folder)
     (folder / "built").rename(folder / "moved")
