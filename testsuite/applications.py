@@ -28,6 +28,6 @@ def prepare_water(folder: Path) -> None:
                      folder)
 
 
-def prepare_hpcc(folder: Path) -> None:
+def prepare_hpcc(folder: Path, size: int = 2000) -> None:
     settings = re.sub(r"(?m)^\d+(\s+Ps)$", r"1\1", HPCC_INPUT.read_text())
-    (folder / "hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ns)$", r"2000\1", settings))
+    (folder / "hpccinf.txt").write_text(re.sub(r"(?m)^\d+(\s+Ns)$", rf"{size}\1", settings))

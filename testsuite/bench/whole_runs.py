@@ -13,18 +13,17 @@ import applications
 import harness
 
 
-def commands(folder: Path) -> Iterator[tuple[str, list[str]]]:
+def commands(folder: Path, scale: int) -> Iterator[tuple[str, list[str]]]:
     if shutil.which("lmp"):
-        yield "LAMMPS", applications.lammps("in.melt")
-        yield "500 atoms", applications.lammps("in.melt", "run 20000", cells=5)
+        yield "LAMMPS", applications.lammps("in.melt", f"run {220 * scale}")
+        yield "500 atoms", applications.lammps("in.melt", f"run {11000 * scale}", cells=5)
     if shutil.which("gmx_mpi"):
         applications.prepare_water(folder)
         yield "GROMACS", harness.mpirun(
-            2, *"gmx_mpi mdrun -s water.tpr -ntomp 1 -nsteps 1000 -nobackup".split())
+            2, *f"gmx_mpi mdrun -s water.tpr -ntomp 1 -nsteps {450 * scale} -nobackup".split())
     if applications.HPCC_INPUT.exists():
-        applications.prepare_hpcc(folder)
+        applications.prepare_hpcc(folder, round(1500 * scale ** 0.4))
         yield "hpcc", harness.mpirun(2, "hpcc")
-    yield "no work", harness.mpirun(2, harness.compile_program(Path(__file__).parent / "idle.c"))
 
 
 def timed(start: Callable[[], harness.Result]) -> tuple[float, harness.Result]:
@@ -64,16 +63,21 @@ def print_row(name: str, command: list[str], folder: Path, pairs: int) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pairs", type=int, default=30)
-    parser.add_argument("names", nargs="*", help="of the rows to measure")
     options = parser.parse_args()
     print(f"Two ranks, medians of {options.pairs} pairs; applications that are not installed are "
           "left out")
     print(f"{'':10}{'Plain s':>8}{'Account':>9}{'Ratio':>8}{'95% interval':>17}"
           f"{'Before, after s':>18}{'Added s':>9}")
     folder = harness.fresh_folder()
-    for name, command in commands(folder):
-        if name in options.names or not options.names:
-            print_row(name, command, folder, options.pairs)
+    idle = harness.mpirun(2, harness.compile_program(Path(__file__).parent / "idle.c"))
+    print_row("no work", idle, folder, options.pairs)
+    for name, command in commands(folder, 1):
+        print_row(name, command, folder, options.pairs)
+    print("One longer run of each")
+    for name, command in commands(folder, 6):
+        run = harness.search(command, "--lab", "0", cwd=folder).json["run"]
+        print(f"{name:10}{run['wall_seconds']:8.2f}"
+              f"{run['overhead_seconds'] / run['core_seconds']:9.2%}", flush=True)
 
 
 if __name__ == "__main__":
