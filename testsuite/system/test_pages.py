@@ -218,6 +218,8 @@ def test_a_comparison(browser, tmp_path):
         harness.search(harness.mpirun(2, *paced("two_phases", 8, factor)), cwd=tmp_path)
     browser.open(page(tmp_path, "compare", 1, 2, status=1), 400)
     assert "times as long" in browser.one("h1").text and "solve" in browser.one(".card").text
+    browser.driver.execute_script(
+        "document.querySelector('th[scope=row]').textContent = 'Long'.repeat(20)")
 
 
 def test_a_nightly_history(browser, tmp_path):
