@@ -243,7 +243,6 @@ static uint64_t called_function(struct module *module, uint64_t address)
     VEC_EACH (call, calls.list)
         if (call->address == address && !call->tail)
             target = target_of(module, call);
-    VEC_FREE(calls.list);
     return target;
 }
 
@@ -281,7 +280,6 @@ static void chase_through(struct module *module, struct chase *chase, uint64_t f
         else if (target)
             table_put(&chase->functions, target, chase);
     }
-    VEC_FREE(calls.list);
 }
 
 /* Where in or beyond `function`, which was called but left no frame, the jump to MPI is. */

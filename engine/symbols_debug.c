@@ -23,6 +23,18 @@ struct unit {
     struct spans functions; /* the values are owners */
 };
 
+struct inlined {
+    Dwarf_Addr start, end;
+    Dwarf_Die die;
+    const void *outer; /* the address of the entry of the function that it is inlined into */
+};
+
+/* What is within a function, read once: a long one has thousands of entries and of call sites. */
+struct contents {
+    struct calls calls;
+    VEC(struct inlined) inlined; /* each range, outer ones first */
+};
+
 struct debug {
     Dwarf *dwarf;
     struct arena *texts, memory;
@@ -30,6 +42,7 @@ struct debug {
     struct table units;     /* by the Dwarf_CU of their tree */
     struct table functions; /* owners, by their entry's address in memory */
     struct table names;     /* likewise */
+    struct table contents;  /* likewise */
     struct table paths;     /* by the address of libdw's text */
 };
 
@@ -139,6 +152,11 @@ void debug_close(struct debug *debug)
     table_free_values(&debug->units);
     table_free(&debug->functions);
     table_free(&debug->names);
+    TABLE_EACH (struct contents, contents, debug->contents) {
+        VEC_FREE(contents->calls.list);
+        VEC_FREE(contents->inlined);
+    }
+    table_free_values(&debug->contents);
     table_free(&debug->paths);
     VEC_FREE(debug->code.list);
     arena_free(&debug->memory);
@@ -240,23 +258,50 @@ static bool is_block(int tag)
     return tag == DW_TAG_lexical_block || tag == DW_TAG_inlined_subroutine;
 }
 
-/* Appends the inlined functions within `parent` that hold the address; a block may lack ranges. */
-static bool add_inlined(struct scopes *scopes, Dwarf_Die *parent, uint64_t address, int depth)
+static Dwarf_Addr address_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Addr address;
+    return dwarf_formaddr(dwarf_attr(die, name, &attribute), &address) == 0 ? address : 0;
+}
+
+/* DWARF 5 and the GNU extension before it have different names for the same things. */
+static struct call read_call(Dwarf_Die *site)
+{
+    bool gnu = dwarf_tag(site) == DW_TAG_GNU_call_site;
+    Dwarf_Addr after = address_of(site, gnu ? DW_AT_low_pc : DW_AT_call_return_pc);
+    struct call call = {
+        .address = after ? after - 1 : address_of(site, DW_AT_call_pc),
+        .tail = dwarf_hasattr(site, gnu ? DW_AT_GNU_tail_call : DW_AT_call_tail_call),
+    };
+    call.direct = follow(site, gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &call.callee);
+    return call;
+}
+
+static void add_contents(struct contents *contents, Dwarf_Die *parent, const void *outer, int depth)
 {
     for (Dwarf_Die child = first_child(parent); child.addr; child = next_sibling(child)) {
         int tag = dwarf_tag(&child);
-        if (depth == DEEPEST || !is_block(tag))
-            continue;
-        if (dwarf_haspc(&child, address) > 0) {
-            if (tag == DW_TAG_inlined_subroutine)
-                VEC_PUSH(scopes->list, (struct scope){.die = child});
-            add_inlined(scopes, &child, address, depth + 1);
-            return true;
-        }
-        if (tag == DW_TAG_lexical_block && add_inlined(scopes, &child, address, depth + 1))
-            return true;
+        bool inlined = tag == DW_TAG_inlined_subroutine;
+        if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
+            VEC_PUSH(contents->calls.list, read_call(&child));
+        Dwarf_Addr base, start, end;
+        for (ptrdiff_t next = 0;
+             inlined && (next = dwarf_ranges(&child, next, &base, &start, &end)) > 0;)
+            VEC_PUSH(contents->inlined, (struct inlined){start, end, child, outer});
+        if (depth < DEEPEST && is_block(tag))
+            add_contents(contents, &child, inlined ? child.addr : outer, depth + 1);
     }
-    return false;
+}
+
+static const struct contents *contents_of(struct debug *debug, Dwarf_Die *function)
+{
+    struct contents *contents = table_get(&debug->contents, (uintptr_t)function->addr);
+    if (!contents) {
+        contents = table_ensure(&debug->contents, (uintptr_t)function->addr, sizeof *contents);
+        add_contents(contents, function, function->addr, 0);
+    }
+    return contents;
 }
 
 struct scopes debug_scopes(struct debug *debug, uint64_t address)
@@ -266,7 +311,11 @@ struct scopes debug_scopes(struct debug *debug, uint64_t address)
     if (!function)
         return scopes;
     VEC_PUSH(scopes.list, (struct scope){.die = *function});
-    add_inlined(&scopes, function, address, 0);
+    const struct contents *contents = contents_of(debug, function);
+    VEC_EACH (inlined, contents->inlined)
+        if (inlined->start <= address && address < inlined->end &&
+            inlined->outer == scopes.list.items[scopes.list.count - 1].die.addr)
+            VEC_PUSH(scopes.list, (struct scope){.die = inlined->die});
     struct scope *last = &scopes.list.items[scopes.list.count - 1];
     for (struct scope *scope = scopes.list.items; scope < last; scope++)
         scope->at = line_in(debug, &scope[1].die, DW_AT_call_file, DW_AT_call_line);
@@ -420,44 +469,10 @@ int debug_declared_inline(Dwarf_Die *function)
 
 /* Calls */
 
-static Dwarf_Addr address_of(Dwarf_Die *die, unsigned name)
-{
-    Dwarf_Attribute attribute;
-    Dwarf_Addr address;
-    return dwarf_formaddr(dwarf_attr(die, name, &attribute), &address) == 0 ? address : 0;
-}
-
-/* DWARF 5 and the GNU extension before it have different names for the same things. */
-static struct call read_call(Dwarf_Die *site)
-{
-    bool gnu = dwarf_tag(site) == DW_TAG_GNU_call_site;
-    Dwarf_Addr after = address_of(site, gnu ? DW_AT_low_pc : DW_AT_call_return_pc);
-    struct call call = {
-        .address = after ? after - 1 : address_of(site, DW_AT_call_pc),
-        .tail = dwarf_hasattr(site, gnu ? DW_AT_GNU_tail_call : DW_AT_call_tail_call),
-    };
-    call.direct = follow(site, gnu ? DW_AT_abstract_origin : DW_AT_call_origin, &call.callee);
-    return call;
-}
-
-static void add_calls(struct calls *calls, Dwarf_Die *parent, int depth)
-{
-    for (Dwarf_Die child = first_child(parent); child.addr; child = next_sibling(child)) {
-        int tag = dwarf_tag(&child);
-        if (tag == DW_TAG_call_site || tag == DW_TAG_GNU_call_site)
-            VEC_PUSH(calls->list, read_call(&child));
-        else if (depth < DEEPEST && is_block(tag))
-            add_calls(calls, &child, depth + 1);
-    }
-}
-
 struct calls debug_calls(struct debug *debug, uint64_t address)
 {
-    struct calls calls = {0};
     Dwarf_Die *function = function_at(debug, address);
-    if (function)
-        add_calls(&calls, function, 0);
-    return calls;
+    return function ? contents_of(debug, function)->calls : (struct calls){0};
 }
 
 const char *debug_producer(Dwarf_Die *function)

@@ -58,6 +58,6 @@ struct calls {
     VEC(struct call) list;
 };
 
-/* The calls that the compiler has described in the machine function at an address. The caller frees
- * the list. */
+/* The calls that the compiler has described in the machine function at an address. The list lasts
+ * until debug_close. */
 struct calls debug_calls(struct debug *debug, uint64_t address);

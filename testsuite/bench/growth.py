@@ -52,7 +52,7 @@ def after_runs(count: int) -> tuple[float, float]:
 
 def main() -> None:
     measures: list[tuple[str, int, Callable[[int], tuple[float, float]]]] = [
-        ("call sites", 1000, lambda sites: cost_of(job(sites, 4))),
+        ("call sites", 500, lambda sites: cost_of(job(sites, 4))),
         ("seconds", 4, lambda seconds: cost_of(job(20, seconds))),
         ("stored runs", 10, after_runs)]
     print(f"{'':20}{'Cost s':>8}{'Peak MiB':>10}")
