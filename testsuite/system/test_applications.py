@@ -110,6 +110,7 @@ def test_gromacs(tmp_path):
     assert (tmp_path / "searched.gro").read_text() == (tmp_path / "plain.gro").read_text()
 
 
+@pytest.mark.long
 @pytest.mark.applications("gmx")
 def test_gromacs_with_two_threads(tmp_path):
     prepare_water(tmp_path)

@@ -10,6 +10,7 @@ def requests(ranks, scenario):
     return search_faithfully(harness.mpirun(ranks, program("requests.c"), scenario))
 
 
+@pytest.mark.long_except("wildcards|probes|persistent|cancelled|inter|reused")
 @pytest.mark.parametrize("scenario", [
     "wildcards", "matched_probes", "persistent", "cancelled", "freed", "many_pending",
     "intercommunicators", "reused_handles", "failing_calls", "callbacks", "callback_in_finalize"])

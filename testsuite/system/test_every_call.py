@@ -75,6 +75,7 @@ def test_collectives(scenario):
     assert_collectives_counted(collectives(scenario, "world"))
 
 
+@pytest.mark.long_except("world")
 @pytest.mark.parametrize("within", ["world", "groups"])
 def test_ignored_arguments_change_no_count(within):
     valid = census(collectives("valid", within))

@@ -26,6 +26,7 @@ def test_hybrid_fortran():
     assert cured.json["totals"]["ThreadImbalance"] < result.json["totals"]["ThreadImbalance"] / 2
 
 
+@pytest.mark.long
 def test_mpi4py():
     if harness.run([PYTHON, "-c", "import mpi4py"]).status != 0:
         pytest.skip("needs mpi4py (package python3-mpi4py)")

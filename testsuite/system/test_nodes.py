@@ -59,6 +59,7 @@ def on_two_cpus(three_nodes, *arguments):
     return three_nodes.mpirun(3, "sh", "-c", script, "sh", *paced("computing", *arguments))
 
 
+@pytest.mark.long
 def test_a_node_that_other_processes_slow_down_is_named(three_nodes):
     command = on_two_cpus(three_nodes, 20)
     hog = ["taskset", "-c", max(os.sched_getaffinity(0)), "sh", "-c", "while :; do :; done"]

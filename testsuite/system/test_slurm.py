@@ -36,6 +36,7 @@ def centre(slurm, job):
     return eventually(entry, f"job {job} in the ranking")
 
 
+@pytest.mark.long
 def test_a_search_of_two_steps_takes_over_from_the_watch(slurm, tmp_path):
     (tmp_path / "steps.sh").write_text(f"""srun -n 2 {line(*paced("late_send", 20))} > first
 srun -n 2 {line(*paced("last_is_late", 20))} > second""")

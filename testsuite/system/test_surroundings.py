@@ -18,6 +18,7 @@ def process(scenario, prefix=()):
     assert (run["steps"], run["ranks"]) == (1, 2)
 
 
+@pytest.mark.long_except("forks|loads|timers|errno|shells")
 @pytest.mark.parametrize("scenario",
                          [*SAMPLED, "shells", "exec_after_finalize", "waits_for_all_children"])
 def test_process(scenario):
