@@ -61,7 +61,7 @@ def cases():
             # At -O3 the compilers check for overlap at run time, and vectorise.
             used = (*flags, "-fno-tree-vectorize") if (kernel, flags) == ("scalars",
                                                                           NATIVE) else flags
-            quick = flags == NATIVE and kernel in ("divides", "sum", "pitch", "sharing")
+            quick = flags == NATIVE and kernel in ("divides", "sum", "pitch")
             yield pytest.param(kernel, used, marks=() if quick else long, id=kernel + flags[0])
 
 
