@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/clock.h"
 #include "cli/knowledge.h"
 #include "engine/ingest.h"
 #include "report/centre.h"
@@ -8,6 +9,7 @@
 
 #include <math.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 struct shown {
     struct ranking ranking;
@@ -35,10 +37,25 @@ static void warn(const char *text)
     cli_fail(0, "warning: %s", text);
 }
 
+static struct db_job_filter filter_of(const struct options *options)
+{
+    return (struct db_job_filter){options->since,   options->until,     options->user,
+                                  options->account, options->partition, options->job};
+}
+
+/* In `--since 1d --prune 90d` the periods do not meet, so the first is that of the rankings alone.
+ */
+static struct db_job_filter pruned_jobs(const struct options *options)
+{
+    struct db_job_filter filter = filter_of(options);
+    filter.since = filter.since < options->prune ? filter.since : NAN;
+    return filter;
+}
+
 static int take_in(const struct options *options, struct db *db)
 {
     struct knowledge knowledge = {0};
-    struct ingest ingest = {options->spool, options->prune, warn, 0};
+    struct ingest ingest = {options->spool, options->prune, warn, pruned_jobs(options), 0};
     struct error error;
     int status = options->spool && knowledge_load(&knowledge, options, NULL) ? EXIT_UNUSABLE : 0;
     if (!status && options->spool &&
@@ -51,7 +68,7 @@ static int take_in(const struct options *options, struct db *db)
     knowledge_free(&knowledge);
     if (status || isnan(options->prune))
         return status;
-    int64_t runs = db_prune(db, options->prune, &error);
+    int64_t runs = db_prune(db, pruned_jobs(options), options->prune, &error);
     return runs < 0
                ? cli_fail(EXIT_UNUSABLE, "%s", error.text)
                : cli_fail(0, "pruned the spool files of %zu jobs, and the evidence of %lld runs",
@@ -63,10 +80,7 @@ static int show(const struct options *options, struct db *db)
     struct db_jobs jobs;
     struct error error;
     int status = 0;
-    if (db_read_jobs(db,
-                     (struct db_job_filter){options->since, options->until, options->user,
-                                            options->account, options->partition, options->job},
-                     &jobs, &error) < 0) {
+    if (db_read_jobs(db, filter_of(options), &jobs, &error) < 0) {
         status = cli_fail(EXIT_UNUSABLE, "%s", error.text);
     } else {
         struct shown shown = {ranking_of(&jobs), cli_report_options(options), options->format};
@@ -83,6 +97,13 @@ static int run(const struct options *options)
         return cli_fail(EXIT_UNUSABLE, "the rankings come as text, json, html or csv");
     if (options->since >= options->until)
         return cli_fail(EXIT_UNUSABLE, "--since must be earlier than --until");
+    if (!isnan(options->prune) && options->since > clock_seconds(CLOCK_REALTIME))
+        return cli_fail(EXIT_UNUSABLE, "--since is in the future, so it selects nothing to prune");
+    if (!isnan(options->prune) && !options->spool && access(options->db, F_OK) < 0)
+        return cli_fail(
+            EXIT_UNUSABLE,
+            "there is nothing to prune: no --spool is given, and there is no database %s",
+            options->db);
     if (cli_check_outputs(options))
         return EXIT_UNUSABLE;
     /* A new database will hold what users cannot read of each other in the spool. */

@@ -59,6 +59,21 @@ static int parse_moment(const char *text, void *field, struct error *error)
     return value_moment(text, clock_seconds(CLOCK_REALTIME), field, error);
 }
 
+/* What is removed does not come back, so a moment that may be a slip is refused. */
+static int parse_past_moment(const char *text, void *field, struct error *error)
+{
+    const char *unit = strpbrk(text, "mM");
+    if (parse_moment(text, field, error) < 0)
+        return -1;
+    if (unit && !unit[1 + strspn(unit + 1, " \t")])
+        return error_set(error, "'%s' may be minutes or months; write min, or days such as 90d",
+                         text);
+    if (*(double *)field > clock_seconds(CLOCK_REALTIME))
+        return error_set(error, "'%s' is in the future; give a past date, or an age such as 90d",
+                         text);
+    return 0;
+}
+
 static int parse_count(const char *text, void *field, struct error *error)
 {
     return value_count(text, field, error);
@@ -294,7 +309,7 @@ const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_PRUNE] =
         {"prune", 0, "WHEN",
          "remove the evidence from before then, such as 90d; findings and rankings stay",
-         FIELD(prune, parse_moment)},
+         FIELD(prune, parse_past_moment)},
     [OPTION_QUIET] = {"quiet", 'q', NULL, "write no report to standard error",
                       FIELD(quiet, parse_switch)},
     [OPTION_SIZES] =

@@ -26,16 +26,25 @@ WHERE (?1 IS NULL OR ended >= ?1) AND (?2 IS NULL OR ended < ?2)
   AND (?4 IS NULL OR instr(?4, ',' || account || ','))
   AND (?5 IS NULL OR instr(?5, ',' || partition || ','))
   AND (?6 IS NULL OR instr(?6, ',' || job || ',')
-       OR instr(?6, ',' || substr(job, 1, instr(job, '_') - 1) || ','))
+       OR instr(?6, ',' || nullif(substr(job, 1, instr(job, '_') - 1), '') || ','))
 ORDER BY id;
 
 -- name: job_problems
 SELECT property, place, seconds, advice FROM job_problems WHERE job = ?1 ORDER BY position;
 
--- A run that a night stands on may still be compared with.
+-- A run that a night stands on may still be compared with. One that is no job's has no user,
+-- account or partition, so those filters leave it out. The first six values are as for `jobs`.
 -- name: old_runs
-SELECT id FROM runs
-WHERE started < ?1
+SELECT id FROM (
+    SELECT r.id, coalesce(j.ended, r.started + coalesce(r.wall_seconds, 0)) AS ended, j.user,
+           j.account, j.partition, coalesce(j.job, r.job) AS job
+    FROM runs r LEFT JOIN jobs j ON j.run = r.id) AS runs
+WHERE ended < ?7 AND (?1 IS NULL OR ended >= ?1) AND (?2 IS NULL OR ended < ?2)
+  AND (?3 IS NULL OR instr(?3, ',' || user || ','))
+  AND (?4 IS NULL OR instr(?4, ',' || account || ','))
+  AND (?5 IS NULL OR instr(?5, ',' || partition || ','))
+  AND (?6 IS NULL OR instr(?6, ',' || job || ',')
+       OR instr(?6, ',' || nullif(substr(job, 1, instr(job, '_') - 1), '') || ','))
   AND (id IN (SELECT run FROM archives) OR EXISTS (SELECT 1 FROM evidence WHERE run = runs.id))
   AND id NOT IN (SELECT run FROM nights WHERE id IN (
       SELECT max(id) FROM nights WHERE run IS NOT NULL AND (accepted OR status != 'regression')

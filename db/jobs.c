@@ -55,7 +55,9 @@ int db_read_spooled(struct db *db, struct table *spooled, struct error *error)
 
 static struct db_job job_in(sqlite3_stmt *row, struct arena *arena)
 {
-    return (struct db_job){.run = sqlite3_column_int64(row, 5),
+    return (struct db_job){.spooled = {.user = (uint32_t)sqlite3_column_int64(row, 1),
+                                       .key = (uint64_t)sqlite3_column_int64(row, 2)},
+                           .run = sqlite3_column_int64(row, 5),
                            .user = db_text(row, 6, arena),
                            .account = db_text(row, 7, arena),
                            .partition = db_text(row, 8, arena),
@@ -77,6 +79,11 @@ static struct db_job job_in(sqlite3_stmt *row, struct arena *arena)
                            .note = db_text(row, 24, arena)};
 }
 
+#define FILTER_VALUES(filter, arena)                                                               \
+    REAL((filter).since), REAL((filter).until), db_list((filter).users, arena),                    \
+        db_list((filter).accounts, arena), db_list((filter).partitions, arena),                    \
+        db_list((filter).jobs, arena)
+
 int db_read_jobs(struct db *db, struct db_job_filter filter, struct db_jobs *jobs,
                  struct error *error)
 {
@@ -84,9 +91,7 @@ int db_read_jobs(struct db *db, struct db_job_filter filter, struct db_jobs *job
     struct arena *arena = &jobs->arena;
     VEC(struct db_job_problem) problems = {0};
     db_start(db, DB_READ, DB_PATIENCE);
-    DB_EACH(row, db, "jobs", REAL(filter.since), REAL(filter.until), db_list(filter.users, arena),
-            db_list(filter.accounts, arena), db_list(filter.partitions, arena),
-            db_list(filter.jobs, arena))
+    DB_EACH(row, db, "jobs", FILTER_VALUES(filter, arena))
     {
         struct db_job job = job_in(row, arena);
         problems.count = 0;
@@ -110,14 +115,15 @@ void db_jobs_free(struct db_jobs *jobs)
     arena_free(&jobs->arena);
 }
 
-int64_t db_prune(struct db *db, double before, struct error *error)
+int64_t db_prune(struct db *db, struct db_job_filter filter, double before, struct error *error)
 {
     static const char *const statements[] = {"prune_archive", "prune_objects", "clear_evidence",
                                              "clear_traffic", "clear_sizes",   "clear_readings",
                                              "clear_spans",   "clear_arrows",  "clear_windows"};
     VEC(int64_t) runs = {0};
+    struct arena arena = {0};
     db_start(db, DB_WRITE, DB_PATIENCE);
-    DB_EACH(row, db, "old_runs", REAL(before))
+    DB_EACH(row, db, "old_runs", FILTER_VALUES(filter, &arena), REAL(before))
     {
         VEC_PUSH(runs, sqlite3_column_int64(row, 0));
     }
@@ -126,6 +132,7 @@ int64_t db_prune(struct db *db, double before, struct error *error)
             db_execute(db, statements[i], VALUES(INTEGER(*run)));
     int64_t count = (int64_t)runs.count;
     VEC_FREE(runs);
+    arena_free(&arena);
     if (count) {
         db_execute(db, "commit", NULL);
         db_execute(db, "vacuum", NULL);

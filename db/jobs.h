@@ -63,6 +63,6 @@ int db_read_jobs(struct db *db, struct db_job_filter filter, struct db_jobs *job
                  struct error *error);
 void db_jobs_free(struct db_jobs *jobs);
 
-/* Drops the evidence of the runs that began before that moment, and keeps their findings. Returns
- * how many they were, or -1. */
-int64_t db_prune(struct db *db, double before, struct error *error);
+/* Drops the evidence of the runs that the filter selects and that ended before that moment, and
+ * keeps their findings. Returns how many they were, or -1. */
+int64_t db_prune(struct db *db, struct db_job_filter filter, double before, struct error *error);

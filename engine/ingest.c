@@ -254,18 +254,23 @@ static int take_all(struct work *work)
 static int prune(struct work *work)
 {
     struct table known = {0};
-    int result = db_read_spooled(work->db, &known, work->error);
-    VEC_EACH (entry, work->folder.jobs.entries) {
-        const struct db_spooled *job = table_get(&known, entry->key);
-        if (result < 0 || !is_known(&known, entry->value) ||
+    struct db_jobs selected = {0};
+    int result = db_read_spooled(work->db, &known, work->error) < 0
+                     ? -1
+                     : db_read_jobs(work->db, work->ingest->filter, &selected, work->error);
+    VEC_EACH (job, selected.list) {
+        const struct spool_job *files =
+            table_get(&work->folder.jobs, db_spooled_key(job->spooled.user, job->spooled.key));
+        if (result < 0 || job->run || !files || !is_known(&known, files) ||
             !(job->ended < work->ingest->prune_before))
             continue;
-        int reason = spool_folder_remove(&work->folder, entry->value);
+        int reason = spool_folder_remove(&work->folder, files);
         if (reason)
             result = error_set(work->error, "cannot remove old files from %s: %s",
                                work->ingest->folder, strerror(reason));
         work->ingest->removed += !reason;
     }
+    db_jobs_free(&selected);
     table_free_values(&known);
     return result;
 }
