@@ -1,6 +1,6 @@
 #include "base/yaml.h"
 
-#include "base/alloc.h"
+#include "base/yaml_events.h"
 
 #include <errno.h>
 #include <strings.h>
@@ -22,29 +22,12 @@ int yaml_fail(const struct yaml *yaml, const char *format, ...)
     return -1;
 }
 
-/* For bytes that are no text, libyaml gives only their offset. */
-static int fail_on_bytes(const struct yaml *yaml)
-{
-    yaml_mark_t mark = {0};
-    for (size_t i = 0; i < yaml->parser.problem_offset; i++) {
-        mark.line += yaml->text[i] == '\n';
-        mark.column = yaml->text[i] == '\n' ? 0 : mark.column + 1;
-    }
-    error_set(yaml->error, "%s; save the file as plain UTF-8 text", yaml->parser.problem);
-    return yaml_fail_at(yaml, mark, yaml->error->text);
-}
-
 int yaml_advance(struct yaml *yaml)
 {
-    yaml_parser_t *parser = &yaml->parser;
-    yaml_event_delete(&yaml->event);
-    if (yaml_parser_parse(parser, &yaml->event))
-        return 0;
-    if (parser->error == YAML_READER_ERROR)
-        return fail_on_bytes(yaml);
-    error_set(yaml->error, "%s%s%s", parser->problem ? parser->problem : "not YAML",
-              parser->context ? " " : "", parser->context ? parser->context : "");
-    return yaml_fail_at(yaml, parser->problem_mark, yaml->error->text);
+    if (yaml->next == yaml->events->order.count)
+        return yaml_fail(yaml, "the file ends too early");
+    yaml->event = yaml->events->parsed.items[yaml->events->order.items[yaml->next++]].event;
+    return 0;
 }
 
 const char *yaml_scalar(struct yaml *yaml)
@@ -75,6 +58,17 @@ int yaml_items(struct yaml *yaml, yaml_event_type_t end, yaml_handler *handler)
     return -1;
 }
 
+/* A key that the reader does not know may be there only to hold what aliases refer to. */
+static int read_top_entry(struct yaml *yaml)
+{
+    size_t value = yaml->next;
+    int result = yaml->entry(yaml);
+    size_t length =
+        result < 0 && yaml->next == value ? yaml_events_template(yaml->events, value - 1) : 0;
+    yaml->next += length;
+    return length ? 0 : result;
+}
+
 static int read_stream(struct yaml *yaml, const struct yaml_document *document)
 {
     int result = 0;
@@ -82,7 +76,7 @@ static int read_stream(struct yaml *yaml, const struct yaml_document *document)
            yaml->event.type != YAML_STREAM_END_EVENT) {
         yaml_event_type_t type = yaml->event.type;
         if (type == YAML_MAPPING_START_EVENT)
-            result = yaml_items(yaml, YAML_MAPPING_END_EVENT, document->entry);
+            result = yaml_items(yaml, YAML_MAPPING_END_EVENT, read_top_entry);
         else if (type != YAML_STREAM_START_EVENT && type != YAML_DOCUMENT_START_EVENT &&
                  type != YAML_DOCUMENT_END_EVENT && !yaml_is_null(yaml))
             result = yaml_fail(yaml, "expected lines such as '%s', with a space after the colon",
@@ -94,16 +88,16 @@ static int read_stream(struct yaml *yaml, const struct yaml_document *document)
 static int parse(const struct yaml_document *document, const char *text, size_t size,
                  struct error *error)
 {
+    struct yaml_events events;
     struct yaml yaml = {.path = document->path,
-                        .text = (const unsigned char *)text,
                         .context = document->context,
-                        .error = error};
-    if (!yaml_parser_initialize(&yaml.parser))
-        return error_set(error, "%s: out of memory", document->path);
-    yaml_parser_set_input_string(&yaml.parser, yaml.text, size);
-    int result = read_stream(&yaml, document);
-    yaml_event_delete(&yaml.event);
-    yaml_parser_delete(&yaml.parser);
+                        .error = error,
+                        .entry = document->entry,
+                        .events = &events};
+    int result = yaml_events_parse(&events, text, size) < 0
+                     ? yaml_fail_at(&yaml, events.mark, events.problem.text)
+                     : read_stream(&yaml, document);
+    yaml_events_free(&events);
     return result;
 }
 

@@ -1,5 +1,5 @@
-/* Reads a YAML file of mappings, lists and plain values, event by event. Messages about its
- * contents start with FILE:LINE:COLUMN:. */
+/* Reads a YAML file of mappings, lists and plain values, event by event, with aliases and merge
+ * keys resolved. Messages about its contents start with FILE:LINE:COLUMN:. */
 #pragma once
 
 #include "base/error.h"
@@ -9,17 +9,20 @@
 
 enum { YAML_LIMIT = 1 << 20 }; /* bytes of a file */
 
-struct yaml {
-    const char *path;
-    const unsigned char *text;
-    void *context;
-    struct error *error;
-    yaml_parser_t parser;
-    yaml_event_t event; /* the current one */
-};
+struct yaml;
 
 /* It is called at the first event of an item, and returns at the last. */
 typedef int yaml_handler(struct yaml *yaml);
+
+struct yaml {
+    const char *path;
+    void *context;
+    struct error *error;
+    yaml_event_t event; /* the current one */
+    yaml_handler *entry;
+    const struct yaml_events *events;
+    size_t next;
+};
 
 struct yaml_document {
     const char *path;

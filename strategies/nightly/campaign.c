@@ -51,7 +51,7 @@ static int read_line(struct yaml *yaml)
 {
     struct reading *reading = yaml->context;
     const char *text = reading_text(yaml, arena_of(yaml));
-    if (text)
+    if (text && !yaml_is_null(yaml))
         xappend(&reading->lines, "%s%s", reading->lines ? "\n" : "", text);
     return text ? 0 : -1;
 }
@@ -62,8 +62,7 @@ static int read_lines(struct yaml *yaml, const char **lines)
     struct reading *reading = yaml->context;
     int result = yaml->event.type == YAML_SEQUENCE_START_EVENT
                      ? yaml_items(yaml, YAML_SEQUENCE_END_EVENT, read_line)
-                 : yaml_is_null(yaml) ? 0
-                                      : read_line(yaml);
+                     : read_line(yaml);
     *lines = arena_strdup(arena_of(yaml), reading->lines);
     free(reading->lines);
     reading->lines = NULL;
@@ -77,11 +76,15 @@ static int read_slurm(struct yaml *yaml, struct application *application)
                          "expected the options as sbatch takes them, such as --nodes=2 -p short");
     if (read_lines(yaml, &application->slurm) < 0)
         return -1;
-    const char *text = application->slurm ? application->slurm : "true";
-    application->local = !strcasecmp(text, "false") || !strcasecmp(text, "no");
-    if (application->local || !strcasecmp(text, "true") || !strcasecmp(text, "yes"))
-        application->slurm = application->local ? NULL : "";
-    else if (*text && !strchr("-#", text[strspn(text, " ")]))
+    const char *text = application->slurm ? application->slurm : "";
+    text += strspn(text, " \t\n");
+    application->local =
+        !strcasecmp(text, "false") || !strcasecmp(text, "no") || !strcasecmp(text, "off");
+    if (application->local || !*text) /* an empty key is like none */
+        application->slurm = NULL;
+    else if (!strcasecmp(text, "true") || !strcasecmp(text, "yes") || !strcasecmp(text, "on"))
+        application->slurm = "";
+    else if (!strchr("-#", *text))
         return yaml_fail(yaml, "expected options of sbatch, such as --nodes=2, not '%s'", text);
     return 0;
 }
