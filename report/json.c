@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "base/shell.h"
 #include "report/comparison.h"
 #include "report/document.h"
 #include "report/figures.h"
@@ -38,6 +39,9 @@ static json_t *run_object(const struct db_run *run)
     json_t *object = json_object();
     set(object, "id", json_integer(run->id));
     set(object, "command", texts(run->command));
+    struct arena arena = {0};
+    set(object, "command_line", document_text(shell_command(&arena, run->command)));
+    arena_free(&arena);
     set(object, "exit_status", run->exit_status < 0 ? json_null() : json_integer(run->exit_status));
     set(object, "complete", json_boolean(run->state == DB_COMPLETE));
     set(object, "launches", json_integer(run->launches));

@@ -244,9 +244,11 @@ static void write_recipe(struct page *page, const struct db_tuning *tuning, stru
     page_gap(page);
     for (char *rest = arena_strdup(arena, tuning->recipe), *line;
          (line = strsep(&rest, "\n")) && rest;) {
-        char *printable = page_printable(line);
-        fprintf(page->out, "%s\n", printable);
-        free(printable);
+        for (char *part; (part = strsep(&line, "\t"));) { /* a script may need its tabs */
+            char *printable = page_printable(part);
+            fprintf(page->out, "%s%c", printable, line ? '\t' : '\n');
+            free(printable);
+        }
     }
 }
 

@@ -228,7 +228,7 @@ static void export_by_daemon(struct invocation *invocation, struct arena *arena)
     char *assignments = NULL, *agents[LAUNCH_AGENTS];
     VEC_EACH (variable, invocation->variables)
         if (!starts_with(*variable, "OMPI_") && !strpbrk(*variable, "\n!\"$'\\`"))
-            xappend(&assignments, "%s%s", assignments ? " " : "", shell_word(arena, *variable));
+            xappend(&assignments, "%s%s", assignments ? " " : "", shell_quote(arena, *variable));
     for (size_t i = 0, count = assignments ? launch_agents(assignments, agents) : 0; i < count;
          i++) {
         VEC_PUSH(invocation->variables, arena_strdup(arena, agents[i]));

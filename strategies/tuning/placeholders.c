@@ -137,7 +137,7 @@ static void write_word(FILE *out, struct scanner *scanner, const char *word)
         return;
     }
     int variable = ++scanner->variables;
-    xappend(&scanner->definitions, "sounder_%d=%s; ", variable, shell_word(scanner->arena, word));
+    xappend(&scanner->definitions, "sounder_%d=%s; ", variable, shell_quote(scanner->arena, word));
     fprintf(out,
             context == '\''                    ? "'\"${sounder_%d}\"'"
             : context == '"' || context == '<' ? "${sounder_%d}"

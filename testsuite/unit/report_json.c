@@ -99,6 +99,8 @@ static void unknown_is_null_and_bad_bytes_are_replaced(void **state)
 {
     (void)state;
     static const struct field fields[] = {
+        {"run.command_line",
+         "\"\\\"$(printf 'caf\\\\351')\\\" \\\"$(printf 'caf\xc3\xa9')${IFS#??}\\\"\""},
         {"run.command", "[\"caf?\",\"caf\xc3\xa9\\n\"]"},
         {"run.exit_status", "null"},
         {"run.complete", "false"},

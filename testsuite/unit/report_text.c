@@ -199,7 +199,9 @@ static void control_characters_stay_off_the_terminal(void **state)
     struct db *db = begin_sample(run);
     db_put_place(db, &(struct db_place){AT_WAIT, .function = "gr\xc3\xbc\xc2\x9b\a"});
     db_put_place(db, &(struct db_place){AT_FORCES, .function = "f\x9b\x7f"});
-    expect(db, WORDS("'a?[2J' 'it'\\''s '", "gr\xc3\xbc???", "f?? takes"),
+    expect(db,
+           WORDS("\"$(printf 'a\\033[2J')\" \"$(printf 'it\\047s')${IFS#??}\"", "gr\xc3\xbc???",
+                 "f?? takes"),
            WORDS("\033", "\x9b", "\a", "\x7f"));
 }
 
