@@ -1,5 +1,7 @@
 """Fixtures, markers and the closing line of the end-to-end tests."""
 
+import json
+import os
 import re
 import shutil
 import tempfile
@@ -47,6 +49,7 @@ def public_folder():
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     for item in items:
+        item.user_properties.append(("timing", bool(item.get_closest_marker("timing"))))
         for marker in item.iter_markers("long_except"):
             if not re.search(marker.args[0], item.callspec.id):
                 item.add_marker(pytest.mark.long)
@@ -59,10 +62,25 @@ def pytest_runtest_setup(item):
                 pytest.skip(f"needs {command} (package {APPLICATIONS.get(command, command)})")
 
 
+def outcome_of(report):
+    crash = getattr(report.longrepr, "reprcrash", None)
+    return {"outcome": report.outcome,
+            "reason": (crash.message if crash else report.longreprtext).partition("\n")[0],
+            "timing": ("timing", True) in getattr(report, "user_properties", ())}
+
+
 def pytest_unconfigure(config):
+    """Prints the closing line, or leaves that to run_tests.py."""
     reporter = config.pluginmanager.get_plugin("terminalreporter")
-    if reporter is None:
+    if reporter is None or hasattr(config, "workerinput"):
         return
-    outcomes = ("passed", "failed", "error", "skipped")
-    passed, failed, errors, skipped = (len(reporter.stats.get(name, [])) for name in outcomes)
-    reporter.write_line(f"{passed} passed, {failed + errors} failed, {skipped} skipped")
+    # A test whose teardown fails is listed twice, and the later kinds here prevail.
+    outcomes = {report.nodeid: outcome_of(report)
+                for kind in ("passed", "skipped", "error", "failed")
+                for report in reporter.stats.get(kind, [])}
+    if record := os.environ.get("SOUNDER_TEST_OUTCOMES"):
+        Path(record).write_text(json.dumps(outcomes))
+    else:
+        kinds = [test["outcome"] for test in outcomes.values()]
+        reporter.write_line(", ".join(f"{kinds.count(kind)} {kind}"
+                                      for kind in ("passed", "failed", "skipped")))

@@ -24,6 +24,9 @@ SOUNDER = BUILD / "bin" / "sounder"
 JOB_LIMIT = 60
 HARD_LIMIT = 90
 
+#: The default of --threshold.
+REPORTED_SHARE = 0.05
+
 #: The MPI of the tests that name none.
 DEFAULT_MPI = os.environ.get("SOUNDER_TEST_MPI", "openmpi")
 OPEN_MPI_5 = BUILD / "openmpi5"
@@ -66,12 +69,8 @@ def fresh_folder() -> Path:
 
 
 def environment(extra: Variables = None) -> dict[str, str]:
-    """Our environment, without the developer's own settings for Sounder, plus `extra`.
-
-    Loop experiments take seconds, so a test that wants them gives --lab.
-    """
+    """Our environment, without the developer's own settings for Sounder, plus `extra`."""
     kept = {name: value for name, value in os.environ.items() if not name.startswith("SOUNDER_")}
-    kept["SOUNDER_LAB"] = os.environ.get("SOUNDER_TEST_LAB", "0")
     return {**kept, "XDG_CONFIG_HOME": str(scratch()), **(extra or {})}
 
 
@@ -262,6 +261,18 @@ def findings(result: Result, name: Optional[str] = None, kind: Optional[str] = N
     assert result.json is not None, f"the search wrote no JSON:\n{result.stderr}"
     return [finding for finding in result.json["findings"]
             if name in (None, finding["property"]) and kind in (None, finding["kind"])]
+
+
+def check_plant(took_effect: bool, stopwatch: str) -> None:
+    """Fails a test whose program, by its own stopwatch, did not have the planted problem."""
+    assert took_effect, f"the plant did not take effect: {stopwatch}"
+
+
+def check_loss(lost: float, result: Result, what: str = "the wait") -> None:
+    """The same, for seconds that must be a large enough share of a search to be reported."""
+    assert result.json is not None, f"the search wrote no JSON:\n{result.stderr}"
+    whole = result.json["run"]["core_seconds"]
+    check_plant(lost >= REPORTED_SHARE * whole, f"{what} took {lost:.3g} s of {whole:.3g} s")
 
 
 # Several nodes

@@ -8,8 +8,8 @@ REPEAT ?= 1
 PYTEST = SOUNDER_BUILD=$(abspath $(BUILD)) $(PYTHON) -m pytest $(PYTEST_FLAGS)
 SCRIPT = SOUNDER_BUILD=$(abspath $(BUILD)) PYTHONPATH=testsuite $(PYTHON)
 
-.PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize bench \
-    bench-tuning docs
+.PHONY: setup demo test test-long test-cases test-mpis openmpi5 accuracy sanitize \
+    sanitized-programs bench bench-tuning docs
 
 setup:
 	testsuite/install-packages testsuite/packages.txt
@@ -25,10 +25,10 @@ demo: all $(BUILD)/examples/heat
 	    $(BUILD)/examples/heat
 
 test: all unit replay
-	$(PYTEST) -m 'not long' testsuite/cases testsuite/system
+	$(SCRIPT) testsuite/run_tests.py 'not long' $(PYTEST_FLAGS)
 
 test-long: all
-	$(PYTEST) -m long testsuite/cases testsuite/system
+	$(SCRIPT) testsuite/run_tests.py long $(PYTEST_FLAGS)
 
 test-cases: all
 	@for round in $$(seq $(REPEAT)); do \
@@ -47,9 +47,14 @@ test-mpis: all openmpi5
 accuracy: all
 	$(SCRIPT) testsuite/cases/accuracy.py $(CASES)
 
-sanitize: | $(READY)
-	$(MAKE) BUILD=$(BUILD)/sanitize \
-	    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all' unit replay
+SANITIZED = BUILD=$(BUILD)/sanitize \
+    CFLAGS='-O1 -g -fsanitize=address,undefined -fno-sanitize-recover=all'
+
+sanitized-programs: | $(READY)
+	$(MAKE) $(SANITIZED) $(UNIT_TESTS:$(BUILD)/%=$(BUILD)/sanitize/%)
+
+sanitize: sanitized-programs
+	$(MAKE) $(SANITIZED) unit replay
 
 BENCHMARKS := calls whole-runs trace-speed growth centre loops
 bench: $(BENCHMARKS:%=bench-%) bench-tuning

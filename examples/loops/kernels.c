@@ -3,7 +3,11 @@
  *   sounder search --strategy loops -- ./kernels divides
  *   ./kernels divides_fixed
  * It repeats the kernel for a second, or for so many as a second argument says. */
+#ifndef _GNU_SOURCE
+#define _GNU_SOURCE
+#endif
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -187,10 +191,19 @@ KERNEL void *count(void *counter)
     return NULL;
 }
 
+/* The scheduler may leave so short a thread on its parent's CPU, where the two would take turns. */
 static void count_apart(int distance)
 {
+    cpu_set_t elsewhere;
+    pthread_attr_t attributes;
     pthread_t thread;
-    pthread_create(&thread, NULL, count, &counters[distance]);
+    sched_getaffinity(0, sizeof elsewhere, &elsewhere);
+    CPU_CLR((size_t)sched_getcpu(), &elsewhere);
+    pthread_attr_init(&attributes);
+    if (CPU_COUNT(&elsewhere))
+        pthread_attr_setaffinity_np(&attributes, sizeof elsewhere, &elsewhere);
+    pthread_create(&thread, &attributes, count, &counters[distance]);
+    pthread_attr_destroy(&attributes);
     count(counters);
     pthread_join(thread, NULL);
 }

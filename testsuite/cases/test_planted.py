@@ -29,6 +29,12 @@ def try_case(case, mode, request):
     return trial
 
 
+def check_plants(trial):
+    for _, _, planted in trial.each_planted():
+        if planted.judge is not Judge.UNTIMED:
+            harness.check_loss(trial.lost(planted.name), trial.result, planted.name)
+
+
 def check_ranks(finding, planted, watch):
     """The planted ranks must be named. Returns those that noise has made wait as well."""
     lost = watch.by_rank(planted.name, planted.marker)
@@ -102,11 +108,13 @@ def check_twin(twin):
 
 
 @pytest.mark.parametrize("case", cases(lambda case: True))
+@pytest.mark.timing
 def test_planted(case, request):
     trial = try_case(case, "planted", request)
     if needs_twin(case):
         trial.twin = try_case(case, "twin", request)
         check_twin(trial.twin)
+    check_plants(trial)
     names = set()
     for step, job, planted in trial.each_planted():
         check_finding(trial, step, job, planted)
@@ -122,6 +130,7 @@ def test_planted(case, request):
 
 @pytest.mark.long_except("late-sender|barrier|hotter|sleeps|gcc-loop|mutex|io-sync|pinned-ranks")
 @pytest.mark.parametrize("case", cases(lambda case: case.has_twin and not needs_twin(case)))
+@pytest.mark.timing
 def test_twin(case, request):
     check_twin(try_case(case, "twin", request))
 

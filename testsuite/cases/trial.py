@@ -136,8 +136,7 @@ def search(case: Case, mode: str, cluster: Optional[harness.Cluster] = None,
     options = ["--overhead", "0"] if case.census_only else []
     prefix = cluster.prefix if cluster else harness.confinement(jobs[0].library)
     result = harness.search(command_of(jobs, mode, folder, cluster), *options, cwd=folder,
-                            env={"PLANTED_STRENGTH": str(strength), "SOUNDER_LAB": "2s"},
-                            prefix=prefix)
+                            env={"PLANTED_STRENGTH": str(strength)}, prefix=prefix)
     assert (result.status, result.stdout) == (0, "done\n" * len(jobs)), result.stderr
     run = result.json["run"]
     assert (run["complete"], run["steps"]) == (True, len(jobs)), result.stderr

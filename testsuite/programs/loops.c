@@ -1,5 +1,5 @@
-/* Kernels of many shapes for the lab: loops KERNEL REPEATS [N]. It prints a digest of all its data.
- */
+/* Kernels of many shapes for the lab: loops KERNEL REPEATS [N], where REPEATS may also be CPU time,
+ * such as 0.5s. It prints a digest of all its data, and the kernel's CPU time on standard error. */
 #include <math.h>
 #include <signal.h>
 #include <stdint.h>
@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <time.h>
 #include <unistd.h>
 #ifdef WITH_MPI
 #include <mpi.h>
@@ -178,6 +179,24 @@ static void complain(int signal)
 #name, name                                                                                \
     }
 
+static double cpu_seconds(void)
+{
+    return (double)clock() / CLOCKS_PER_SEC;
+}
+
+static void repeat(void (*kernel)(void), const char *length)
+{
+    char *unit;
+    double wanted = strtod(length, &unit), start = cpu_seconds();
+    for (long done = 0; (*unit ? cpu_seconds() - start : (double)done) < wanted; done++) {
+        kernel();
+#ifdef WITH_MPI
+        MPI_Barrier(MPI_COMM_WORLD);
+#endif
+    }
+    fprintf(stderr, "computed %f\n", cpu_seconds() - start);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -192,13 +211,8 @@ int main(int argc, char **argv)
     fill();
     side = argc > 3 ? (int)strtol(argv[3], NULL, 10) : side;
     for (size_t k = 0; argc > 2 && k < sizeof kernels / sizeof *kernels; k++)
-        for (long i = strtol(argv[2], NULL, 10); i > 0 && strcmp(argv[1], kernels[k].name) == 0;
-             i--) {
-            kernels[k].run();
-#ifdef WITH_MPI
-            MPI_Barrier(MPI_COMM_WORLD);
-#endif
-        }
+        if (strcmp(argv[1], kernels[k].name) == 0)
+            repeat(kernels[k].run, argv[2]);
     uint64_t digest = 0;
     for (int i = 0; i < SIZE; i++) {
         uint64_t bits;

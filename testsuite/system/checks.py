@@ -160,6 +160,13 @@ def paced(*arguments: Word) -> list[Word]:
     return [program("paced.c"), *arguments]
 
 
+def check_waited(result: Result, output: Optional[str] = None) -> float:
+    """What a searched program says that it has waited, which must be enough to be reported."""
+    seconds = waited(result.stdout + result.stderr if output is None else output)
+    harness.check_loss(seconds, result)
+    return seconds
+
+
 def waited(output: str) -> float:
-    """What the ranks of `paced` have lost by their own stopwatches."""
+    """What the ranks of a program such as `paced` have lost by their own stopwatches."""
     return sum(map(float, re.findall(r"(?m)^waited (\S+)$", output)))

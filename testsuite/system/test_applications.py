@@ -7,7 +7,8 @@ import pytest
 
 import harness
 from applications import HPCC_INPUT, lammps, prepare_hpcc, prepare_water
-from checks import MEMORY_LIMIT_KIB, WAITS, assert_explains_experiments, assert_no_invented_waits
+from checks import (MEMORY_LIMIT_KIB, WAITS, assert_explains_experiments, assert_no_invented_waits,
+                    with_json)
 
 RANK_1_WAITS = Path(__file__).parent / "rank_1_waits.asl"
 
@@ -38,14 +39,20 @@ def assert_sensible(result):
         assert finding["advice"] or finding["kind"] == "observation", finding
 
 
-def search_slab(run="run 500", cwd=None):
-    result = harness.search(lammps("in.slab", run), "--properties", RANK_1_WAITS, cwd=cwd)
+def search_slab(folder, run="run 500"):
+    """With default options."""
+    result = harness.search(lammps("in.slab", run), cwd=folder)
     assert_sensible(result)
     return result
 
 
-def waits_of_rank_1(result):
-    return result.json["totals"]["WaitsOfRank1"]
+def largest_comm(result):
+    return number_after(r"^Comm\s*\|[^|]*\|[^|]*\|", result.stdout)
+
+
+def waits_of_rank_1(folder):
+    return with_json("eval", "--properties", RANK_1_WAITS, cwd=folder).json["totals"][
+        "WaitsOfRank1"]
 
 
 @pytest.fixture(scope="module")
@@ -55,28 +62,39 @@ def slab_folder():
 
 @pytest.fixture(scope="module")
 def slab(slab_folder):
-    return search_slab(cwd=slab_folder)
+    result = search_slab(slab_folder)
+    least, most = (number_after(rf"^Pair\s*(?:\|[^|]*){{{skipped}}}\|", result.stdout)
+                   for skipped in (0, 2))
+    harness.check_plant(most > 2 * least, f"the ranks' forces took {least} and {most} s")
+    return result
 
 
-@pytest.mark.long
 @pytest.mark.applications("lmp")
 class TestSlab:
+    @pytest.mark.long
     def test_results_are_unchanged(self, slab):
         assert thermodynamics(slab) == thermodynamics(harness.run(lammps("in.slab")))
 
-    def test_top_problem(self, slab):
+    @pytest.mark.timing
+    def test_a_default_search_names_the_late_rank_and_its_function(self, slab):
         top = harness.findings(slab, kind="problem")[0]
         assert top["property"] in WAITS and top["ranks"] == [1], slab.stderr
         assert "PairLJCut::compute" in top["cause"]["function"] and top["cause"]["ranks"] == [0]
+        assert re.search(r"cause +\S*PairLJCut::compute.* on rank 0", " ".join(slab.stderr.split()))
 
-    def test_waits_agree_with_the_timers_of_lammps(self, slab):
-        largest_comm = number_after(r"^Comm\s*\|[^|]*\|[^|]*\|", slab.stdout)
-        assert waits_of_rank_1(slab) == pytest.approx(largest_comm, rel=0.15)
+    @pytest.mark.timing
+    def test_waits_agree_with_the_timers_of_lammps(self, slab, slab_folder):
+        assert waits_of_rank_1(slab_folder) == pytest.approx(largest_comm(slab), rel=0.15)
 
-    def test_balancing_removes_the_waits(self, slab):
-        balanced = search_slab("balance 1.0 shift z 20 1.0\nrun 500")
-        assert waits_of_rank_1(balanced) < waits_of_rank_1(slab) / 3
+    @pytest.mark.long
+    @pytest.mark.timing
+    def test_balancing_removes_the_waits(self, slab, slab_folder, tmp_path):
+        before = largest_comm(slab)
+        after = largest_comm(search_slab(tmp_path, "balance 1.0 shift z 20 1.0\nrun 500"))
+        harness.check_plant(after < before / 2, f"Comm took {before} s, and {after} s balanced")
+        assert waits_of_rank_1(tmp_path) < waits_of_rank_1(slab_folder) / 3
 
+    @pytest.mark.timing
     def test_explain_shows_successive_experiments(self, slab, slab_folder):
         top = harness.findings(slab, kind="problem")[0]
         assert_explains_experiments(slab, top, slab_folder)

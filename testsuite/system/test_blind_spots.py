@@ -11,6 +11,8 @@ import harness
 from checks import (assert_hot_spot, library, program, report_of, run_both, says_all_is_well,
                     serial, without_perf)
 
+pytestmark = pytest.mark.parallel
+
 DROPPERS = {
     "no preload": ["env", "-u", "LD_PRELOAD"],
     "no contact": ["env", "-u", "OMPI_SOUNDER_CONTACT"],

@@ -14,6 +14,7 @@ def requests(ranks, scenario):
 @pytest.mark.parametrize("scenario", [
     "wildcards", "matched_probes", "persistent", "cancelled", "freed", "many_pending",
     "intercommunicators", "reused_handles", "failing_calls", "callbacks", "callback_in_finalize"])
+@pytest.mark.parallel
 def test_requests(scenario):
     run = requests(3, scenario).json["run"]
     assert run["calls_unmatched"] <= run["calls_examined"] <= run["calls"]

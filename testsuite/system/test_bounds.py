@@ -21,6 +21,7 @@ def search_phases(lengths, *options, control=False):
 
 
 def assert_only_the_middle(result):
+    harness.check_loss(float(result.stdout.split()[1]), result)
     top = harness.findings(result, kind="problem")[0]
     assert (top["property"], top["cause"]["function"]) == ("WaitAtBarrier", "inside")
     assert top["severity"] > 0.35
@@ -30,12 +31,14 @@ def assert_only_the_middle(result):
     assert any("left out the rest" in note for note in result.json["notes"])
 
 
+@pytest.mark.timing
 def test_options_bound_the_search():
     result = search_phases([0.5, 1.4, 0.2], "--start-after", "0.6s", "--stop-after", "1.3s")
     assert_only_the_middle(result)
     assert result.json["run"]["core_seconds"] == pytest.approx(2 * 0.7, abs=0.3)
 
 
+@pytest.mark.timing
 def test_pcontrol_bounds_the_search():
     result = search_phases([0.6, 0.8, 0.3], control=True)
     assert_only_the_middle(result)
@@ -44,8 +47,10 @@ def test_pcontrol_bounds_the_search():
     assert barrier["seconds"] == pytest.approx(float(result.stdout.split()[1]), rel=0.1)
 
 
+@pytest.mark.timing
 def test_calls_between_two_pauses_are_counted_exactly():
     result = search_phases([0.4, 0.3, 0.1], "--properties", CENSUS, control=True)
+    harness.check_plant(int(result.stdout.split()[0]) > 0, "the start outlasted the middle phase")
     calls = {finding["where"]["call"]: int(finding["advice"].split()[0])
              for finding in harness.findings(result, "SiteCensus")}
     assert calls["MPI_Barrier"] == 2 * int(result.stdout.split()[0])

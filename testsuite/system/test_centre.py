@@ -67,8 +67,10 @@ def centre():
     return folder, waited(uneven.stdout)
 
 
+@pytest.mark.timing
 def test_the_ranking(centre):
     folder, lost = centre
+    harness.check_plant(lost > 20 * 0.04 / 2, f"the ranks waited {lost} s")
     report = ranking(folder).json
     serial, uneven, *unjudged = report["jobs"]
     assert (serial["job"], serial["problem"], serial["cpus"]) == ("2", "IdleAllocation", 16)
@@ -238,9 +240,12 @@ def test_nothing_is_lost_if_the_agent_is_killed_as_the_job_ends(spool):
 
 
 @pytest.mark.long
+@pytest.mark.timing
 def test_many_ranks_are_pooled_in_the_spool(spool):
     result = watched(spool, harness.mpirun(36, *paced("last_is_late", 20, 2)),
                      job(6, job_cpus_per_node="36"))
+    harness.check_plant(waited(result.stdout) == pytest.approx(35 * 20 * 0.08, rel=0.3),
+                        f"the ranks waited {waited(result.stdout)} s")
     [entry] = ranking(spool.parent).json["jobs"]
     problems = {one["property"]: one["core_hours"] * 3600 for one in entry["problems"]}
     assert problems["LoadImbalance"] == pytest.approx(35 * 20 * 0.08, rel=0.2), result.stdout

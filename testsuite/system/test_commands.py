@@ -8,8 +8,8 @@ from contextlib import closing
 import pytest
 
 import harness
-from checks import (EXAMPLES, PROGRAMS, assert_exact_messages, assert_explains_experiments, program,
-                    says_all_is_well, serial)
+from checks import (EXAMPLES, PROGRAMS, assert_exact_messages, assert_explains_experiments,
+                    check_waited, program, says_all_is_well, serial)
 from jobs import uneven
 
 COMMANDS = ["search", "report", "explain", "runs", "check", "properties", "doctor"]
@@ -33,6 +33,7 @@ def stored(folder):
     """The search of `uneven` as run 1 of the folder's database; run 2 is of `true`."""
     result = harness.search(uneven(2), cwd=folder)
     assert result.status == 0, result.stderr
+    check_waited(result)
     assert harness.search(["true"], cwd=folder).status == 0
     return result
 
@@ -118,6 +119,7 @@ def test_database_is_sound(stored, folder):
         assert database.execute("PRAGMA foreign_key_check").fetchall() == []
 
 
+@pytest.mark.timing
 def test_text_fits_a_screen_and_merges_places(stored, folder):
     text = output("report", 1, cwd=folder)
     assert len(harness.findings(stored, "LateSender")) == 8
@@ -134,14 +136,17 @@ def test_text_says_when_nothing_is_wrong():
     assert says_all_is_well(result.stderr), result.stderr
 
 
+@pytest.mark.timing
 def test_without_debug_information():
     result = harness.search(harness.mpirun(2, program("uneven.c", "-g0"), 2))
+    check_waited(result)
     wait = harness.findings(result, "LateSender")[0]
     assert (wait["where"]["function"], wait["where"]["line"]) == ("main", None)
     assert wait["cause"]["function"] == "heavy_work"
     assert re.search(r"\W-g\b", result.stderr), result.stderr
 
 
+@pytest.mark.timing
 def test_explain(stored, folder):
     wait = harness.findings(stored, "LateSender")[0]
     text = " ".join(output("explain", wait["id"], cwd=folder).split())

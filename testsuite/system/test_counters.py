@@ -55,9 +55,7 @@ def test_a_misspelt_event_is_refused_before_the_start():
 
 
 def gaps(result):
-    """All but the loops', whose experiments the harness switches off."""
-    return {gap["property"]: gap["reason"] for gap in result.json["not_measured"]
-            if gap["reason"] != "--lab is 0"}
+    return {gap["property"]: gap["reason"] for gap in result.json["not_measured"]}
 
 
 def test_without_counters_the_report_and_doctor_say_why():

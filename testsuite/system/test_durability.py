@@ -72,6 +72,7 @@ def small_disk(tmp_path):
 
 @pytest.mark.parametrize("spare_kib", [0, *(pytest.param(kib, marks=[pytest.mark.long] * (kib > 64))
                                             for kib in (64, 96, 128, 256))])
+@pytest.mark.parallel
 def test_a_full_disk(tmp_path, small_disk, spare_kib):
     prefix, disk = small_disk
 

@@ -17,6 +17,7 @@ def assert_report_of_what_ran(result, status):
                for wait in harness.findings(result, "LateSender")), result.stderr
 
 
+@pytest.mark.parallel
 def test_no_init():
     _, result = run_both(harness.mpirun(2, serial()))
     assert_hot_spot(result)

@@ -8,6 +8,8 @@ import pytest
 import harness
 from checks import assert_exact_messages, program, run_both, search_faithfully
 
+pytestmark = pytest.mark.parallel
+
 RANKS = 3
 #: What each rank gives to each other one in a collective.
 BLOCK = 12

@@ -14,7 +14,8 @@ FUNCTIONS = {"physics::check": CALLS, "relay": CALLS, "physics::guarded(int)": C
 BUILDS = {"O2": ("g++", "-O2"), "O0": ("g++", "-O0"), "no-pie": ("g++", "-O2", "-no-pie"),
           "cf-protection": ("g++", "-O3", "-fcf-protection"), "clang": ("clang++", "-O2")}
 
-pytestmark = pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs x86-64")
+pytestmark = [pytest.mark.parallel,
+              pytest.mark.skipif(platform.machine() != "x86_64", reason="it needs x86-64")]
 
 
 def build(compiler="g++", *flags):

@@ -1,17 +1,17 @@
 """Waits that a careless numbering of messages would lose, held to the program's stopwatch."""
 
-import re
-
 import pytest
 
 import harness
-from checks import program, search_faithfully
+from checks import check_waited, program, search_faithfully
+
+pytestmark = pytest.mark.timing
 
 
 def check_wait(ranks, scenario, name, waiting):
     result = search_faithfully(harness.mpirun(ranks, program("hard_matches.c", "-pthread"),
                                               scenario))
-    seconds = sum(map(float, re.findall(r"^waited (\S+)$", result.stderr, re.MULTILINE)))
+    seconds = check_waited(result)
     finding = harness.findings(result, name)[0]
     assert finding["seconds"] == pytest.approx(seconds, rel=0.1), result.stderr
     assert finding["ranks"] == waiting

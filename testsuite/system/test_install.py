@@ -8,7 +8,10 @@ from pathlib import Path
 import pytest
 
 import harness
+from checks import waited
 from jobs import uneven
+
+pytestmark = pytest.mark.parallel
 
 
 def make(*words):
@@ -24,8 +27,10 @@ def prefix():
     return (folder / "my tools").rename(folder / "moved again")
 
 
+@pytest.mark.timing
 def test_a_moved_installation_searches(prefix):
     result = harness.run([prefix / "bin/sounder", "search", "--", *uneven(0.7)])
+    harness.check_plant(waited(result.stderr) > 0.7 / 2, result.stderr)
     assert result.status == 0 and re.search(r"cause +heavy_work", result.stderr), result.stderr
 
 

@@ -6,6 +6,8 @@ import pytest
 
 import harness
 
+pytestmark = pytest.mark.parallel
+
 CAPPED = ["prlimit", "--cpu=1", f"--as={512 << 20}", harness.SOUNDER]
 
 

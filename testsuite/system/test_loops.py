@@ -5,6 +5,7 @@ import re
 import sqlite3
 import struct
 import time
+import warnings
 
 import pytest
 
@@ -22,6 +23,8 @@ BRANCHING = ("-O2", "-fno-tree-vectorize", "-fno-if-conversion")
 PLANTED = {"stream": "MemoryBound", "divides": "DivideBound", "sum": "DependencyBound",
            "columns": "StridedAccess", "pitch": "ConflictMisses", "sweeps": "CapacityMisses",
            "branches": "BranchMisprediction", "scalars": "NotVectorised", "sharing": "FalseSharing"}
+#: The CPU time of a kernel of VARIED, and the least in which the lab is sure to find it.
+A_WHILE, LONG_ENOUGH = "0.6s", 0.2
 VERDICTS = {*PLANTED.values(), "ComputeBound"}
 
 
@@ -35,15 +38,21 @@ def varied(*flags, mpi=False, compiler=None):
 
 
 def study(command, *options, cwd=None, env=None, prefix=()):
-    """A noisy machine may leave a loop without a verdict, but not three times."""
-    for _ in range(3):
-        result = harness.search(command, "--lab", "2s", "--strategy", "loops", *options, cwd=cwd,
-                                env=env, prefix=prefix)
-        assert result.status == 0, result.stderr
-        if "timings of the same code" not in " ".join(one["advice"] or ""
-                                                      for one in harness.findings(result)):
-            break
+    result = harness.search(command, "--strategy", "loops", *options, cwd=cwd, env=env,
+                            prefix=prefix)
+    assert result.status == 0, result.stderr
+    for seconds in re.findall(r"(?m)^computed (\S+)$", result.stderr):
+        harness.check_plant(float(seconds) >= LONG_ENOUGH, f"the kernel ran for {seconds} s")
     return result
+
+
+def was_noisy(result):
+    return any("timings of the same code" in (one["advice"] or "")
+               for one in harness.findings(result))
+
+
+def seconds_each(output):
+    return float(output.split()[0])
 
 
 def rows(folder, query):
@@ -66,8 +75,14 @@ def cases():
 
 
 @pytest.mark.parametrize("kernel, flags", cases())
+@pytest.mark.timing
 def test_planted(kernel, flags):
+    if kernel == "sharing" and harness.cores() < 2:
+        pytest.skip("false sharing needs two cores")
     result = study([example(flags), kernel, 0.6])
+    slow, fixed = map(seconds_each, (result.stdout,
+                                     harness.must_run([example(flags), kernel + "_fixed", 0.3])))
+    harness.check_plant(slow > 1.1 * fixed, f"{kernel} took {slow} s, and {fixed} s when fixed")
     lines = [one["where"]["line"] for one in harness.findings(result, PLANTED[kernel])]
     assert lines == harness.marked_lines(EXAMPLES, PLANTED[kernel]), result.stderr
 
@@ -75,6 +90,7 @@ def test_planted(kernel, flags):
 @long
 @pytest.mark.parametrize("flags", [PLAIN, NATIVE])
 @pytest.mark.parametrize("kernel", PLANTED)
+@pytest.mark.timing
 def test_twin(kernel, flags, tmp_path):
     result = study([example(flags), kernel + "_fixed", 0.6], cwd=tmp_path)
     assert rows(tmp_path, "SELECT name FROM studies WHERE LATEST"), result.stderr
@@ -118,8 +134,9 @@ def test_the_compiler_is_quoted(compiler, flags, reason, tmp_path):
 @pytest.mark.parametrize("flags, env, found", [
     (BRANCHING, {}, True), pytest.param(BRANCHING, {"SORTED": "1"}, False, marks=long),
     pytest.param(NATIVE, {}, False, marks=long)])
+@pytest.mark.timing
 def test_values_over_128(flags, env, found, tmp_path):
-    result = study([varied(*flags), "over_128", 100 if found else 2000], cwd=tmp_path, env=env)
+    result = study([varied(*flags), "over_128", A_WHILE], cwd=tmp_path, env=env)
     assert rows(tmp_path, "SELECT name FROM studies"), result.stderr
     assert [one["where"]["line"] for one in harness.findings(result, "BranchMisprediction")] == \
         (harness.marked_lines(VARIED, "if") if found else [])
@@ -127,8 +144,9 @@ def test_values_over_128(flags, env, found, tmp_path):
 
 @pytest.mark.parametrize("side, kind",
                          [pytest.param(500, "capacity", marks=long), (512, "conflict")])
+@pytest.mark.timing
 def test_matrix_multiplication(side, kind, tmp_path):
-    result = study([varied(), "multiply", 4 if side == 500 else 2, side], "--strategy", "cache",
+    result = study([varied(), "multiply", "0.8s", side], "--strategy", "cache",
                    "--caches", "48k:12, 2MiB:16", cwd=tmp_path)
     [(line, variable, share)] = rows(tmp_path, f"""
         SELECT line, variable, {kind} / (cold + capacity + conflict) FROM study_accesses
@@ -146,25 +164,28 @@ def test_matrix_multiplication(side, kind, tmp_path):
 
 @long
 @pytest.mark.parametrize("flags", [PLAIN, NATIVE])
+@pytest.mark.timing
 def test_varied_kernels_get_a_verdict_or_a_reason(flags):
-    kernels = {"triad": 500, "stencil": 400, "transpose": 200, "gather": 150, "chase": 60,
-               "histogram": 500,
-               "roots": 250, "remainders": 200, "bubble": 100, "sines": 150}
     without = {}
-    for kernel, repeats in kernels.items():
-        result = study([varied(*flags), kernel, repeats])
+    for kernel in ("triad", "stencil", "transpose", "gather", "chase", "histogram", "roots",
+                   "remainders", "bubble", "sines"):
+        result = study([varied(*flags), kernel, A_WHILE])
+        if was_noisy(result):
+            warnings.warn(f"{kernel} is searched a second time, as its report advises")
+            result = study([varied(*flags), kernel, A_WHILE])
         if not any(one["property"] in VERDICTS for one in harness.findings(result)):
             without[kernel] = words(result)
-    print("Without a verdict:", *without)
+    print("Without a verdict:", *without.values(), sep="\n")
     assert len(without) <= 2 and "free of calls" in without["sines"]
     assert all(re.search("free of calls|nconclusive", text) for text in without.values())
 
 
 @long
-@pytest.mark.parametrize("kernel, repeats, env, wrong", [
-    ("histogram", 500, {}, "NotVectorised"), ("over_128", 2000, {"SORTED": "1"}, "MemoryBound")])
-def test_tempting_verdicts_are_not_given(kernel, repeats, env, wrong, tmp_path):
-    result = study([varied(*BRANCHING), kernel, repeats], env=env, cwd=tmp_path)
+@pytest.mark.parametrize("kernel, env, wrong", [
+    ("histogram", {}, "NotVectorised"), ("over_128", {"SORTED": "1"}, "MemoryBound")])
+@pytest.mark.timing
+def test_tempting_verdicts_are_not_given(kernel, env, wrong, tmp_path):
+    result = study([varied(*BRANCHING), kernel, A_WHILE], env=env, cwd=tmp_path)
     assert rows(tmp_path, "SELECT name FROM studies") and not harness.findings(result, wrong)
 
 
@@ -206,19 +227,22 @@ def test_results_stay_the_same(way, tmp_path):
 
 @pytest.mark.long_except("Collective")
 @pytest.mark.parametrize("ranks, wait", [(2, "WaitAtCollective"), (1, "ThreadImbalance")])
+@pytest.mark.timing
 def test_the_hold_is_nobodys_wait(ranks, wait, tmp_path):
     program = harness.compile_program(harness.ROOT / "testsuite/system/programs/held_loop.c",
                                       ["-O2", "-g", "-fopenmp"])
     result = study(harness.mpirun(ranks, "--bind-to", "none", program), "--strategy", "auto",
                    cwd=tmp_path)
     assert rows(tmp_path, "SELECT name FROM studies WHERE LATEST"), result.stderr
+    harness.check_loss(float(result.stdout.split()[0]), result)
     reported = max(one["seconds"] for one in harness.findings(result, wait))
     # The program's stopwatch includes the hold, which uses all of its 8 ms here.
     assert 0.006 < float(result.stdout.split()[0]) - reported < 0.06
 
 
+@pytest.mark.timing
 def test_a_variant_that_faults_costs_only_itself(tmp_path):
-    result = study([varied(), "guarded", 400], cwd=tmp_path)
+    result = study([varied(), "guarded", A_WHILE], cwd=tmp_path)
     assert rows(tmp_path,
                 "SELECT name, failure FROM study_variants WHERE LATEST AND ratio IS NULL") == \
         [("predictable branch", "it faulted")]
@@ -236,8 +260,9 @@ def test_the_experiments_keep_to_their_time():
 @pytest.mark.parametrize("trouble, reason", [
     ("signal", "handles SIGURG itself"), pytest.param("perf", "perf events are needed", marks=long),
     pytest.param("rdma", "OMPI_MCA_btl=self,vader", marks=long)])
+@pytest.mark.timing
 def test_the_report_says_why_not(trouble, reason, tmp_path):
-    command = [varied(), "remainders", 150]
+    command = [varied(), "remainders", A_WHILE]
     if trouble == "rdma":  # simulated, by a file with a device's name
         (device := tmp_path / "dev/infiniband/uverbs0").parent.mkdir(parents=True)
         command = ["sh", "-c", f'exec "$@" 5>{device}', "sh", *command]

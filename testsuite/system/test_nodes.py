@@ -13,17 +13,18 @@ import pytest
 import harness
 import jobs
 import many_agents
-from checks import WAITS, eventually, figures, paced, waited, with_json
+from checks import WAITS, check_waited, eventually, figures, paced, waited, with_json
 
 POOLING = "OVERRIDE most_single_ranks = 4; OVERRIDE sampled_ranks = 3;"
 
 
 def check_wait(result, name, late):
-    assert result.json["totals"].get(name) == pytest.approx(waited(result.stdout), rel=0.1)
+    assert result.json["totals"].get(name) == pytest.approx(check_waited(result), rel=0.1)
     cause = harness.findings(result, name)[0]["cause"]
     assert (cause["function"], cause["ranks"]) == ("assemble", [late])
 
 
+@pytest.mark.timing
 def test_a_wait_between_nodes_needs_aligned_clocks(three_nodes):
     command = three_nodes.mpirun(3, *paced("late_send", 25))
     result = three_nodes.search(command)
@@ -36,8 +37,10 @@ def test_a_wait_between_nodes_needs_aligned_clocks(three_nodes):
         check_wait(unaligned, "LateSender", 0)
 
 
+@pytest.mark.timing
 def test_its_twin_raises_no_wait(three_nodes):
     result = three_nodes.search(three_nodes.mpirun(3, *paced("late_send", 50, 0)))
+    harness.check_plant(waited(result.stdout) < 0.1, f"the twin waited:\n{result.stdout}")
     assert not [one for one in harness.findings(result) if one["property"] == "LateSender"]
     assert result.json["totals"]["LateSender"] < 0.1
 
@@ -45,6 +48,7 @@ def test_its_twin_raises_no_wait(three_nodes):
 @pytest.mark.parametrize("scenario, name, late", [
     ("last_is_late", "WaitAtCollective", 2),
     pytest.param("late_root", "LateRoot", 1, marks=pytest.mark.long)])
+@pytest.mark.timing
 def test_a_collective_over_nodes(three_nodes, scenario, name, late):
     check_wait(three_nodes.search(three_nodes.mpirun(3, *paced(scenario, 25))), name, late)
 
@@ -60,6 +64,7 @@ def on_two_cpus(three_nodes, *arguments):
 
 
 @pytest.mark.long
+@pytest.mark.timing
 def test_a_node_that_other_processes_slow_down_is_named(three_nodes):
     command = on_two_cpus(three_nodes, 20)
     hog = ["taskset", "-c", max(os.sched_getaffinity(0)), "sh", "-c", "while :; do :; done"]
@@ -67,14 +72,17 @@ def test_a_node_that_other_processes_slow_down_is_named(three_nodes):
         for _ in range(4):
             hogs.enter_context(harness.started(hog))
         result = three_nodes.search(command)
+    check_waited(result)
     [finding] = harness.findings(result, "SlowNode")
     assert finding["ranks"] == [1] and f"--exclude={three_nodes.nodes[1]}" in finding["advice"]
     assert finding["where"]["label"] == three_nodes.nodes[1]
 
 
 @pytest.mark.long
+@pytest.mark.timing
 def test_a_node_with_more_work_is_not(three_nodes):
     result = three_nodes.search(on_two_cpus(three_nodes, 15, 8))
+    check_waited(result)
     assert harness.findings(result, "WaitAtCollective")[0]["cause"]["function"] == "forces"
     assert not harness.findings(result, "SlowNode")
 
@@ -88,6 +96,7 @@ def agent_on(node):
 
 
 @pytest.mark.long
+@pytest.mark.timing
 def test_a_lost_agent_costs_only_its_node(three_nodes):
     with jobs.searching(three_nodes.mpirun(3, *paced("late_send", 40)), three_nodes.prefix) as job:
         eventually(lambda: (job.report() or {"run": {}})["run"].get("nodes") == 3, "three nodes")
@@ -95,6 +104,8 @@ def test_a_lost_agent_costs_only_its_node(three_nodes):
         result = harness.finish(job.process)
         report = job.report()
     assert result.status == 0 and len(result.stdout.splitlines()) == 3
+    result.json = report
+    check_waited(result)
     assert any(f"agent on {three_nodes.nodes[2]} was lost" in note for note in report["notes"])
     assert report["totals"]["LateSender"] > 0.45 * waited(result.stdout)
     assert next(one for one in report["findings"] if one["property"] == "LateSender")[
@@ -102,6 +113,7 @@ def test_a_lost_agent_costs_only_its_node(three_nodes):
 
 
 @pytest.mark.long
+@pytest.mark.timing
 def test_pooled_ranks_give_the_same_diagnosis(three_nodes, tmp_path):
     (tmp_path / "pool.asl").write_text(POOLING)
     result = three_nodes.search(three_nodes.mpirun(12, *paced("last_is_late", 30)),

@@ -31,8 +31,10 @@ def perf():
         pytest.skip("needs perf (package linux-perf) and the permission to use it")
 
 
+@pytest.mark.timing
 def test_live_exported_and_traced_by_eztrace(tmp_path):
     live = harness.search(late_report(), "--otf2", tmp_path / "exported", cwd=tmp_path)
+    harness.check_loss(float(live.stdout), live)
     anchor = tmp_path / "exported/traces.otf2"
     harness.must_run(["otf2-print", "--silent", "-Werror", anchor])
     exported = with_json("analyze", anchor)
@@ -49,8 +51,10 @@ def test_live_exported_and_traced_by_eztrace(tmp_path):
     assert_judges_the_wait(stored, live.stdout, "LateReport")
 
 
+@pytest.mark.timing
 def test_a_users_pattern_live_and_on_a_trace(tmp_path):
     live = harness.search(late_report(), "--properties", PATTERN, "--otf2", tmp_path / "exported")
+    harness.check_loss(float(live.stdout), live)
     traced = with_json("analyze", "--properties", PATTERN, tmp_path / "exported")
     for result in (live, traced):
         assert harness.findings(result, "LateReport")[0]["where"]["call"] == "MPI_Recv"
@@ -59,6 +63,7 @@ def test_a_users_pattern_live_and_on_a_trace(tmp_path):
 
 @pytest.mark.long_except("options0")
 @pytest.mark.parametrize("options", [[], ["-g"], ["--call-graph", "dwarf,2048"]])
+@pytest.mark.parallel
 def test_perf_data_gives_the_hot_spots_of_a_search(perf, options, tmp_path):
     harness.must_run(["perf", "record", "--no-buildid-cache", "-e", "cpu-clock", "-F", 300,
                       *options, "-o", "perf.data", serial()], tmp_path)
@@ -77,6 +82,7 @@ def purposes(result):
 
 
 @pytest.mark.long
+@pytest.mark.parallel
 def test_the_adapter_for_perf(perf, tmp_path):
     result = harness.search([serial()], *property_on("Function.perf_time", tmp_path),
                             "--launches", 2)
@@ -107,6 +113,7 @@ attributes:
     return ["--adapter", folder / "tool.yaml", *property_on("Function.stalled", folder)]
 
 
+@pytest.mark.parallel
 def test_a_users_tool_runs_only_in_a_launch_that_is_allowed(tmp_path):
     options = own_tool(tmp_path, '"$@" && echo stalled 150 in light_work && touch ran')
     once = harness.search([serial()], *options, cwd=tmp_path)
@@ -116,6 +123,7 @@ def test_a_users_tool_runs_only_in_a_launch_that_is_allowed(tmp_path):
     assert (finding["where"]["function"], finding["seconds"]) == ("light_work", pytest.approx(0.15))
 
 
+@pytest.mark.parallel
 def test_a_tool_that_fails_costs_only_its_attributes(tmp_path):
     result = harness.search([serial()], *own_tool(tmp_path, "exit 3"), "--launches", 2)
     assert result.status == 0 and not harness.findings(result, "SeenByTool")
@@ -127,6 +135,7 @@ def test_a_tool_that_fails_costs_only_its_attributes(tmp_path):
     ("command:", "comand:", "did you mean"), ("type: TIME", "type: CLOCK", "CLOCK"),
     ("(?<value>", "((?<value>", "missing closing parenthesis"),
     ("Function.stalled", "Funtion.stalled", "Funtion"), ("{command}", "{commnd}", "commnd")])
+@pytest.mark.parallel
 def test_a_mistake_in_an_adapter_is_named_before_the_launch(right, wrong, message, tmp_path):
     options = own_tool(tmp_path, "")
     file = tmp_path / "tool.yaml"

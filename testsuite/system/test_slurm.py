@@ -37,6 +37,7 @@ def centre(slurm, job):
 
 
 @pytest.mark.long
+@pytest.mark.timing
 def test_a_search_of_two_steps_takes_over_from_the_watch(slurm, tmp_path):
     (tmp_path / "steps.sh").write_text(f"""srun -n 2 {line(*paced("late_send", 20))} > first
 srun -n 2 {line(*paced("last_is_late", 20))} > second""")
@@ -49,13 +50,16 @@ srun -n 2 {line(*paced("last_is_late", 20))} > second""")
     assert (run["job"], run["steps"], run["ranks"], run["nodes"], run["blind"]) == (job, 2, 2, 2,
                                                                                     False)
     for step, name, output in [(1, "LateSender", "first"), (2, "WaitAtCollective", "second")]:
+        lost = waited((tmp_path / output).read_text())
+        harness.check_plant(lost > 20 * 0.04 / 2, f"step {step} waited {lost} s")
         finding = next(one for one in report["findings"] if one["property"] == name)
         assert (finding["step"], finding["cause"]["function"]) == (step, "assemble")
-        assert finding["seconds"] == pytest.approx(waited((tmp_path / output).read_text()), rel=0.1)
+        assert finding["seconds"] == pytest.approx(lost, rel=0.1)
     watched = centre(slurm, job)
     assert not watched["judged"] and "measured apart" in watched["note"]
 
 
+@pytest.mark.timing
 def test_the_prolog_shows_an_imbalanced_and_a_serial_job(slurm, tmp_path):
     uneven = slurm.submit(tmp_path, f"#!/bin/bash\nsrun {line(*paced('last_is_late', 25))}\n",
                           "--nodes=2", "--ntasks=2", "--account=physics")
@@ -64,6 +68,7 @@ def test_the_prolog_shows_an_imbalanced_and_a_serial_job(slurm, tmp_path):
     slurm.drain()
     output = (tmp_path / uneven).read_text()
     assert len(output.splitlines()) == 2 and (tmp_path / serial).read_text() == ""
+    harness.check_plant(waited(output) > 25 * 0.04 / 2, output)
     job = centre(slurm, uneven)
     assert (job["problem"], job["account"], job["partition"], job["nodes"], job["state"]) == \
         ("LoadImbalance", "physics", "batch", 2, "complete")

@@ -11,7 +11,9 @@ from pathlib import Path
 import pytest
 
 import harness
-from checks import assert_exact_messages, assert_hot_spot, program, run_both, serial
+from checks import assert_exact_messages, assert_hot_spot, check_waited, program, run_both, serial
+
+pytestmark = pytest.mark.parallel
 
 
 def assert_one_line(result, status, naming):
@@ -98,12 +100,14 @@ def as_nobody():
         yield home, lambda *words: harness.run([*user, home / "bin/sounder", *words], home, env)
 
 
+@pytest.mark.timing
 def test_ordinary_user_can_search(as_nobody):
     home, sounder = as_nobody
     uneven = shutil.copy(program("uneven.c"), home)
     result = sounder("search", "--json", "run.json", "--", *harness.mpirun(2, uneven, 2))
     assert result.status == 0, result.stderr
     result.json = json.loads((home / "run.json").read_text())
+    check_waited(result)
     assert_exact_messages(result)
     assert harness.findings(result, "LateSender")[0]["cause"]["function"] == "heavy_work"
 

@@ -12,6 +12,8 @@ import harness
 from checks import program, with_json
 from traces import WAIT, make_trace
 
+pytestmark = pytest.mark.parallel
+
 RANKS, STEPS = 4, 200
 LIBRARY = sorted((harness.ROOT / "asl/library").glob("*.asl"))
 
@@ -103,6 +105,7 @@ def test_earlier_is_the_run_before(tmp_path):
     assert totals["Own"] == pytest.approx(totals["MpiTime"])
 
 
+@pytest.mark.timing
 def test_a_pattern_on_locks(tmp_path):
     (tmp_path / "own.asl").write_text("""
         PATTERN queued(Lock l) AT l { CONDITION: l.leave > l.enter; VALUE: l.leave - l.enter; }
@@ -110,6 +113,7 @@ def test_a_pattern_on_locks(tmp_path):
             CONDITION: s.queued > 0 s; CONFIDENCE: 1; SEVERITY: s.queued / run.core_time; }""")
     result = harness.search([program("held_mutex.c", "-pthread", mpi=False)],
                             "--properties", tmp_path / "own.asl")
+    harness.check_loss(float(result.stdout), result)
     assert harness.findings(result, "Own")[0]["seconds"] == \
         pytest.approx(float(result.stdout), rel=0.25)
 

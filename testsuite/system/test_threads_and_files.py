@@ -24,6 +24,12 @@ def planted(name):
                                    ("-O2", "-g", "-fopenmp"), mpi=False)
 
 
+def claimed(folder, name):
+    """The seconds that a planted program has lost to a property, by its own stopwatch."""
+    claims = [line.split() for line in (folder / "claims.0").read_text().splitlines()]
+    return sum(int(claim[2]) for claim in claims if claim[0] == name) / 1e9
+
+
 @pytest.mark.parametrize("compiler", ["gcc", "clang"])
 @pytest.mark.parametrize("scenario", ["tasks", "worksharing", "nested"])
 def test_openmp_results_are_unchanged(compiler, scenario):
@@ -49,6 +55,7 @@ def test_a_tail_call_in_a_region_is_the_programs_own(compiler):
     assert result.json["breakdown"]["sleeping"] == pytest.approx(0.55, abs=0.12)
 
 
+@pytest.mark.parallel
 def test_two_runtimes_in_local_scopes():
     libraries = [openmp(compiler, "-shared", "-fPIC") for compiler in ("gcc", "clang")]
     script = "import ctypes, sys\nfor path in sys.argv[1:]: ctypes.CDLL(path).run_in_library()"
@@ -57,6 +64,7 @@ def test_two_runtimes_in_local_scopes():
 
 
 @pytest.mark.parametrize("flags", [(), ("-D_FORTIFY_SOURCE=2", "-D_FILE_OFFSET_BITS=64")])
+@pytest.mark.parallel
 def test_calls_on_files_are_unchanged_and_counted(flags):
     _, result = run_both([program("file_calls.c", *flags, mpi=False)])
     counts = {name: {figure["where"]["label"]: figure["value"] for figure in figures(result, name)}
@@ -95,19 +103,23 @@ def stopwatches(result):
     return zip(*([float(word) for word in line.split()] for line in result.stdout.splitlines()))
 
 
+@pytest.mark.timing
 def test_a_wait_in_a_wrapper_has_its_callers(through_library):
+    often, seldom, _ = map(sum, stopwatches(through_library))
+    harness.check_loss(seldom, through_library)
     wait = harness.findings(through_library, "WaitAtBarrier")[0]
     shares = {path["callers"][-1]["line"]: path["share"] for path in wait["call_paths"]}
-    often, seldom, _ = map(sum, stopwatches(through_library))
     assert shares == {marked("often"): pytest.approx(often / (often + seldom), abs=0.2),
                       marked("seldom"): pytest.approx(seldom / (often + seldom), abs=0.2)}
     assert f"main (through_library.c:{marked('often')})" in through_library.stderr
 
 
+@pytest.mark.timing
 def test_the_report_opens_with_efficiencies_and_a_whole_breakdown(through_library):
     efficiency, parts = (through_library.json[name] for name in ("efficiency", "breakdown"))
     *_, computing = stopwatches(through_library)
     balance = sum(computing) / 2 / max(computing)
+    harness.check_plant(balance < 0.8, f"the ranks computed for {computing} s")
     assert efficiency["load_balance"] == pytest.approx(balance, abs=0.06)
     assert efficiency["parallel_efficiency"] == pytest.approx(
         efficiency["load_balance"] * efficiency["communication_efficiency"]
@@ -120,12 +132,12 @@ def test_the_report_opens_with_efficiencies_and_a_whole_breakdown(through_librar
 
 @pytest.mark.long_except("loop")
 @pytest.mark.parametrize("style", ["loop", "critical"])
+@pytest.mark.timing
 def test_thread_efficiencies(style, tmp_path):
     result = harness.search([planted("threads.c"), "planted", style], cwd=tmp_path)
-    claims = [line.split() for line in (tmp_path / "claims.0").read_text().splitlines()]
-    uneven, locked = (sum(int(claim[2]) for claim in claims if claim[0] == name) / 1e9
-                      / result.json["run"]["core_seconds"]
-                      for name in ("ThreadImbalance", "LockContention"))
+    losses = [claimed(tmp_path, name) for name in ("ThreadImbalance", "LockContention")]
+    harness.check_loss(sum(losses), result)
+    uneven, locked = (lost / result.json["run"]["core_seconds"] for lost in losses)
     efficiency, parts = result.json["efficiency"], result.json["breakdown"]
     assert efficiency["thread_load_balance"] == pytest.approx(1 - uneven, abs=0.06)
     assert efficiency["thread_communication_efficiency"] == pytest.approx(
@@ -141,6 +153,7 @@ def test_a_region_that_outlasts_the_search_is_not_idle():
 
 @pytest.mark.long_except("threads")
 @pytest.mark.parametrize("strategy, found", [("threads", True), ("io", False), ("node", False)])
+@pytest.mark.parallel
 def test_a_strategy_keeps_to_its_family(strategy, found):
     result = harness.search([planted("threads.c"), "planted", "critical"], "--strategy", strategy)
     assert ("LockContention" in result.json["totals"]) == found
@@ -154,20 +167,24 @@ FOUND_ANYWHERE = [("threads.c", "loop", "ThreadImbalance", "sweep"),
                   ("node.c", "calls", "TinyFunctionCalls", "blend")]
 
 
-def assert_top(result, name, function):
+def assert_top(result, folder, name, function):
+    harness.check_loss(claimed(folder, name), result, name)
     top = harness.findings(result, kind="problem")[0]
     assert (top["property"], top["where"]["function"]) == (name, function), result.stderr
 
 
 @pytest.mark.long_except("threads.c")
 @pytest.mark.parametrize("source, style, name, function", FOUND_ANYWHERE)
-def test_where_perf_is_denied(source, style, name, function):
-    assert_top(harness.search([planted(source), "planted", style], prefix=without_perf()),
-               name, function)
+@pytest.mark.timing
+def test_where_perf_is_denied(source, style, name, function, tmp_path):
+    result = harness.search([planted(source), "planted", style], cwd=tmp_path,
+                            prefix=without_perf())
+    assert_top(result, tmp_path, name, function)
 
 
 @pytest.mark.long_except("threads.c")
 @pytest.mark.parametrize("source, style, name, function", FOUND_ANYWHERE)
+@pytest.mark.timing
 def test_as_an_ordinary_user(source, style, name, function, public_folder):
     if os.geteuid() != 0:
         pytest.skip("all tests are an ordinary user's already")
@@ -177,4 +194,4 @@ def test_as_an_ordinary_user(source, style, name, function, public_folder):
                           binary, "planted", style], public_folder,
                          {"XDG_CONFIG_HOME": str(public_folder)})
     result.json = json.loads((public_folder / "run.json").read_text())
-    assert_top(result, name, function)
+    assert_top(result, public_folder, name, function)

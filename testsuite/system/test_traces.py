@@ -12,6 +12,8 @@ import harness
 from checks import with_json
 from traces import WAIT, make_trace
 
+pytestmark = pytest.mark.parallel
+
 RANKS, STEPS = 4, 300
 
 

@@ -1,8 +1,10 @@
 /* Rank 1 waits for rank 0's work at several places. Runs for the seconds in its argument, or until
- * there is a file "stop". */
+ * there is a file "stop". Rank 1 prints its wait on standard error. */
 #include "tally.h"
 
 #include <unistd.h>
+
+static double waited;
 
 __attribute__((noinline)) static void heavy_work(void)
 {
@@ -17,7 +19,9 @@ __attribute__((noinline)) static void heavy_work(void)
             MPI_Send(&(value), 1, MPI_INT, 1, 0, WORLD);                                           \
             tally(1, 1);                                                                           \
         } else {                                                                                   \
+            waited -= seconds_on(CLOCK_MONOTONIC);                                                 \
             MPI_Recv(&(value), 1, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);                        \
+            waited += seconds_on(CLOCK_MONOTONIC);                                                 \
         }                                                                                          \
     } while (0)
 
@@ -38,5 +42,7 @@ int main(int argc, char **argv)
             more = MPI_Wtime() < deadline && access("stop", F_OK) != 0;
         HAND_OVER(more);
     }
+    if (rank == 1)
+        fprintf(stderr, "waited %f\n", waited);
     return end();
 }
