@@ -117,6 +117,20 @@ static bool await(pid_t child, int children, int line, double deadline, int *sta
     }
 }
 
+static void enter(const struct kept_command *command)
+{
+    struct error error;
+    if (!command->enter)
+        return;
+    int errors = open(command->errors, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
+    if (command->enter(command->context, &error) < 0) {
+        dprintf(errors, "error: %s\n", error.text);
+        _exit(1);
+    }
+    if (errors >= 0)
+        close(errors);
+}
+
 _Noreturn static void keep(const struct kept_command *command, int line)
 {
     sigset_t ended;
@@ -125,6 +139,7 @@ _Noreturn static void keep(const struct kept_command *command, int line)
     sigprocmask(SIG_BLOCK, &ended, NULL);
     signal(SIGCHLD, SIG_DFL);
     setsid();
+    enter(command);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
     int children = signalfd(-1, &ended, SFD_CLOEXEC), status = 0;
     double start = clock_now();

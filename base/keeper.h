@@ -2,6 +2,8 @@
  * the caller is killed. A process in a session of its own stands between the two for that. */
 #pragma once
 
+#include "base/error.h"
+
 #include <stdbool.h>
 
 struct kept_command {
@@ -14,6 +16,9 @@ struct kept_command {
     double grace;                 /* and from then until SIGKILL */
     /* Unless NULL, it is called whenever the descriptor can be read. */
     void (*attend)(void *context);
+    /* Unless NULL, it is called before the clock starts, in the process that starts the command. If
+     * it fails, so does the command, with its message. */
+    int (*enter)(void *context, struct error *error);
     void *context;
     int descriptor;
 };

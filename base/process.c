@@ -2,6 +2,8 @@
 
 #include "base/alloc.h"
 
+#include <dirent.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -22,6 +24,22 @@ void process_allow_files(void)
     struct rlimit files;
     if (getrlimit(RLIMIT_NOFILE, &files) == 0)
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+}
+
+void process_close_descriptors(int kept)
+{
+    int nothing = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int descriptor = 0; nothing >= 0 && descriptor <= STDERR_FILENO; descriptor++)
+        if (descriptor != kept)
+            dup2(nothing, descriptor);
+    DIR *open_ones = opendir("/proc/self/fd");
+    for (struct dirent *entry; open_ones && (entry = readdir(open_ones));) {
+        int descriptor = (int)strtol(entry->d_name, NULL, 10);
+        if (descriptor > STDERR_FILENO && descriptor != kept && descriptor != dirfd(open_ones))
+            close(descriptor);
+    }
+    if (open_ones)
+        closedir(open_ones);
 }
 
 char *process_find_program(const char *name)

@@ -7,5 +7,8 @@ const char *process_job(void);
 /* Raises the limit on open files as far as it may. Children that start later inherit that. */
 void process_allow_files(void);
 
+/* Closes all descriptors but that one, which may be -1. The standard ones go to /dev/null. */
+void process_close_descriptors(int kept);
+
 /* The file that execvp would run for this name, or NULL. The caller frees it. */
 char *process_find_program(const char *name);

@@ -1,9 +1,9 @@
 #include "base/scratch.h"
 
 #include "base/alloc.h"
+#include "base/tree.h"
 
 #include <errno.h>
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,7 +20,7 @@ static char *make(const char *parent, const char *name, const char *remedy, stru
 
 char *scratch_create_shared(const char *parent, struct error *error)
 {
-    return make(parent, ".sounder-jobs-XXXXXX", "batch jobs need one that all nodes can write",
+    return make(parent, ".sounder-jobs-XXXXXX", "other nodes need one that they all can write",
                 error);
 }
 
@@ -30,16 +30,9 @@ char *scratch_create(struct error *error)
     return make(parent && *parent ? parent : P_tmpdir, "sounder-XXXXXX", "set TMPDIR", error);
 }
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk)
-{
-    (void)status, (void)type, (void)walk;
-    remove(path);
-    return 0;
-}
-
 void scratch_destroy(char *folder)
 {
     if (folder)
-        nftw(folder, remove_entry, 16, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
+        tree_remove(folder);
     free(folder);
 }

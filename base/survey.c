@@ -13,7 +13,7 @@ uint64_t survey_key(const char *path)
     return hash_text(0, path);
 }
 
-static bool is_ignored(const char *path, const char *const *ignored)
+bool survey_ignores(const char *path, const char *const *ignored)
 {
     for (; *ignored; ignored++)
         if (fnmatch(*ignored, path, 0) == 0 || fnmatch(*ignored, basename(path), 0) == 0)
@@ -52,7 +52,7 @@ struct survey survey_take(const char *top, const char *const *ignored)
         for (struct dirent *entry; folder && !survey.partial && (entry = readdir(folder));) {
             const char *path = arena_printf(&survey.arena, "%s%s", within, entry->d_name);
             if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-                !is_ignored(path, ignored))
+                !survey_ignores(path, ignored))
                 add_entry(&survey, folder, path);
             survey.partial = ++entries == SURVEY_MOST_ENTRIES;
         }

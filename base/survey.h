@@ -32,6 +32,8 @@ struct survey {
 struct survey survey_take(const char *top, const char *const *ignored);
 void survey_free(struct survey *survey);
 
+bool survey_ignores(const char *path, const char *const *ignored);
+
 uint64_t survey_key(const char *path);
 
 /* 0 for a file that it lacks. */

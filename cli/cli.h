@@ -29,6 +29,9 @@ extern const struct command command_search, command_report, command_explain, com
     command_analyze, command_eval, command_check, command_properties, command_doctor, command_tune,
     command_map, command_watch, command_centre, command_nightly, command_compare;
 
+/* Runs a command that only `tune` starts, and returns its status; -1 if the words are another's. */
+int cli_run_tuning_helper(char **words);
+
 /* Writes lines to standard error as they are. A broken pipe there is harmless. */
 void cli_write(const char *lines);
 

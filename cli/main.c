@@ -102,6 +102,9 @@ static int dispatch(int argc, char **argv)
         print_help(stderr);
         return EXIT_UNUSABLE;
     }
+    int status = cli_run_tuning_helper(argv + 1);
+    if (status >= 0)
+        return status;
     if (strcmp(argv[1], "--version") == 0)
         return print_version();
     bool help = !strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help");

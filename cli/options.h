@@ -33,6 +33,7 @@ enum option_id {
     OPTION_MAXIMIZE,
     OPTION_PREPARE,
     OPTION_VALIDATE,
+    OPTION_IN_PLACE,
     OPTION_FRESH,
     OPTION_HARMLESS,
     OPTION_TIMEOUT,
@@ -121,7 +122,7 @@ struct options {
     name_list harmless;
     int64_t runs, seed;
     double budget, timeout;
-    bool tuning, fresh, restart, dry_run;
+    bool tuning, in_place, fresh, restart, dry_run;
     const char *nodes, *rankfile, *hostfile;
 
     const char *sbatch, *junit, *spool, *user, *account, *partition, *sizes;

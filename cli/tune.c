@@ -76,9 +76,8 @@ static void state_cost(FILE *out, const struct tuner *tuner)
         xappend(&cost, ". At %s each, that is about %s", units_time(each).text,
                 units_time(fmin(each * (double)runs, tuner->schedule.budget)).text);
     page_line(&page, "Expected cost: %s.", cost);
-    if (!request->fresh)
-        page_line(&page, "Each run may overwrite the program's output here; --fresh runs them in "
-                         "copies of the folder.");
+    if (request->in_place)
+        page_line(&page, "With --in-place, each run may change your files.");
     free(cost);
 }
 
@@ -136,6 +135,8 @@ static int check(const struct options *options, const struct space *space, struc
         options->typed & (OPTION(OBJECTIVE) | OPTION(MINIMIZE) | OPTION(MAXIMIZE));
     if (objectives & (objectives - 1))
         return error_set(error, "give only one of --objective, --minimize and --maximize");
+    if (options->fresh && options->in_place)
+        return error_set(error, "give only one of --fresh and --in-place");
     if (launch_own_rank() >= 0)
         return error_set(error,
                          "started inside the launcher; put `sounder tune --` before the launcher");
@@ -188,7 +189,7 @@ static int run(const struct options *options)
                                                .objective = pattern ? pattern : options->objective,
                                                .figure = figure,
                                                .maximize = options->maximize,
-                                               .fresh = options->fresh,
+                                               .in_place = options->in_place,
                                                .restart = options->restart,
                                                .method = options->method,
                                                .seed = (uint64_t)options->seed,
@@ -210,15 +211,16 @@ const struct command command_tune = {
     .summary = "find and confirm settings with which a command runs faster",
     .details = "Searches the command, tries the settings that the findings suggest, confirms the "
                "best against the baseline, and prints the lines to use. "
-               "The command runs many times, and its output is not shown. After an interruption "
+               "The command runs many times, and its output is not shown. Your files stay as they "
+               "are. After an interruption "
                "the same command resumes. The exit status is 0 "
                "with or without a gain, 1 if the command fails as it is, and 2 if it cannot be "
                "tuned as asked.",
     .options = OPTION(SPACE) | OPTION(RUNS) | OPTION(BUDGET) | OPTION(OBJECTIVE) |
                OPTION(MINIMIZE) | OPTION(MAXIMIZE) | OPTION(PREPARE) | OPTION(VALIDATE) |
-               OPTION(FRESH) | OPTION(HARMLESS) | OPTION(TIMEOUT) | OPTION(METHOD) | OPTION(SEED) |
-               OPTION(RESTART) | OPTION(SBATCH) | OPTION(DRY_RUN) | OPTION(JSON) |
-               OPTION(PROPERTIES) | OPTION(THRESHOLD),
+               OPTION(IN_PLACE) | OPTION(FRESH) | OPTION(HARMLESS) | OPTION(TIMEOUT) |
+               OPTION(METHOD) | OPTION(SEED) | OPTION(RESTART) | OPTION(SBATCH) | OPTION(DRY_RUN) |
+               OPTION(JSON) | OPTION(PROPERTIES) | OPTION(THRESHOLD),
     .starts_program = true,
     .fewest = 1,
     .most = SIZE_MAX,

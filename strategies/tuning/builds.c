@@ -1,5 +1,7 @@
 #include "strategies/tuning/builds.h"
 
+#include "base/tree.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -12,9 +14,9 @@ enum { LONGEST_SCRIPT = 1 << 18 };
 struct build {
     const char *failure;
     bool examined;
-    const char *folder; /* with the copies; NULL if there are none */
-    word_list copies;
-    struct table others; /* the files that its trial read beside those */
+    struct product_copies copies;
+    const char *layer; /* NULL if it is not kept */
+    bool too_large;    /* to be kept beyond the next build */
 };
 
 static bool has_word(const char *text, const char *word)
@@ -78,52 +80,38 @@ static uint64_t key_of(const struct space *space, struct setting setting)
     return setting_key(&setting);
 }
 
-/* The copies get the present time, so that make does not take them for out of date. */
-static bool copy(struct builds *builds, const word_list *paths, const char *from, const char *to)
+static bool has_written_program(const struct view *view, struct arena *arena)
 {
-    const char *const start[] = {"cp", "--parents", "--remove-destination", "-t", to, "--"};
-    word_list words = {0};
-    for (size_t i = 0; i < COUNT_OF(start) + paths->count; i++)
-        VEC_PUSH(words, i < COUNT_OF(start) ? start[i] : paths->items[i - COUNT_OF(start)]);
-    VEC_PUSH(words, NULL);
-    struct kept_end end =
-        workshop_run(builds->workshop, (struct kept_command){.words = words.items, .folder = from});
-    VEC_FREE(words);
-    return !end.status && !end.timed_out;
+    written_list written = view_written(view, arena);
+    bool found = false;
+    VEC_EACH (file, written)
+        found |= access(file->content, X_OK) == 0;
+    VEC_FREE(written);
+    return found;
 }
 
-/* Notes what has changed since `before`, and returns whether a product is among it. */
-static bool note_changes(struct builds *builds, const struct survey *before)
+const char *builds_script(const struct space *space, const struct setting *setting, bool forced,
+                          struct arena *arena)
 {
-    bool produced = false;
-    survey_free(&builds->built);
-    builds->built = survey_take(".", builds->workshop->ignored.items);
-    TABLE_EACH (struct survey_file, file, builds->built.files) {
-        if (survey_stamp(before, file->key) == file->stamp)
-            continue;
-        produced |= file->executable || table_get(&builds->products, file->key);
-        table_put(&builds->changed, file->key, builds);
-        TABLE_EACH (struct build, other, builds->known)
-            if (table_get(&other->others, file->key))
-                other->folder = NULL;
-    }
-    return produced;
+    const char *script = placeholders_in_script(space, setting, space->build, arena);
+    return forced && has_word(script, "make")
+               ? arena_printf(arena, "export MAKEFLAGS=\"-B $MAKEFLAGS\"; %s", script)
+               : script;
 }
 
 /* make does not notice other flags. If it finds nothing to do, it must build all from then on. */
-static const char *make(struct builds *builds, const char *script, const char *const *variables,
-                        struct arena *arena)
+static const char *make(struct builds *builds, const struct setting *setting,
+                        const char *const *variables, struct arena *arena)
 {
+    bool in_place = builds->workshop->in_place;
     for (;;) {
-        struct survey before = survey_take(".", builds->workshop->ignored.items);
-        usleep(SURVEY_TICK_US);
-        const char *failure = workshop_script(
-            builds->workshop, "build",
-            arena_printf(arena, "%s%s",
-                         builds->force_make ? "export MAKEFLAGS=\"-B $MAKEFLAGS\"; " : "", script),
-            (struct kept_command){.variables = variables}, arena);
-        bool produced = note_changes(builds, &before);
-        survey_free(&before);
+        if (in_place)
+            products_before_build(&builds->products);
+        const char *script = builds_script(builds->space, setting, builds->force_make, arena);
+        const char *failure = workshop_script(builds->workshop, "build", script,
+                                              (struct kept_command){.variables = variables}, arena);
+        bool produced = in_place ? products_after_build(&builds->products)
+                                 : has_written_program(&builds->workshop->view, arena);
         if (failure || produced || builds->force_make || !has_word(script, "make"))
             return failure;
         builds->force_make = true;
@@ -145,28 +133,69 @@ static const char *with_hint(const struct space *space, const struct setting *se
     return arena_strdup(arena, failure);
 }
 
+const char *builds_layer(const struct builds *builds)
+{
+    return builds->latest ? builds->latest->layer : builds->workshop->view.origin;
+}
+
+static const char *restore_layer(struct builds *builds, struct arena *arena)
+{
+    struct error error;
+    return view_restore(&builds->workshop->view, builds_layer(builds), &error) < 0
+               ? arena_strdup(arena, error.text)
+               : NULL;
+}
+
+static void make_latest(struct builds *builds, struct build *build)
+{
+    struct build *last = builds->latest;
+    if (last && last != build && last->too_large) {
+        tree_remove(last->layer);
+        last->layer = NULL;
+    }
+    builds->latest = build;
+}
+
+static const char *make_in_view(struct builds *builds, struct build *build,
+                                const struct setting *setting, const char *const *variables,
+                                struct arena *arena)
+{
+    struct error error;
+    const char *failure = restore_layer(builds, arena);
+    if (failure || (failure = make(builds, setting, variables, arena)))
+        return failure;
+    build->layer = view_save(&builds->workshop->view, &error);
+    if (!build->layer)
+        return arena_strdup(arena, error.text);
+    int64_t bytes = tree_bytes(build->layer);
+    build->too_large = builds->space->always_build || builds->kept_bytes + bytes > MOST_KEPT_BYTES;
+    builds->kept_bytes += build->too_large ? 0 : bytes;
+    return NULL;
+}
+
 const char *builds_provide(struct builds *builds, const struct setting *setting,
                            const char *const *variables, struct arena *arena)
 {
     const struct space *space = builds->space;
+    bool in_place = builds->workshop->in_place;
     if (!space->build)
-        return NULL;
+        return in_place ? NULL : restore_layer(builds, arena);
     struct build *build = table_ensure(&builds->known, key_of(space, *setting), sizeof *build);
     if (build->failure || build == builds->current)
         return build->failure;
     builds->current = NULL;
-    char *here = get_current_dir_name();
-    bool restored = build->folder && here && copy(builds, &build->copies, build->folder, here);
-    free(here);
-    const char *failure =
-        restored ? NULL
-                 : make(builds, placeholders_in_script(space, setting, space->build, arena),
-                        variables, arena);
+    build->examined = in_place && products_restore(&builds->products, &build->copies);
+    const char *failure = build->examined || build->layer ? NULL
+                          : in_place                      ? make(builds, setting, variables, arena)
+                                     : make_in_view(builds, build, setting, variables, arena);
     if (failure)
         return build->failure = with_hint(space, setting, failure, &builds->arena);
-    build->examined = restored;
-    builds->current = build;
-    return NULL;
+    if (in_place) {
+        builds->current = build;
+        return NULL;
+    }
+    make_latest(builds, build);
+    return restore_layer(builds, arena);
 }
 
 bool builds_wants_reads(const struct builds *builds)
@@ -176,43 +205,13 @@ bool builds_wants_reads(const struct builds *builds)
 
 void builds_keep(struct builds *builds, const struct watcher *watcher)
 {
-    struct build *build = builds->current;
-    struct survey now = survey_take(".", builds->workshop->ignored.items);
-    bool used = false, intact = !watcher->lossy && !now.partial;
-    int64_t bytes = 0;
-    build->examined = true;
-    build->copies.count = 0;
-    table_free(&build->others);
-    TABLE_EACH (struct survey_file, file, builds->built.files) {
-        bool read = watcher_read(watcher, file->key);
-        if (table_get(&builds->changed, file->key) &&
-            (read || file->executable || table_get(&builds->products, file->key))) {
-            VEC_PUSH(build->copies, arena_strdup(&builds->arena, file->path));
-            table_put(&builds->products, file->key, builds);
-            intact &= survey_stamp(&now, file->key) == file->stamp;
-            used |= read;
-            bytes += file->size;
-        } else if (read) {
-            table_put(&build->others, file->key, builds);
-        }
-    }
-    survey_free(&now);
-    char *folder = arena_printf(&builds->arena, "%s/build-XXXXXX", builds->workshop->scratch);
-    bool kept = used && intact && builds->kept_bytes + bytes <= MOST_KEPT_BYTES &&
-                mkdtemp(folder) && copy(builds, &build->copies, NULL, folder);
-    build->folder = kept ? folder : NULL;
-    builds->kept_bytes += kept ? bytes : 0;
+    builds->current->examined = true;
+    products_keep(&builds->products, &builds->current->copies, watcher, MOST_KEPT_BYTES);
 }
 
 void builds_free(struct builds *builds)
 {
-    TABLE_EACH (struct build, build, builds->known) {
-        VEC_FREE(build->copies);
-        table_free(&build->others);
-    }
+    products_free(&builds->products);
     table_free_values(&builds->known);
-    table_free(&builds->changed);
-    table_free(&builds->products);
-    survey_free(&builds->built);
     arena_free(&builds->arena);
 }

@@ -1,6 +1,7 @@
 #include "strategies/tuning/recipe.h"
 
 #include "base/shell.h"
+#include "strategies/tuning/builds.h"
 #include "strategies/tuning/launcher.h"
 
 #include <string.h>
@@ -24,7 +25,7 @@ static bool is_tuned(const struct space *space, const char *script)
 }
 
 const char *recipe_for(const struct space *space, const struct setting *setting,
-                       const char *const *command, struct arena *arena)
+                       const char *const *command, bool unbuilt, struct arena *arena)
 {
     struct invocation invocation = launcher_invocation(space, setting, command, arena);
     char *lines = NULL, *options = NULL;
@@ -39,7 +40,7 @@ const char *recipe_for(const struct space *space, const struct setting *setting,
     if (options && space->ranks > 1 && invocation.variables.count > invocation.own_count + 1)
         xappend(&lines, "# On several nodes, Open MPI's mpirun needs%s\n", options);
     if (space->build)
-        add_script(&lines, placeholders_in_script(space, setting, space->build, arena));
+        add_script(&lines, builds_script(space, setting, unbuilt, arena));
     if (is_tuned(space, space->prepare))
         add_script(&lines, placeholders_in_script(space, setting, space->prepare, arena));
     const char *recipe = arena_printf(arena, "%s%s\n", lines ? lines : "",

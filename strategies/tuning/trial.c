@@ -18,7 +18,6 @@ struct attempt {
     const struct turn *turn;
     struct db_trial *trial;
     struct invocation invocation;
-    const char *folder;
     struct arena arena;
 };
 
@@ -51,10 +50,7 @@ static const char *run_script(struct attempt *attempt, const char *what, const c
     const char *failure = workshop_script(
         trials->workshop, what,
         placeholders_in_script(trials->space, &attempt->turn->setting, script, &attempt->arena),
-        (struct kept_command){.variables = variables.items,
-                              .folder = attempt->folder,
-                              .input = input,
-                              .limit = limit},
+        (struct kept_command){.variables = variables.items, .input = input, .limit = limit},
         &attempt->arena);
     VEC_FREE(variables);
     return failure;
@@ -96,10 +92,10 @@ static struct kept_end start(struct attempt *attempt, double limit)
     VEC_EACH (word, attempt->invocation.words)
         VEC_PUSH(words, *word);
     trials->starts++;
+    workshop->searching = attempt->turn->purpose == TRIAL_SEARCH;
     struct kept_end end = workshop_measure(
         workshop, (struct kept_command){.words = words.items,
                                         .variables = attempt->invocation.variables.items,
-                                        .folder = attempt->folder,
                                         .input = workshop->input,
                                         .output = workshop->output,
                                         .errors = workshop->errors,
@@ -185,29 +181,28 @@ static void check(struct attempt *attempt)
         end_as(attempt, TRIAL_INVALID, failure);
 }
 
-/* Measures the command, and sees to it that it neither takes nor leaves a head start. */
-static int measure_watched(struct attempt *attempt, const char *top, struct error *error)
+/* In place: measures the command, and sees to it that it neither takes nor leaves a head start. */
+static int measure_watched(struct attempt *attempt, struct error *error)
 {
     struct trials *trials = attempt->trials;
     struct workshop *workshop = trials->workshop;
-    struct survey before = survey_take(top, workshop->ignored.items);
-    watcher_begin(workshop->watcher, top, &before);
+    struct survey before = survey_take(".", workshop->ignored.items);
+    watcher_begin(workshop->watcher, ".", &before);
     usleep(SURVEY_TICK_US);
     measure(attempt);
-    struct survey after = survey_take(top, workshop->ignored.items);
-    const char *carried =
-        workshop->fresh ? NULL : find_carried(trials, &before, &after, &attempt->arena);
+    struct survey after = survey_take(".", workshop->ignored.items);
+    const char *carried = find_carried(trials, &before, &after, &attempt->arena);
     survey_free(&before);
     survey_free(&after);
     usleep(SURVEY_TICK_US);
     if (!carried)
         return 0;
-    trials->carries_over = true;
+    trials->cannot_go_on = true;
     end_as(attempt, TRIAL_INVALID, carried);
     return error_set(
         error,
         "the command %s, so its runs would not do the same work. Restore the start with --prepare, "
-        "run in copies of the folder with --fresh, or name the file with --harmless",
+        "leave out --in-place, or name the file with --harmless",
         carried);
 }
 
@@ -215,16 +210,14 @@ static int carry_out(struct attempt *attempt, struct watcher *watcher, struct er
 {
     struct trials *trials = attempt->trials;
     struct workshop *workshop = trials->workshop;
-    const char *top = workshop->fresh ? workshop->fresh : ".";
     const char *failure = builds_provide(&trials->builds, &attempt->turn->setting,
                                          attempt->invocation.variables.items, &attempt->arena);
-    if (!failure && workshop->fresh)
-        failure = workshop_refresh(workshop, &attempt->arena);
-    if (!failure && (trials->starts < WATCHED_STARTS || builds_wants_reads(&trials->builds))) {
-        struct survey survey = survey_take(top, workshop->ignored.items);
+    if (!failure && workshop->in_place &&
+        (trials->starts < WATCHED_STARTS || builds_wants_reads(&trials->builds))) {
+        struct survey survey = survey_take(".", workshop->ignored.items);
         watcher_open(watcher);
         workshop->watcher = watcher;
-        watcher_begin(watcher, top, &survey);
+        watcher_begin(watcher, ".", &survey);
         survey_free(&survey);
     }
     failure = failure ? failure : run_script(attempt, "prepare", trials->space->prepare, NULL);
@@ -236,10 +229,12 @@ static int carry_out(struct attempt *attempt, struct watcher *watcher, struct er
         return -1;
     if (!workshop->watcher)
         measure(attempt);
-    else if (measure_watched(attempt, top, error) < 0)
+    else if (measure_watched(attempt, error) < 0)
         return -1;
     if (attempt->trial->status == TRIAL_OK)
         check(attempt);
+    if (!workshop->in_place && attempt->trial->status == TRIAL_OK)
+        view_anticipate(&workshop->view, builds_layer(&trials->builds));
     if (workshop->watcher && builds_wants_reads(&trials->builds) &&
         attempt->trial->status == TRIAL_OK)
         builds_keep(&trials->builds, watcher);
@@ -252,15 +247,21 @@ int trials_run(struct trials *trials, const struct turn *turn, struct error *err
     VEC_PUSH(tuning->trials, (struct db_trial){turn->purpose, TRIAL_RUNNING, turn->setting,
                                                .seconds = NAN, .value = NAN});
     struct attempt attempt = {trials, turn, &tuning->trials.items[tuning->trials.count - 1],
-                              .folder = trials->workshop->fresh};
+                              .arena = {0}};
     attempt.invocation =
         launcher_invocation(trials->space, &turn->setting, trials->command, &attempt.arena);
     struct watcher watcher = {.descriptor = -1};
     int result = carry_out(&attempt, &watcher, error);
     trials->workshop->watcher = NULL;
     watcher_close(&watcher);
+    if (!result && workshop_check(trials->workshop, error) < 0) {
+        result = -1;
+        trials->cannot_go_on = true;
+        end_as(&attempt, attempt.trial->status == TRIAL_UNBUILT ? TRIAL_UNBUILT : TRIAL_INVALID,
+               trials->workshop->remote.refusal.text);
+    }
     /* What was cut short says nothing of its setting, even if it ended well on the signal. */
-    bool cut = workshop_is_over(trials->workshop) && !trials->carries_over;
+    bool cut = workshop_is_over(trials->workshop) && !trials->cannot_go_on;
     if (cut && attempt.trial->status == TRIAL_UNBUILT)
         tuning->trials.count--;
     else if (cut)

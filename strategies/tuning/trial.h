@@ -21,11 +21,11 @@ struct trials {
     double origin;     /* the monotonic clock's reading when the tuning had used no time */
     int starts;        /* by this process */
     struct table left; /* by survey_key, the stamp with which a run left a file that it changed */
-    bool carries_over; /* runs depend on each other, so the tuning cannot go on */
+    bool cannot_go_on; /* runs depend on each other, or would change the user's files */
 };
 
 /* Adds the trial to the tuning and to the database, both when it starts and when it ends. Fails if
- * that cannot be written, or with `carries_over`. */
+ * that cannot be written, or with `cannot_go_on`. */
 int trials_run(struct trials *trials, const struct turn *turn, struct error *error);
 
 /* Leaves the build of that setting in place. Returns NULL, or why it could not. */

@@ -5,7 +5,6 @@
 #include "strategies/child.h"
 #include "strategies/tuning/recipe.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -148,10 +147,37 @@ static const char *const *searcher(struct tuner *tuner)
     while (tuner->request->searcher[count])
         count++;
     tuner->found = arena_printf(arena, "%s/found.json", tuner->workshop.scratch);
-    const char *const rest[] = {"--launches", "1", "--json", tuner->found, "--", NULL};
+    char *database = NULL;
+    for (const char *c = tuner->workshop.database; *c; c++)
+        xappend(&database, *c == '%' ? "%%%c" : "%c", *c);
+    const char *const rest[] = {
+        "--db", arena_strdup(arena, database), "--launches", "1", "--json", tuner->found, "--",
+        NULL};
     const char **words = arena_alloc(arena, count * sizeof *words + sizeof rest);
     memcpy(mempcpy(words, tuner->request->searcher, count * sizeof *words), rest, sizeof rest);
+    free(database);
     return words;
+}
+
+static int open_workshop(struct tuner *tuner, struct error *error)
+{
+    const struct tuning_request *request = tuner->request;
+    const char *const scripts[] = {request->space->build, request->space->prepare,
+                                   request->space->validate};
+    word_list named = {0};
+    for (size_t i = 0; request->command[i]; i++)
+        VEC_PUSH(named, request->command[i]);
+    for (size_t i = 0; i < COUNT_OF(scripts); i++)
+        if (scripts[i])
+            VEC_PUSH(named, scripts[i]);
+    VEC_PUSH(named, NULL);
+    int result = workshop_open(
+        &tuner->workshop,
+        &(struct workshop_request){request->database, request->sbatch, request->harmless,
+                                   request->harmless_count, named.items, request->in_place},
+        error);
+    VEC_FREE(named);
+    return result;
 }
 
 int tuner_start(struct tuner *tuner, struct error *error)
@@ -160,20 +186,22 @@ int tuner_start(struct tuner *tuner, struct error *error)
     struct workshop *workshop = &tuner->workshop;
     double origin = clock_now() - tuner->tuning.seconds;
     keeper_catch_signals();
-    if (workshop_open(workshop, request->database, request->sbatch, request->harmless,
-                      request->harmless_count, error) < 0 ||
+    if (open_workshop(tuner, error) < 0 ||
         db_write_tuning(tuner->db, &tuner->tuning, true, error) < 0)
         return -1;
     workshop->grace = fmin(GRACE, ENDING_SHARE / 2 * tuner->schedule.budget);
     tuner->schedule.budget -= 2 * workshop->grace + LEAST_ENDING;
     workshop->deadline = origin + tuner->schedule.budget;
-    if (request->fresh)
-        workshop->fresh = arena_printf(&workshop->arena, "%s/.sounder-trial-%" PRIx64,
-                                       tuner->tuning.folder, tuner->tuning.identity);
     tuner->trials = (struct trials){
-        request->command, request->space,   searcher(tuner),
-        request->figure,  request->timeout, tuner->db,
-        &tuner->tuning,   workshop,         {.space = request->space, .workshop = workshop},
+        request->command,
+        request->space,
+        searcher(tuner),
+        request->figure,
+        request->timeout,
+        tuner->db,
+        &tuner->tuning,
+        workshop,
+        {.space = request->space, .workshop = workshop, .products.workshop = workshop},
         .origin = origin};
     return 0;
 }
@@ -227,12 +255,14 @@ int tuner_finish(struct tuner *tuner, const char *obstacle, struct error *error)
         tuning->reason = arena_strdup(&tuning->arena, obstacle);
     }
     struct setting chosen = tuning->improved ? tuning->candidate : (struct setting){0};
-    tuning->recipe = recipe_for(space, &chosen, tuner->request->command, &tuning->arena);
-    if (!tuner->failed && trials_build(&tuner->trials, &chosen, &tuning->arena))
+    tuning->recipe = recipe_for(space, &chosen, tuner->request->command, !tuner->request->in_place,
+                                &tuning->arena);
+    if (tuner->request->in_place && !tuner->failed &&
+        trials_build(&tuner->trials, &chosen, &tuning->arena))
         tuning->recipe = arena_printf(
             &tuning->arena, "# The folder holds the build of another setting.\n%s", tuning->recipe);
     /* Only trials that can be trusted are worth resuming. */
-    bool lost = tuner->failed || tuner->trials.carries_over;
+    bool lost = tuner->failed || tuner->trials.cannot_go_on;
     tuning->state = (interrupted || obstacle) && !lost ? DB_INTERRUPTED : DB_COMPLETE;
     tuning->seconds = clock_now() - tuner->trials.origin;
     return db_write_tuning(tuner->db, tuning, true, error);

@@ -11,7 +11,7 @@ struct tuning_request {
     const char *sbatch;    /* its options, if the trials are batch jobs; else NULL */
     const char *objective; /* OBJECTIVE_TIME, OBJECTIVE_CORE_SECONDS, or the text of `figure` */
     const struct transcript_pattern *figure;
-    bool maximize, fresh, restart;
+    bool maximize, in_place, restart;
     const struct method *method;
     uint64_t seed;
     size_t runs;            /* 0 for the default */

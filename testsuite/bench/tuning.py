@@ -96,8 +96,8 @@ def with_sounder(table: Table, method: str, seed: int) -> tuple[str, ...]:
     runs = max(n for n in range(2 * trials) if n - 2 * min(n // 7, 10) <= trials)
     tuning = json.loads(harness.must_run(
         [harness.SOUNDER, "tune", "--space", "space.yaml", "--method", method, "--seed", seed,
-         "--runs", runs, "--minimize", "cost", "--harmless", "count", "--json", "-", "--",
-         "awk", "-v", f"key={key}", LOOK_UP, "table"], folder))
+         "--runs", runs, "--minimize", "cost", "--harmless", "count", "--in-place", "--json", "-",
+         "--", "awk", "-v", f"key={key}", LOOK_UP, "table"], folder))
     assert sum(trial["purpose"] != "confirmation" for trial in tuning["trials"]) <= trials
     return tuple(tuning["candidate"]["setting"].values())
 

@@ -140,7 +140,7 @@ def test_each_partition_has_its_own_history(slurm, tmp_path):
 def test_a_tuning_through_sbatch(slurm, tmp_path):
     (tmp_path / "space.yaml").write_text("parameters: [{env: NAP, values: [0.6, 0.1]}]")
     result = slurm.run([harness.SOUNDER, "tune", "--space", "space.yaml", "--runs", 16, "--sbatch",
-                        "--nodes=2", "--json", "-", "--", "srun", "sh", "-c",
+                        "--nodes=2", "--in-place", "--json", "-", "--", "srun", "sh", "-c",
                         "echo $SLURM_JOB_ID >> jobs; sleep $NAP"], tmp_path, QUIET)
     tuning = json.loads(result.stdout)
     assert tuning["improved"] and tuning["best"] == {"NAP": "0.1"}, result.stderr

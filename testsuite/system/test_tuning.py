@@ -13,6 +13,7 @@ import tunings
 from tunings import outcomes, tune
 
 COST = ("--minimize", "cost")
+IN_PLACE = "--in-place"  # for the tests that follow the trials through the files that they write
 THREE = "parameters:\n  - name: x\n    values: [4, 2, 8]\n"
 ECHO = ["sh", "-c", "echo {x} >> starts; echo cost {x}"]
 
@@ -24,7 +25,7 @@ def lines(path):
 def test_the_result_the_summary_and_the_record(tmp_path):
     space = THREE + "  - env: MODE\n    values: [slow, fast]\n  - {env: IDLE, range: [1, 2]}\n"
     script = 'echo >> starts; [ $MODE = fast ] && echo "cost: {x}" || echo "cost: $((3 * {x}))"'
-    result = tune(tmp_path, space, ["sh", "-c", script], *COST)
+    result = tune(tmp_path, space, ["sh", "-c", script], *COST, IN_PLACE)
     assert result.status == 0, result.stderr
     assert {key: result.json[key] for key in ("format", "runs", "improved", "best")} == {
         "format": 1, "runs": len(lines(tmp_path / "starts")), "improved": True,
@@ -62,7 +63,7 @@ def test_failures_are_recorded_and_never_chosen(tmp_path):
         plain) echo right cost 9;; good) echo right cost 5;; wrong) echo cost 1;; mute) echo right;;
         crash) echo right cost 1; kill -SEGV $$;;
         hang) echo right cost 1; trap '' TERM; setsid sleep 99 & echo $! > pid; wait;; esac"""
-    result = tune(tmp_path, space, ["sh", "-c", script], *COST, "--timeout", "1s")
+    result = tune(tmp_path, space, ["sh", "-c", script], *COST, "--timeout", "1s", IN_PLACE)
     assert result.json["best"] == {"x": "good"}
     assert outcomes(result, "x") == {"plain": {"ok"}, "good": {"ok"}, "crash": {"failed"},
                                      "hang": {"timeout"}, "wrong": {"invalid"}, "mute": {"invalid"}}
@@ -131,7 +132,7 @@ def test_a_value_stays_one_word_of_text(tmp_path, script):
     space = {"parameters": [{"name": "x", "values": [value]}, {"env": "V", "values": [value]}],
              "build": "printf '<%s>\\n' {x} \"$V\" > built", "validate": "cat > seen"}
     words = ["sh", "-c", script] if script else ["printf", "<%s>\\n", "{x}"]
-    result = tune(tmp_path, json.dumps(space), words, "--runs", 1)
+    result = tune(tmp_path, json.dumps(space), words, "--runs", 1, IN_PLACE)
     assert lines(tmp_path / "built") + lines(tmp_path / "seen") == [f"<{value}>"] * 3
     assert harness.must_run(["sh", "-c", result.json["recipe"]], tmp_path) == f"<{value}>\n"
     assert lines(tmp_path / "built") == [f"<{value}>"] * 2 and not (tmp_path / "bad").exists()
@@ -148,30 +149,45 @@ def test_every_trial_gets_the_input(tmp_path):
 BUILT = THREE + "  - {name: y, values: [3, 1, 2]}\n"
 
 
-@pytest.mark.parametrize("options", [(), ("--fresh",)])
-def test_each_build_is_made_once(tmp_path, options):
+def test_each_build_is_made_once_in_place(tmp_path):
     space = BUILT + "build: echo {x} >> builds; echo {x} > part\n"
     result = tune(tmp_path, space, ["sh", "-c", "echo cost $(($(cat part) * {y}))"], *COST,
-                  *options)
+                  IN_PLACE)
     assert sorted(lines(tmp_path / "builds")) == ["2", "4", "8"]
     for trial in result.json["trials"]:
         assert trial["value"] == int(trial["setting"]["x"]) * int(trial["setting"]["y"])
     assert lines(tmp_path / "part") == ["2"]
 
 
-def test_make_is_forced_where_it_would_ignore_the_setting(tmp_path):
+@pytest.mark.parametrize("reuse", [True, False])
+def test_each_build_is_made_once(tmp_path, reuse):
+    """The figure has the number of the process that built, and then x."""
+    space = BUILT + f"build: echo \"$$\"{{x}} > ../part\nreuse_builds: {str(reuse).lower()}\n"
+    (tmp_path / "run").mkdir()
+    result = tune(tmp_path / "run", space,
+                  ["sh", "-c", "echo cost $(cat ../part) {y}"], *COST, "--method", "exhaustive")
+    assert (len({trial["value"] for trial in result.json["trials"]}) == 3) == reuse
+    for trial in result.json["trials"]:
+        assert trial["value"] % 10 == int(trial["setting"]["x"])
+    assert not (tmp_path / "part").exists()
+
+
+@pytest.mark.parametrize("options", [(), (IN_PLACE,)])
+def test_make_is_forced_where_it_would_ignore_the_setting(tmp_path, options):
     (tmp_path / "Makefile").write_text(
         "app: part\n\tcp part app; chmod +x app\n"
         "part:\n\techo 'echo cost $$(($(X) * $$1))' > part\n")
     harness.must_run(["make", "X=100"], tmp_path)
-    result = tune(tmp_path, BUILT + "build: make X={x}\n", ["./app", "{y}"], *COST)
+    result = tune(tmp_path, BUILT + "build: make X={x}\n", ["./app", "{y}"], *COST, *options)
     assert result.json["best"] == {"x": "2", "y": "1"}
     for trial in result.json["trials"]:
         assert trial["value"] == int(trial["setting"]["x"]) * int(trial["setting"]["y"])
+    assert harness.must_run(["sh", "app", 1], tmp_path) == f"cost {2 if options else 100}\n"
+    assert harness.must_run(["sh", "-c", result.json["recipe"]], tmp_path).endswith("cost 2\n")
 
 
 def test_a_failed_build_starts_nothing(tmp_path):
-    result = tune(tmp_path, THREE + "build: test {x} != 2\n", ECHO, *COST)
+    result = tune(tmp_path, THREE + "build: test {x} != 2\n", ECHO, *COST, IN_PLACE)
     assert outcomes(result, "x")["2"] == {"unbuilt"} and "2" not in lines(tmp_path / "starts")
     assert result.json["runs"] == len(lines(tmp_path / "starts"))
 
@@ -185,30 +201,30 @@ RESUMING = ["sh", "-c", "n=$(cat state || echo 100); echo $((n / 2 + 1)) > state
 def test_a_program_that_resumes_is_stopped(tmp_path, present):
     if present:
         (tmp_path / "state").write_text("100\n")
-    result = tune(tmp_path, THREE, RESUMING, *COST)
+    result = tune(tmp_path, THREE, RESUMING, *COST, IN_PLACE)
     assert (result.status, result.json["improved"]) == (2, False)
     assert result.json["runs"] == (1 if present else 2)
     assert "state" in result.stderr and "--prepare" in result.stderr
 
 
-@pytest.mark.parametrize("options", [("--prepare", "echo 100 > state"), ("--fresh",),
-                                     ("--harmless", "sta*")])
+@pytest.mark.parametrize("options", [(), ("--fresh",), (IN_PLACE, "--harmless", "sta*"),
+                                     (IN_PLACE, "--prepare", "echo 100 > state")])
 def test_a_program_that_resumes_earns_no_gain(tmp_path, options):
     (tmp_path / "state").write_text("100\n")
     result = tune(tmp_path, THREE, RESUMING, *COST, *options)
     assert (result.status, result.json["improved"]) == (0, False)
     if "--harmless" not in options:
         assert {trial["value"] for trial in result.json["trials"]} == {100}
-    if "--fresh" in options:
+    if IN_PLACE not in options:
         assert lines(tmp_path / "state") == ["100"] and not list(tmp_path.glob(".sounder*"))
 
 
 def test_a_preparation_that_misses_the_file_is_noticed(tmp_path):
-    assert tune(tmp_path, THREE, RESUMING, *COST, "--prepare", "true").status == 2
+    assert tune(tmp_path, THREE, RESUMING, *COST, "--prepare", "true", IN_PLACE).status == 2
 
 
 def test_output_that_is_written_and_read_back_is_no_obstacle(tmp_path):
-    result = tune(tmp_path, THREE, ["sh", "-c", "echo cost {x} > out; cat out"], *COST)
+    result = tune(tmp_path, THREE, ["sh", "-c", "echo cost {x} > out; cat out"], *COST, IN_PLACE)
     assert result.json["improved"]
 
 
@@ -225,7 +241,7 @@ def test_a_dry_run_runs_nothing(tmp_path):
 
 @pytest.mark.parametrize("runs", [1, 2, 7, 15])
 def test_runs_is_a_hard_limit(tmp_path, runs):
-    result = tune(tmp_path, WIDE, ECHO, *COST, "--runs", runs)
+    result = tune(tmp_path, WIDE, ECHO, *COST, "--runs", runs, IN_PLACE)
     assert result.json["runs"] == len(lines(tmp_path / "starts")) <= runs
     assert result.json["improved"] == (runs > 5)
 
@@ -239,7 +255,7 @@ def test_the_budget_ends_a_run_that_would_pass_it(tmp_path):
 def test_the_same_command_resumes(tmp_path, number):
     script = ("echo {x} >> starts; echo cost {x}; "
               "if [ -e stall ] && [ $(wc -l < starts) = 8 ]; then echo $$ > pid; sleep 500; fi")
-    arguments = (WIDE, ["sh", "-c", script], *COST, "--runs", 24, "--harmless", "starts")
+    arguments = (WIDE, ["sh", "-c", script], *COST, "--runs", 24, "--harmless", "starts", IN_PLACE)
     (tmp_path / "stall").touch()
     with harness.started(tunings.command(tmp_path, *arguments), tmp_path) as process:
         while not lines(tmp_path / "pid"):
@@ -268,6 +284,6 @@ def test_settings_reach_other_nodes(tmp_path, cluster, in_script):
     (tmp_path / "job").write_text('#!/bin/sh\nexec "$LAUNCHER" "$@"\n')
     result = tune(tmp_path, "parameters: [{env: WIDTH, values: [7, 9]}]\nvalidate: cat >> seen\n",
                   ["sh", "job", *job[1:]] if in_script else job, "--runs", 2, "--minimize", " (.)$",
-                  prefix=cluster.prefix, env={"LAUNCHER": job[0]})
+                  IN_PLACE, prefix=cluster.prefix, env={"LAUNCHER": job[0]})
     assert sorted(lines(tmp_path / "seen")) == \
         [f"{node} {width}" for node in cluster.nodes for width in (7, 9)], result.stderr

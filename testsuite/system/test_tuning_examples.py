@@ -46,7 +46,7 @@ def test_the_findings_give_the_space(tmp_path):
         }""")
     script = 'echo "sum $OMP_NUM_THREADS"; echo "cost ${WIDTH:-9} $TWIN $FIXED" | tee -a seen >&2'
     result = tune(tmp_path, None, ["sh", "-c", script], "--properties", "own.asl",
-                  "--minimize", "cost")
+                  "--minimize", "cost", "--in-place")
     assert suggested(result) == {"WIDTH": "Always", "OMP_NUM_THREADS": "Always"}, result.stderr
     assert result.json["best"] == {"WIDTH": "2", "TWIN": "2", "FIXED": "yes"}
     assert outcomes(result, "OMP_NUM_THREADS")["5"] == {"invalid"}
@@ -78,7 +78,7 @@ def test_the_fastest_build_is_wrong_and_rejected(tmp_path):
     result = tune(tmp_path, (TUNING / "flags.yaml").read_text(), ["./sum"], "--runs", 16)
     fastest = min(result.json["trials"], key=lambda trial: trial["seconds"])
     assert (fastest["setting"]["math"], fastest["status"]) == ("-ffast-math", "invalid")
-    assert harness.must_run(["./sum"], tmp_path) == "1.0307e+08\n"
+    assert harness.must_run(["sh", "-c", result.json["recipe"]], tmp_path) == "1.0307e+08\n"
 
 
 @pytest.mark.long

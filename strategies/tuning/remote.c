@@ -1,0 +1,241 @@
+#include "strategies/tuning/remote.h"
+
+#include "base/clock.h"
+#include "base/keeper.h"
+#include "base/scratch.h"
+#include "base/shell.h"
+#include "base/tree.h"
+#include "strategies/tuning/parcel.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+/* How long a node may take to send its changes after the launcher has ended. */
+static const double RETURN_SECONDS = 30;
+enum { NAP_US = 20000 };
+
+/* The programs that have a daemon run a command. The guards follow the first three. */
+static const char *const LAUNCHERS[] = {
+    "srun",    "ssh",       "rsh",           "sbatch",     "salloc",  "sbcast", "qsub",
+    "qrsh",    "pbsdsh",    "bsub",          "lsrun",      "blaunch", "jsrun",  "aprun",
+    "flux",    "pbs_tmrsh", "palsrun",       "pjsub",      "prun",    "docker", "nerdctl",
+    "kubectl", "at",        "condor_submit", "systemd-run"};
+
+int remote_socket(const char *own, bool listening)
+{
+    /* The folder's path may be too long for an address. */
+    int folder = open(own, O_PATH | O_CLOEXEC);
+    int line = folder < 0 ? -1 : socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/socket", folder);
+    if (line >= 0 &&
+        (listening ? bind(line, (struct sockaddr *)&address, sizeof address) < 0 ||
+                         listen(line, SOMAXCONN) < 0 || fcntl(line, F_SETFL, O_NONBLOCK) < 0
+                   : connect(line, (struct sockaddr *)&address, sizeof address) < 0)) {
+        close(line);
+        line = -1;
+    }
+    if (folder >= 0)
+        close(folder);
+    return line;
+}
+
+/* The original keeps its name, in a folder of its own. */
+static bool guard(struct remote *remote, const char *name, const char *found)
+{
+    struct view *view = remote->view;
+    struct arena *arena = &view->arena;
+    struct stat status;
+    char *real =
+        stat(found, &status) == 0 && S_ISREG(status.st_mode) ? realpath(found, NULL) : NULL;
+    const char *path = arena_strdup(arena, real);
+    free(real);
+    VEC_EACH (passage, view->passages)
+        path = path && strcmp(passage->target, path) == 0 ? NULL : path;
+    if (!path)
+        return true;
+    const char *folder = arena_printf(arena, "%s/%zu", view->own, view->passages.count);
+    const char *original = arena_printf(arena, "%s/%s", folder, name);
+    const char *script = arena_printf(arena, "%s/guard", folder);
+    FILE *file = mkdir(folder, S_IRWXU) == 0 && mknod(original, S_IFREG, 0) == 0
+                     ? fopen(script, "we")
+                     : NULL;
+    if (!file)
+        return false;
+    fprintf(file, "#!/bin/sh\nexec %s \"$@\"\n",
+            shell_command(arena, (const char *const[]){remote->self, REMOTE_GUARD_COMMAND,
+                                                       view->own, name, original, NULL}));
+    VEC_PUSH(view->passages, (struct passage){path, original, .read_only = true});
+    VEC_PUSH(view->passages, (struct passage){script, path, .read_only = true});
+    return fclose(file) == 0 && chmod(script, S_IRWXU) == 0;
+}
+
+static bool guard_all(struct remote *remote, const char *const *named)
+{
+    struct arena *arena = &remote->arena;
+    const char *search = getenv("PATH");
+    bool guarded = true;
+    for (size_t i = 0; i < COUNT_OF(LAUNCHERS); i++) {
+        char *rest = arena_printf(arena, "%s:/usr/bin:/bin:/usr/local/bin", search ? search : "");
+        for (const char *folder; (folder = strsep(&rest, ":"));)
+            if (*folder == '/')
+                guarded &=
+                    guard(remote, LAUNCHERS[i], arena_printf(arena, "%s/%s", folder, LAUNCHERS[i]));
+        for (size_t k = 0; named[k]; k++)
+            if (*named[k] == '/' && strcmp(basename(named[k]), LAUNCHERS[i]) == 0)
+                guarded &= guard(remote, LAUNCHERS[i], named[k]);
+    }
+    return guarded;
+}
+
+int remote_open(struct remote *remote, struct view *view, const char *parent,
+                const char *const *named, struct error *error)
+{
+    *remote = (struct remote){view, .parent = parent, .descriptor = remote_socket(view->own, true)};
+    char *self = realpath("/proc/self/exe", NULL);
+    remote->self = arena_strdup(&remote->arena, self ? self : "sounder");
+    free(self);
+    return remote->descriptor >= 0 && guard_all(remote, named)
+               ? 0
+               : error_set(error, "cannot write in %s (%s)", view->own, strerror(errno));
+}
+
+void remote_close(struct remote *remote)
+{
+    if (remote->view && remote->descriptor >= 0)
+        close(remote->descriptor);
+    janitor_close(&remote->shared);
+    VEC_FREE(remote->launches);
+    arena_free(&remote->arena);
+}
+
+void remote_set_environment(void)
+{
+    if (!getenv("PBS_JOBID") && !getenv("LSB_JOBID"))
+        return;
+    setenv("OMPI_MCA_plm", "rsh", 1);
+    setenv("PRTE_MCA_plm", "ssh", 1);
+    setenv("HYDRA_LAUNCHER", "ssh", 1);
+    setenv("I_MPI_HYDRA_BOOTSTRAP", "ssh", 1);
+}
+
+static const char *within(struct remote *remote, const char *launch, const char *name)
+{
+    return arena_printf(&remote->arena, "%s/%s", launch, name);
+}
+
+/* A launch has the `parcel` for its nodes, and their `setup`: our view's own folder, the current
+ * one and the passages, each ending with a zero byte. A node makes a folder in `started`, or a file
+ * that says why it cannot go on, and in the end moves the folder, as a parcel, to `ended`. */
+const char *remote_depart(struct remote *remote, const struct passage *passages, size_t count)
+{
+    struct error *error = &remote->refusal;
+    if (!remote->shared.folder &&
+        janitor_open(&remote->shared, scratch_create_shared(remote->parent, error), error) < 0)
+        return NULL;
+    char *launch = arena_printf(&remote->arena, "%s/launch-XXXXXX", remote->shared.folder);
+    FILE *setup = mkdtemp(launch) && mkdir(within(remote, launch, "started"), S_IRWXU) == 0 &&
+                          mkdir(within(remote, launch, "ended"), S_IRWXU) == 0
+                      ? fopen(within(remote, launch, "setup"), "we")
+                      : NULL;
+    if (setup)
+        fprintf(setup, "%s%c%s%c", remote->view->own, 0, remote->view->here, 0);
+    for (size_t i = 0; setup && i < count; i++)
+        fprintf(setup, "%s%c%s%c", passages[i].source, 0, passages[i].target, 0);
+    if (!setup || fclose(setup) != 0) {
+        error_set(error, "cannot write in %s (%s)", remote->shared.folder, strerror(errno));
+        return NULL;
+    }
+    VEC_PUSH(remote->launches, launch);
+    remote->launched = true;
+    return parcel_pack(remote->view, true, within(remote, launch, "parcel"), error) < 0 ? NULL
+                                                                                        : launch;
+}
+
+struct waiting {
+    struct remote *remote;
+    bool running;
+};
+
+static bool note_node(void *context, const char *path, const struct stat *status)
+{
+    struct waiting *waiting = context;
+    struct error *refusal = &waiting->remote->refusal;
+    waiting->running |= S_ISDIR(status->st_mode);
+    FILE *file = S_ISREG(status->st_mode) && !*refusal->text ? fopen(path, "re") : NULL;
+    if (file) {
+        refusal->text[fread(refusal->text, 1, sizeof refusal->text - 1, file)] = 0;
+        fclose(file);
+    }
+    return false;
+}
+
+/* Ends a launch. Returns a folder that the view can see, with its nodes' parcels, or NULL. */
+static const char *take_back(struct remote *remote, const char *launch, bool wanted)
+{
+    size_t at = 0;
+    while (at < remote->launches.count && strcmp(remote->launches.items[at], launch) != 0)
+        at++;
+    if (at == remote->launches.count)
+        return NULL;
+    remote->launches.items[at] = remote->launches.items[--remote->launches.count];
+    for (double end = clock_now() + RETURN_SECONDS;; usleep(NAP_US)) {
+        struct waiting waiting = {remote, false};
+        tree_walk(within(remote, launch, "started"), note_node, &waiting);
+        if (!waiting.running || !wanted || *remote->refusal.text || keeper_signal() ||
+            clock_now() > end)
+            break;
+    }
+    const char *copy = within(remote, remote->view->own, basename(launch));
+    if (wanted && tree_mirror(within(remote, launch, "ended"), copy, (struct timespec){0}) < 0)
+        error_set(&remote->refusal, "cannot copy files to %s (%s)", copy, strerror(errno));
+    tree_remove(launch);
+    return wanted ? copy : NULL;
+}
+
+static int unpack(const void *folder, struct error *error)
+{
+    return parcel_unpack_all(folder, error);
+}
+
+void remote_settle(struct remote *remote, bool wanted)
+{
+    while (remote->launches.count) {
+        const char *parcels = take_back(remote, remote->launches.items[0], wanted);
+        struct error error;
+        if (!parcels)
+            continue;
+        if (view_call(remote->view, unpack, parcels, &error) < 0)
+            remote->refusal = error;
+        tree_remove(parcels);
+    }
+}
+
+void remote_attend(void *context)
+{
+    struct remote *remote = context;
+    for (int line; (line = accept4(remote->descriptor, NULL, NULL, SOCK_CLOEXEC)) >= 0;) {
+        char request[PATH_MAX + 2] = "";
+        const char *answer = NULL;
+        setsockopt(line, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 5},
+                   sizeof(struct timeval));
+        recv(line, request, sizeof request - 1, 0);
+        if (*request == REMOTE_DEPART)
+            answer = remote_depart(remote, NULL, 0);
+        else if (*request == REMOTE_RETURN)
+            answer = take_back(remote, request + 2, request[1] == '0');
+        else if (*request == REMOTE_REFUSE && !*remote->refusal.text)
+            error_set(&remote->refusal, "%s", request + 1);
+        if (answer)
+            send(line, answer, strlen(answer), MSG_NOSIGNAL);
+        /* A janitor that was forked just now may still hold it. */
+        shutdown(line, SHUT_RDWR);
+        close(line);
+    }
+}
