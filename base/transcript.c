@@ -2,6 +2,7 @@
 
 #include "base/alloc.h"
 #include "base/hash.h"
+#include "base/secrets.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
 
@@ -112,7 +113,7 @@ int64_t transcript_digest(const char *path)
 const char *transcript_complaint(const char *path, struct arena *arena)
 {
     FILE *file = fopen(path, "re");
-    char found[LONGEST_COMPLAINT] = "";
+    char found[LONGEST_LINE] = "";
     for (char line[LONGEST_LINE]; file && fgets(line, sizeof line, file);) {
         const char *letter = line;
         while (*letter && !isalpha((unsigned char)*letter))
@@ -124,5 +125,6 @@ const char *transcript_complaint(const char *path, struct arena *arena)
     }
     if (file)
         fclose(file);
-    return arena_strdup(arena, found + strspn(found, " \t"));
+    return arena_printf(arena, "%.*s", LONGEST_COMPLAINT - 1,
+                        secrets_mask(arena, found + strspn(found, " \t")));
 }

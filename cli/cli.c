@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "base/values.h"
 #include "cli/output.h"
+#include "engine/launch.h"
 #include "report/html/pages.h"
 #include "report/page.h"
 #include "report/tuning.h"
@@ -214,8 +215,7 @@ int cli_check_outputs(const struct options *options)
 int cli_become(char *const *command)
 {
     enum { CANNOT_RUN = 126, NOT_FOUND = 127 };
-    execvp(command[0], command);
-    int number = errno;
+    int number = launch_become(command);
     return cli_fail(number == ENOENT ? NOT_FOUND : CANNOT_RUN, "cannot run %s: %s", command[0],
                     strerror(number));
 }

@@ -8,9 +8,9 @@
 #include "strategies/sizes.h"
 #include "strategies/strategies.h"
 
-#include <signal.h>
-
 enum { NOT_STARTED = -1 }; /* for a reason of our own, which has been given */
+
+static const double END_PATIENCE = 0.5;
 
 static void write_json(struct db_snapshot *snapshot, const char *name, const char *db)
 {
@@ -22,18 +22,9 @@ static void write_json(struct db_snapshot *snapshot, const char *name, const cha
         cli_fail(0, "warning: %s", error.text);
 }
 
-static void write_reports(const struct options *options, const char *json, struct db *db,
-                          int64_t run)
+static void write_reports(const struct options *options, const char *json,
+                          struct db_snapshot *snapshot)
 {
-    struct error error;
-    struct db_snapshot *snapshot = db_read_run(db, run, NULL, &error);
-    if (!snapshot) {
-        cli_fail(0, "warning: %s", error.text);
-        return;
-    }
-    /* The program is over, so nothing inherits this, and its status must survive our writes. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
     if (json)
         write_json(snapshot, json, options->db);
     struct report_options how = cli_report_options(options);
@@ -47,22 +38,29 @@ static void write_reports(const struct options *options, const char *json, struc
 static int measure(const struct options *options, struct search_options *request, const char *json,
                    struct arena *arena)
 {
-    struct db *db = cli_open_db(options, DB_WRITE);
+    struct error error;
+    struct db *db = db_open_at_once(options->db, &error);
     if (!db)
-        return NOT_STARTED;
+        return cli_fail(NOT_STARTED, "%s", error.text);
+    int ended = SIZES_GO_ON;
     if (request->strategy == &strategy_scaling) {
         name_list searcher = searcher_words(options, arena);
         VEC_PUSH(searcher, NULL);
-        sizes_launch(&(struct sizes_request){searcher.items, options->sizes, cli_say}, request, db,
-                     arena);
+        ended = sizes_launch(&(struct sizes_request){searcher.items, options->sizes, cli_say},
+                             request, db, arena);
         VEC_FREE(searcher);
     }
     struct search_result result = {.exit_status = EXIT_OURS};
-    struct error error;
-    if (search_run(request, db, &result, &error) < 0)
+    if (ended != SIZES_GO_ON)
+        result.exit_status = ended;
+    else if (search_run(request, db, &result, &error) < 0)
         cli_fail(0, "%s%s", result.started ? "warning: " : "", error.text);
-    if (result.run)
-        write_reports(options, json, db, result.run);
+    if (result.snapshot)
+        write_reports(options, json, result.snapshot);
+    if (result.pending && !options->quiet)
+        cli_fail(0,
+                 "%s. The run is kept beside it, and the next command that opens it adds the run",
+                 error.text);
     db_close(db);
     return !result.started && result.exit_status == EXIT_OURS ? NOT_STARTED : result.exit_status;
 }
@@ -104,6 +102,7 @@ int measuring_run(const struct options *options, struct search_options *request)
         request->program = knowledge.program;
         request->tools = knowledge.tools.items;
         request->tool_count = request->watch ? 0 : knowledge.tools.count;
+        request->patience = options->db_wait > 0 ? options->db_wait : END_PATIENCE;
         request->threshold = options->threshold;
         status = measure(options, request, json, &arena);
     }

@@ -26,6 +26,7 @@ name_list searcher_words(const struct options *options, struct arena *arena)
     for (const char *c = absolute(options->db, arena); *c; c++)
         xappend(&db, *c == '%' ? "%%%c" : "%c", *c);
     add_option(&words, "--db", arena_strdup(arena, db));
+    add_option(&words, "--db-wait", "60s"); /* since we go on with the run that it has stored */
     if (options->config)
         add_option(&words, "--config", absolute(options->config, arena));
     VEC_EACH (path, options->properties)

@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 
+#include "base/secrets.h"
 #include "base/shell.h"
 #include "base/units.h"
 #include "cli/knowledge.h"
@@ -23,7 +24,8 @@ static double earlier_seconds(const struct tuner *tuner)
         return NAN;
     struct invocation baseline = launcher_invocation(tuner->request->space, &(struct setting){0},
                                                      tuner->request->command, &listing->arena);
-    const char *command = shell_command(&listing->arena, baseline.words.items);
+    const char *command =
+        shell_command(&listing->arena, secrets_mask_command(&listing->arena, baseline.words.items));
     double seconds = NAN;
     VEC_EACH (summary, listing->runs) {
         const struct db_run *run = &summary->run;

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "agents/wire/contact.h"
+#include "base/writable.h"
 #include "cli/measuring.h"
 #include "engine/launch.h"
 #include "engine/launch_environment.h"
@@ -8,12 +9,14 @@
 
 #include <errno.h>
 
+static const double SPOOL_PATIENCE = 0.2;
+
 /* No process of ours stays between the batch system and the command. */
 static int become_watched(const struct options *options)
 {
     struct error error;
     char contact[CONTACT_SIZE], *folder = launch_folder(&error);
-    bool ready = folder && access(options->spool, W_OK | X_OK) == 0 &&
+    bool ready = folder && (errno = writable_check(options->spool, SPOOL_PATIENCE)) == 0 &&
                  contact_for_spool(options->spool, contact, sizeof contact);
     if (ready)
         launch_set_environment(folder, contact);

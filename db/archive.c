@@ -1,8 +1,10 @@
 #include "db/archive.h"
 
+#include "base/secrets.h"
 #include "db/statement.h"
 
 #include <inttypes.h>
+#include <string.h>
 #include <zlib.h>
 
 enum { MOST_PACKING = 1100 }; /* zlib makes nothing smaller than this part of it */
@@ -52,13 +54,50 @@ void db_archive_free(struct db_archive *archive)
     arena_free(&archive->arena);
 }
 
+/* An older Sounder has stored it unmasked. */
+static const char *const *command_of(struct db *db, int64_t run, struct arena *arena)
+{
+    VEC(const char *) words = {0};
+    DB_EACH(row, db, "arguments", INTEGER(run))
+    {
+        VEC_PUSH(words, db_text(row, 0, arena));
+    }
+    VEC_PUSH(words, NULL);
+    const char *const *command = secrets_mask_command(arena, words.items);
+    VEC_FREE(words);
+    return command;
+}
+
+static bool are_equal(const char *const *a, const char *const *b)
+{
+    for (; *a && *b && strcmp(*a, *b) == 0; a++)
+        b++;
+    return !*a && !*b;
+}
+
 int64_t db_earlier_run(struct db *db, int64_t run)
 {
+    struct arena arena = {0};
     int64_t earlier = 0;
     db_start(db, DB_READ, DB_PATIENCE);
-    DB_EACH(row, db, "earlier_run", INTEGER(run))
+    const char *const *command = run || !db->command ? command_of(db, run, &arena) : db->command;
+    size_t count = 0;
+    while (command[count])
+        count++;
+    DB_EACH(row, db, "earlier_runs", INTEGER(run ? run : INT64_MAX), INTEGER(count))
     {
-        earlier = sqlite3_column_int64(row, 0);
+        int64_t other = sqlite3_column_int64(row, 0);
+        if (are_equal(command, command_of(db, other, &arena))) {
+            earlier = other;
+            sqlite3_reset(row);
+            break;
+        }
     }
+    arena_free(&arena);
     return db_finish(db, false, NULL) < 0 ? 0 : earlier;
+}
+
+void db_expect_run(struct db *db, const char *const *command)
+{
+    db->command = secrets_mask_command(&db->arena, command);
 }

@@ -19,5 +19,9 @@ struct db_archive {
 int db_read_archive(struct db *db, int64_t run, struct db_archive *archive, struct error *error);
 void db_archive_free(struct db_archive *archive);
 
-/* The last complete run before that one with the same command and an archive; else 0. */
+/* The last complete run before that one with the same command, but for its credentials, and an
+ * archive; else 0. Run 0 is the one that is expected. */
 int64_t db_earlier_run(struct db *db, int64_t run);
+
+/* Names the command of a run that is not stored yet. */
+void db_expect_run(struct db *db, const char *const *command);

@@ -1,10 +1,13 @@
 #include "db/db.h"
 
 #include "base/embed.h"
+#include "db/pending.h"
+#include "db/sharing.h"
 #include "db/statement.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -28,6 +31,9 @@ enum {
     FORMAT = COUNT_OF(migrations),
     SMALLEST_PAGE = 512,
 };
+
+/* Seconds that a reader waits for its chance to take in pending runs for good. */
+static const double READERS_PATIENCE = 0.5;
 
 /* Why SQLite need not be tried on this path, or NULL. */
 static const char *obstacle(const char *path, enum db_mode mode)
@@ -62,9 +68,9 @@ static void open_file(struct db *db, enum db_mode mode)
         return;
     }
     /* SQLite tries again without creating, which would hide why the file could not be made. */
-    if (mode == DB_WRITE && mknod(db->path, S_IFREG | 0666, 0) < 0 &&
-        (errno == ENOENT || errno == EACCES || errno == EROFS)) {
-        fail_to_create(db, errno);
+    int number = mode == DB_WRITE ? sharing_create(db->path) : 0;
+    if (number) {
+        fail_to_create(db, number);
         return;
     }
     turns_open(&db->turns, db->path);
@@ -138,25 +144,100 @@ static struct db *create(const char *path, enum db_mode mode)
     struct db *db = xcalloc(1, sizeof *db);
     db->path = xstrdup(path);
     db->verb = mode == DB_WRITE ? "write" : "read";
+    db->most_patience = INFINITY;
+    return db;
+}
+
+int db_prepare(struct db *db, struct error *error)
+{
+    if (!db->unprepared)
+        return 0;
+    db->held = false;
+    if (!db->sqlite)
+        db_connect(db, DB_WRITE, DB_PATIENCE);
+    else
+        sqlite3_busy_timeout(db->sqlite, (int)(1000 * fmin(DB_PATIENCE, db->most_patience)));
+    read_format(db);
+    db_execute(db, "sync_less", NULL);
+    if (db_finish(db, false, error) < 0 || migrate(db, true, error) < 0)
+        return -1;
+    db->unprepared = false;
+    if (pending_exist(db->path))
+        pending_take_in(db, db->path, 4 * db->most_patience, true);
+    return 0;
+}
+
+static struct db *open_for_writing(const char *path, double most_patience, struct error *error)
+{
+    struct db *db = create(path, DB_WRITE);
+    db->most_patience = most_patience;
+    db->unprepared = true;
+    open_file(db, DB_WRITE);
+    if ((db->failed ? db_finish(db, false, error) : db_prepare(db, error)) == 0 ||
+        (db->held && isfinite(most_patience)))
+        return db;
+    db_close(db);
+    return NULL;
+}
+
+/* Runs that must stay pending are shown all the same, from a copy. */
+static struct db *open_for_reading(const char *path, struct error *error)
+{
+    if (pending_exist(path))
+        db_close(open_for_writing(path, READERS_PATIENCE, NULL));
+    bool pending = pending_exist(path);
+    struct db *db = create(path, DB_READ);
+    open_file(db, DB_READ);
+    int format = read_format(db);
+    if (format == 0 && !pending)
+        db_fail(db, "it is empty");
+    if ((format < FORMAT || pending) && !db->failed)
+        switch_to_copy(db);
+    db_execute(db, "sync_less", NULL);
+    if (db_finish(db, false, error) < 0 || (format < FORMAT && migrate(db, true, error) < 0)) {
+        db_close(db);
+        return NULL;
+    }
+    if (pending)
+        pending_take_in(db, path, INFINITY, false);
     return db;
 }
 
 struct db *db_open(const char *path, enum db_mode mode, struct error *error)
 {
-    struct db *db = create(path, mode);
-    open_file(db, mode);
-    int format = read_format(db);
-    if (mode == DB_READ && format == 0)
-        db_fail(db, "it is empty");
-    if (mode == DB_READ && format < FORMAT && !db->failed)
+    return mode == DB_WRITE ? open_for_writing(path, INFINITY, error)
+                            : open_for_reading(path, error);
+}
+
+struct db *db_open_at_once(const char *path, struct error *error)
+{
+    return open_for_writing(path, DB_MOMENT, error);
+}
+
+struct db *db_open_image(const char *path)
+{
+    struct db *db = create(path, DB_READ);
+    db->turns.lockless = true;
+    if (obstacle(path, DB_READ))
+        db_fail(db, "it is no database");
+    db_connect(db, DB_READ, 0);
+    if (read_format(db) > 0 && !db->failed) {
         switch_to_copy(db);
-    db_execute(db, "sync_less", NULL);
-    if (db_finish(db, false, error) < 0 ||
-        ((mode == DB_WRITE || format < FORMAT) && migrate(db, true, error) < 0)) {
-        db_close(db);
-        return NULL;
+        if (db_finish(db, false, NULL) == 0 && migrate(db, true, NULL) == 0)
+            return db;
     }
-    return db;
+    db_close(db);
+    return NULL;
+}
+
+void db_limit_patience(struct db *db, double seconds)
+{
+    db->most_patience = seconds;
+}
+
+bool db_is_held(const struct db *db)
+{
+    return db->held;
 }
 
 struct db *db_open_temporary(struct error *error)
@@ -205,6 +286,7 @@ void db_close(struct db *db)
         return;
     db_disconnect(db);
     turns_close(&db->turns);
+    arena_free(&db->arena);
     free(db->path);
     free(db);
 }

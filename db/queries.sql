@@ -283,12 +283,11 @@ SELECT size, packed, wall_seconds FROM archives JOIN runs ON id = run WHERE run 
 -- name: files
 SELECT name, text, origin FROM files JOIN texts USING (digest) WHERE run = ?1 ORDER BY position;
 
--- name: earlier_run
+-- name: earlier_runs
 SELECT id FROM runs r
 WHERE id < ?1 AND state = 'complete' AND id IN (SELECT run FROM archives)
-  AND NOT EXISTS (SELECT 1 FROM arguments WHERE run IN (r.id, ?1)
-                  GROUP BY position, word HAVING count(*) = 1)
-ORDER BY id DESC LIMIT 1;
+  AND (SELECT count(*) FROM arguments WHERE run = r.id) = ?2
+ORDER BY id DESC;
 
 -- Tunings
 

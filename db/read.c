@@ -1,5 +1,6 @@
 #include "db/read.h"
 
+#include "base/secrets.h"
 #include "db/owner.h"
 #include "db/statement.h"
 
@@ -59,6 +60,7 @@ static struct db_run read_run(struct db *db, int64_t id, struct arena *arena)
                               .events = sqlite3_column_int64(row, 23)};
     }
     run.command = read_texts(db, db_query(db, "arguments", VALUES(INTEGER(id))), arena);
+    run.command = secrets_mask_command(arena, run.command); /* an older Sounder did not */
     /* Asked while the transaction keeps the search from storing its end and leaving. */
     if (run.state == DB_RUNNING && db_owner_is_gone(&run))
         run.state = DB_KILLED;

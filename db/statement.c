@@ -12,6 +12,9 @@ EMBED(db_queries, "db/queries.sql");
 EMBED(db_centre_queries, "db/centre.sql");
 EMBED(db_study_queries, "db/studies.sql");
 EMBED(db_picture_queries, "db/pictures.sql");
+EMBED(db_pending_queries, "db/pending.sql");
+
+static const char HELD[] = "another process keeps it locked";
 
 enum { STEPS_BETWEEN_RENEWALS = 10000 };
 
@@ -25,7 +28,7 @@ static const char *sqlite_reason(sqlite3 *sqlite)
                "with its -journal file to a folder of your own";
     switch (sqlite3_errcode(sqlite)) {
     case SQLITE_BUSY:
-        return "another process keeps it locked";
+        return HELD;
     case SQLITE_NOTADB:
         return "the file is not a database";
     case SQLITE_READONLY:
@@ -42,9 +45,11 @@ static const char *sqlite_reason(sqlite3 *sqlite)
 
 void db_fail(struct db *db, const char *reason)
 {
-    if (!db->failed)
-        error_set(&db->failure, "cannot %s the database %s: %s", db->verb, db->path,
-                  reason ? reason : sqlite_reason(db->sqlite));
+    if (db->failed)
+        return;
+    reason = reason ? reason : sqlite_reason(db->sqlite);
+    error_set(&db->failure, "cannot %s the database %s: %s", db->verb, db->path, reason);
+    db->held = reason == HELD;
     db->failed = true;
 }
 
@@ -59,6 +64,7 @@ static sqlite3_stmt *prepare(struct db *db, const char *name)
     text = text ? text : strstr(db_centre_queries, heading);
     text = text ? text : strstr(db_study_queries, heading);
     text = text ? text : strstr(db_picture_queries, heading);
+    text = text ? text : strstr(db_pending_queries, heading);
     free(heading);
     if (!text)
         db_fail(db, "a statement is missing from this build");
@@ -142,9 +148,10 @@ static int has_surely_lost_turn(void *turns)
  * A network file system shows what others have written only to one who opens the file anew. */
 void db_connect(struct db *db, enum db_mode mode, double patience)
 {
+    patience = fmin(patience, db->most_patience);
     int reason = db->turns.folder && !db->failed ? turns_take(&db->turns, patience) : 0;
     if (reason == EBUSY || (reason && mode == DB_WRITE))
-        db_fail(db, reason == EBUSY ? "another process keeps it locked" : strerror(reason));
+        db_fail(db, reason == EBUSY ? HELD : strerror(reason));
     if (db->failed)
         return;
     sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); /* a mutex less in each malloc; later calls fail */
@@ -155,7 +162,7 @@ void db_connect(struct db *db, enum db_mode mode, double patience)
                         db->turns.lockless ? "unix-none" : NULL) != SQLITE_OK)
         db_fail(db, NULL);
     else
-        sqlite3_busy_timeout(db->sqlite, (int)(1000 * DB_PATIENCE));
+        sqlite3_busy_timeout(db->sqlite, (int)(1000 * patience));
     free(name);
     if (db->turns.token && !db->failed) {
         sqlite3_progress_handler(db->sqlite, STEPS_BETWEEN_RENEWALS, has_lost_turn, &db->turns);
@@ -176,6 +183,8 @@ void db_disconnect(struct db *db)
 void db_start(struct db *db, enum db_mode mode, double patience)
 {
     db->verb = mode == DB_WRITE ? "write" : "read";
+    db->held = false;
+    patience = fmin(patience, db->most_patience);
     if (!db->sqlite)
         db_connect(db, mode, patience);
     if (!db->failed)

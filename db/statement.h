@@ -20,6 +20,11 @@ struct db {
     struct table statements; /* prepared, by the hash of their name */
     int64_t run;             /* that the transaction writes; else 0 */
     const char *verb;        /* "read" or "write", for messages */
+    double most_patience;
+    bool unprepared;            /* it has not been migrated, or even looked at */
+    bool held;                  /* by another process, at the last failure */
+    const char *const *command; /* as db_expect_run has it */
+    struct arena arena;
     bool failed;
     struct error failure;
 };
@@ -44,6 +49,9 @@ struct db_value {
 
 /* A list with commas, as the statements take it; it may be NULL. */
 struct db_value db_list(const char *list, struct arena *arena);
+
+/* A temporary copy of a file that nobody changes, in the present format; or NULL. */
+struct db *db_open_image(const char *path);
 
 /* Opens the file, if need be once it is our turn; and closes it. */
 void db_connect(struct db *db, enum db_mode mode, double patience);

@@ -3,6 +3,7 @@
 #include "base/alloc.h"
 #include "base/clock.h"
 #include "base/hash.h"
+#include "db/sharing.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,6 +15,8 @@
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
+
+#define SUFFIX "-turns"
 
 /* Seconds between two signs of life, and without one after which the holder is taken for dead. */
 static const double RENEWAL = 2, ABANDONED = 25, IMPATIENT = 1;
@@ -57,7 +60,7 @@ static enum locks try_locks(const char *path)
 
 void turns_open(struct turns *turns, const char *path)
 {
-    char *real = realpath(path, NULL), *folder = xprintf("%s-turns", real ? real : path);
+    char *real = realpath(path, NULL), *folder = xprintf("%s" SUFFIX, real ? real : path);
     enum locks locks = try_locks(path);
     bool needed = locks != LOCKS_WORK || is_shared(path) || access(folder, F_OK) == 0;
     *turns = (struct turns){needed ? folder : NULL, .lockless = locks == LOCKS_REFUSED};
@@ -131,7 +134,9 @@ int turns_take(struct turns *turns, double patience)
     char *token = xprintf("%" PRIx64 ".%d.%.6f", space, getpid(), clock_seconds(CLOCK_REALTIME));
     struct holder last = {0};
     int reason = 0;
-    mkdir(turns->folder, 0777);
+    char *database = xprintf("%.*s", (int)(strlen(turns->folder) - strlen(SUFFIX)), turns->folder);
+    sharing_make_folder(turns->folder, database);
+    free(database);
     for (unsigned nap = LEAST_NAP_US; !reason && symlink(token, link) < 0;) {
         reason = errno == EEXIST ? 0 : errno == ENOENT ? EACCES : errno;
         struct holder holder = holder_of(link);

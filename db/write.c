@@ -3,6 +3,7 @@
 #include "db/statement.h"
 
 #include "base/hash.h"
+#include "base/secrets.h"
 #include <zlib.h>
 
 /* Runs a statement on the transaction's run. Without a transaction, it does nothing. */
@@ -30,10 +31,12 @@ static void put_run_row(struct db *db, const struct db_run *run)
 
 static void put_command(struct db *db, const char *const *command)
 {
+    struct arena arena = {0};
     size_t i = 0;
-    for (; command && command[i]; i++)
+    for (command = secrets_mask_command(&arena, command); command && command[i]; i++)
         PUT(db, "put_argument", INTEGER(i), TEXT(command[i]));
     PUT(db, "trim_arguments", INTEGER(i));
+    arena_free(&arena);
 }
 
 int db_add_run(struct db *db, struct db_run *run, struct error *error)

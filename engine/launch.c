@@ -2,55 +2,34 @@
 
 #include "base/alloc.h"
 #include "engine/launch_environment.h"
-#include "engine/launch_witness.h"
+#include "engine/launch_signals.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/time.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 enum { OUR_FAILURE = 125, NOT_RUNNABLE = 126, NOT_FOUND = 127 };
 
-static const int PASSED_ON[] = {SIGTERM, SIGINT, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+static const int TIMERS[] = {ITIMER_REAL, ITIMER_VIRTUAL, ITIMER_PROF};
 
 struct launch {
     int pid;
-    int signals; /* a signalfd */
-    struct witness *witness;
-    sigset_t callers_mask;
-    struct sigaction callers_child_action;
-    bool asked_to_stop;
-    bool maybe_asked; /* by a signal that it inherited as ignored, but may have taken up */
-    bool ended;
+    struct forwarder *forwarder; /* NULL once the command has ended */
     struct launch_end end;
 };
 
-/* An ignored SIGCHLD would make the kernel discard the exit status. */
-static void take_signals(struct launch *launch)
+/* Timers outlast exec but not fork, so the child takes ours over. */
+static void swap_timers(struct itimerval timers[COUNT_OF(TIMERS)])
 {
-    sigset_t taken;
-    sigemptyset(&taken);
-    sigaddset(&taken, SIGCHLD);
-    for (size_t i = 0; i < COUNT_OF(PASSED_ON); i++)
-        sigaddset(&taken, PASSED_ON[i]);
-    sigprocmask(SIG_BLOCK, &taken, &launch->callers_mask);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &launch->callers_child_action);
-    launch->signals = signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
-}
-
-static void give_signals_back(const struct launch *launch)
-{
-    sigaction(SIGCHLD, &launch->callers_child_action, NULL);
-    sigprocmask(SIG_SETMASK, &launch->callers_mask, NULL);
-}
-
-static bool next_signal(const struct launch *launch, struct signalfd_siginfo *info)
-{
-    return read(launch->signals, info, sizeof *info) == sizeof *info;
+    for (size_t i = 0; i < COUNT_OF(TIMERS); i++) {
+        struct itimerval wanted = timers[i];
+        setitimer(TIMERS[i], &wanted, &timers[i]);
+    }
 }
 
 static void redirect(int descriptor, const char *folder, const char *name)
@@ -73,30 +52,42 @@ static void prepare_child(const char *folder, const char *contact)
     redirect(STDERR_FILENO, folder, "stderr");
 }
 
-/* Returns 0 or an exit status. The child reports a failed exec through a pipe that exec closes. */
+/* Returns 0 or an exit status. The child waits until its signals are taken care of, and reports a
+ * failed exec through a socket that exec closes. */
 static int start_command(struct launch *launch, char *const *command, const char *folder,
                          const char *contact, struct error *error)
 {
-    int report[2] = {-1, -1}, reason = 0;
-    if (launch->signals < 0 || pipe2(report, O_CLOEXEC) < 0 || (launch->pid = fork()) < 0) {
+    int line[2] = {-1, -1}, reason = 0;
+    struct itimerval timers[COUNT_OF(TIMERS)] = {0};
+    swap_timers(timers);
+    launch->pid = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, line) < 0 ? -1 : fork();
+    if (launch->pid == 0) {
+        close(line[0]);
+        prepare_child(folder, contact);
+        if (read(line[1], &reason, sizeof reason) <= 0)
+            _exit(OUR_FAILURE);
+        swap_timers(timers);
+        reason = launch_become(command);
+        _exit(write(line[1], &reason, sizeof reason) < 0 ? OUR_FAILURE : NOT_RUNNABLE);
+    }
+    if (launch->pid > 0)
+        close(line[1]);
+    if (launch->pid < 0 || !(launch->forwarder = forwarder_create(launch->pid))) {
         error_set(error, "cannot start %s: %s", command[0], strerror(errno));
-        close(report[0]);
-        close(report[1]);
+        close(line[0]);
+        if (launch->pid > 0)
+            waitpid(launch->pid, NULL, 0);
+        else
+            close(line[1]);
+        swap_timers(timers);
         return OUR_FAILURE;
     }
-    if (launch->pid == 0) {
-        prepare_child(folder, contact);
-        give_signals_back(launch);
-        execvp(command[0], command);
-        reason = errno;
-        _exit(write(report[1], &reason, sizeof reason) < 0 ? OUR_FAILURE : NOT_RUNNABLE);
-    }
-    close(report[1]);
-    ssize_t size = TEMP_FAILURE_RETRY(read(report[0], &reason, sizeof reason));
-    close(report[0]);
+    send(line[0], &reason, sizeof reason, MSG_NOSIGNAL);
+    ssize_t size = TEMP_FAILURE_RETRY(read(line[0], &reason, sizeof reason));
+    close(line[0]);
     if (size <= 0)
         return 0;
-    waitpid(launch->pid, NULL, 0);
+    waitid(P_PID, (id_t)launch->pid, &(siginfo_t){0}, WEXITED | WNOWAIT);
     int status = launch_check(command[0], error);
     if (status)
         return status;
@@ -110,8 +101,7 @@ static struct launch *start(char *const *command, const char *folder, const char
                             int *status, struct error *error)
 {
     struct launch *launch = xcalloc(1, sizeof *launch);
-    take_signals(launch);
-    launch->witness = witness_create();
+    signals_hold();
     int failure = start_command(launch, command, folder, contact, error);
     if (!failure)
         return launch;
@@ -136,90 +126,38 @@ struct launch *launch_start_aside(char *const *command, const char *folder, stru
     return start(command, folder, NULL, &(int){0}, error);
 }
 
+int launch_become(char *const *command)
+{
+    signals_release();
+    execvp(command[0], command);
+    return errno;
+}
+
 void launch_signal(const struct launch *launch, int number)
 {
-    if (!launch->ended)
+    if (launch->forwarder)
         kill(launch->pid, number);
 }
 
 void launch_destroy(struct launch *launch)
 {
-    if (!launch)
-        return;
-    witness_destroy(launch->witness);
-    for (struct signalfd_siginfo late; next_signal(launch, &late);)
-        continue;
-    close(launch->signals);
-    give_signals_back(launch);
+    if (launch && launch->forwarder)
+        forwarder_finish(launch->forwarder);
     free(launch);
 }
 
 int launch_descriptor(const struct launch *launch)
 {
-    return launch->signals;
-}
-
-/* Without a witness, only the terminal's signals are known to go to the whole group. */
-static bool command_got(struct launch *launch, const struct signalfd_siginfo *info)
-{
-    int seen = launch->witness
-                   ? witness_saw(launch->witness, (int)info->ssi_signo, (int)info->ssi_pid)
-                   : -1;
-    bool to_group = seen < 0 ? info->ssi_code == SI_KERNEL : seen;
-    return to_group && getpgid(launch->pid) == getpgrp();
-}
-
-static void pass_on(struct launch *launch, const struct signalfd_siginfo *info)
-{
-    int number = (int)info->ssi_signo;
-    if (!command_got(launch, info))
-        kill(launch->pid, number);
-    if (number == SIGUSR1 || number == SIGUSR2)
-        return;
-    struct sigaction action;
-    sigaction(number, NULL, &action);
-    if (action.sa_handler == SIG_IGN)
-        launch->maybe_asked = true;
-    else
-        launch->asked_to_stop = true;
-}
-
-static double seconds_in(struct timeval time)
-{
-    return (double)time.tv_sec + 1e-6 * (double)time.tv_usec;
-}
-
-static void handle_signals(struct launch *launch)
-{
-    for (struct signalfd_siginfo info; next_signal(launch, &info);)
-        if (info.ssi_signo != SIGCHLD && !launch->ended)
-            pass_on(launch, &info);
-}
-
-static void collect_end(struct launch *launch)
-{
-    int status;
-    struct rusage usage;
-    if (wait4(launch->pid, &status, WNOHANG, &usage) <= 0)
-        return;
-    int number = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
-    launch->end = (struct launch_end){
-        .exit_status = number ? 128 + number : WEXITSTATUS(status),
-        .signal = number,
-        .stopped = launch->asked_to_stop || (launch->maybe_asked && status != 0),
-        .cpu_seconds = seconds_in(usage.ru_utime) + seconds_in(usage.ru_stime),
-    };
-    launch->ended = true;
-    witness_destroy(launch->witness);
-    launch->witness = NULL;
+    return launch->forwarder ? forwarder_descriptor(launch->forwarder) : -1;
 }
 
 bool launch_attend(struct launch *launch, struct launch_end *end)
 {
-    handle_signals(launch);
-    if (!launch->ended)
-        collect_end(launch);
-    if (launch->ended)
+    if (launch->forwarder && forwarder_has_ended(launch->forwarder)) {
+        launch->end = forwarder_finish(launch->forwarder);
+        launch->forwarder = NULL;
+    }
+    if (!launch->forwarder)
         *end = launch->end;
-    return launch->ended;
+    return !launch->forwarder;
 }

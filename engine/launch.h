@@ -16,7 +16,10 @@ int launch_check(const char *command, struct error *error);
 int launch_own_rank(void);
 
 /* Starts the command with `contact` in its environment, and with the caller's descriptors, signal
- * mask and dispositions. Returns NULL and sets *status to 125, 126 or 127 if it cannot. */
+ * mask, dispositions and timers. Every signal is passed on to it, except those that it got itself,
+ * as the whole process group does on Ctrl-C. The caller's stay blocked for good, so that a late one
+ * cannot change its exit status; a further launch gets those. Returns NULL and sets *status to 125,
+ * 126 or 127 if it cannot. */
 struct launch *launch_start(char *const *command, const char *contact, int *status,
                             struct error *error);
 
@@ -24,23 +27,26 @@ struct launch *launch_start(char *const *command, const char *contact, int *stat
  * "stderr" in the folder. */
 struct launch *launch_start_aside(char *const *command, const char *folder, struct error *error);
 
+/* Replaces this process by the command, with the signals as they were before any launch. Returns
+ * the errno if it cannot. */
+int launch_become(char *const *command);
+
 void launch_signal(const struct launch *launch, int number);
 
-/* Until this call no signal that is passed on can end the caller, so store the result first. */
 void launch_destroy(struct launch *launch);
 
-/* Becomes readable when launch_attend has something to do. */
+/* Becomes readable once the command has ended. */
 int launch_descriptor(const struct launch *launch);
 
 struct launch_end {
     int exit_status; /* 128 + the signal, if one ended it */
     int signal;
     bool stopped;       /* a signal that asks to stop was sent to it while it ran */
+    bool signalled;     /* any was, other than those of job control */
     double cpu_seconds; /* of the command and the children that it waited for */
 };
 
-/* Passes signals on to the command, except those that it got itself, as the whole process group
- * does on Ctrl-C. Returns true, and fills `end`, once the command has ended. */
+/* Returns true, and fills `end`, once it has. */
 bool launch_attend(struct launch *launch, struct launch_end *end);
 
 /* If a word of the command names a binary that cannot take the probe, being static or setuid, a

@@ -19,6 +19,7 @@ enum { PATIENCE_MS = 50, ANSWER_LIMIT_MS = 2000 };
 
 struct question {
     int signal, sender;
+    double moment;
 };
 
 struct witness {
@@ -58,7 +59,8 @@ static void take_own_name(void)
 
 static bool receives(struct question question)
 {
-    const struct timespec patience = {.tv_nsec = PATIENCE_MS * 1000000L};
+    double left = question.moment + PATIENCE_MS * 1e-3 - clock_now();
+    const struct timespec patience = {.tv_nsec = left > 0 ? (long)(1e9 * left) : 0};
     sigset_t wanted;
     sigemptyset(&wanted);
     sigaddset(&wanted, question.signal);
@@ -111,11 +113,12 @@ void witness_destroy(struct witness *witness)
     free(witness);
 }
 
-int witness_saw(struct witness *witness, int signal, int sender)
+int witness_saw(struct witness *witness, int signal, int sender, double moment)
 {
-    struct question question = {signal, sender};
+    struct question question = {signal, sender, moment};
     /* timeout(1) signals us and then the group, so we hear twice what the witness hears once. */
-    bool echo = witness->confirmed.signal == signal && witness->confirmed.sender == sender &&
+    bool echo = signal < SIGRTMIN && witness->confirmed.signal == signal &&
+                witness->confirmed.sender == sender &&
                 clock_now() - witness->confirmed_at < PATIENCE_MS * 1e-3;
     struct pollfd ready = {.fd = witness->socket, .events = POLLIN};
     bool answer;

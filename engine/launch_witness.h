@@ -6,6 +6,7 @@
 struct witness *witness_create(void);
 void witness_destroy(struct witness *witness);
 
-/* 1 if the group got this signal from this sender too, 0 if not, -1 if the witness is gone. Takes
- * some 50 ms to say no, since batch systems and timeout(1) signal one process after the other. */
-int witness_saw(struct witness *witness, int signal, int sender);
+/* 1 if the group got this signal from this sender too, 0 if not, -1 if the witness is gone. It says
+ * no only 50 ms after the `moment` at which we got it, since batch systems and timeout(1) signal
+ * one process after the other. */
+int witness_saw(struct witness *witness, int signal, int sender, double moment);

@@ -1,5 +1,6 @@
 #include "engine/past.h"
 
+#include "base/clock.h"
 #include "db/archive.h"
 #include "engine/appraisal.h"
 #include "engine/stream.h"
@@ -8,7 +9,8 @@ struct past {
     struct db *db;
     const struct asl_program *program;
     const int64_t *later;
-    int64_t run; /* 0 before the search for it, and -1 if there is none */
+    int64_t run;     /* 0 before the search for it, and -1 if there is none */
+    double next_try; /* after the database was held */
     struct appraisal appraisal;
     struct reader_state reader;
     struct asl_host host;
@@ -76,11 +78,20 @@ const struct model *past_choose(struct past *past, int64_t run)
     return past->run > 0 ? past->appraisal.model : NULL;
 }
 
+static void find(struct past *past)
+{
+    static const double RETRY = 0.5;
+    past->run = db_earlier_run(past->db, *past->later);
+    if (!past->run || !load(past))
+        past->run = db_is_held(past->db) ? 0 : -1;
+    past->next_try = clock_now() + RETRY;
+}
+
 const struct asl_host *past_host(struct past *past)
 {
-    if (past && !past->run && !((past->run = db_earlier_run(past->db, *past->later)) && load(past)))
-        past->run = -1;
-    if (!past || past->run < 0)
+    if (past && !past->run && clock_now() >= past->next_try)
+        find(past);
+    if (!past || past->run <= 0)
         return NULL;
     past->reader.readings.count = 0;
     return &past->host;

@@ -3,9 +3,12 @@
 
 #include "agents/wire/contact.h"
 #include "agents/wire/job.h"
+#include "agents/wire/reach.h"
 #include "base/clock.h"
 #include "base/process.h"
+#include "db/archive.h"
 #include "engine/appraisal.h"
+#include "engine/delivery.h"
 #include "engine/following.h"
 #include "engine/inquiry.h"
 #include "engine/jobs.h"
@@ -33,7 +36,7 @@ struct search {
     struct appraisal appraisal;
     struct planner planner;
     struct desk desk;
-    struct db *db;
+    struct delivery delivery;
     struct server *server;
     struct store *store;
     struct launch *launch;
@@ -171,9 +174,15 @@ static int commit(struct search *search, bool final, struct error *error)
     if (!gaps.blind || search->appraisal.model->evidence->ranks.entries.count)
         figures_evaluate(&search->appraisal.hypotheses, search->appraisal.model, &figures);
     inquiries_figures(&search->desk, &figures);
-    int status = store_commit(search->store, run, search->appraisal.model, &gaps, &figures, error);
-    if (final && status == 0 && search->options->watch)
-        status = jobs_store_watched(&search->appraisal, &gaps, &figures, run, search->db, error);
+    int status;
+    do {
+        struct db *db = delivery_begin(&search->delivery, run, error);
+        status =
+            db ? store_commit(search->store, run, search->appraisal.model, &gaps, &figures, error)
+               : -1;
+        if (final && status == 0 && search->options->watch)
+            status = jobs_store_watched(&search->appraisal, &gaps, &figures, run, db, error);
+    } while (delivery_end(&search->delivery, run, &status, error));
     VEC_FREE(figures);
     VEC_FREE(gaps.notes);
     return status;
@@ -193,6 +202,11 @@ static double pause_after(const struct search *search, double cost)
     double debt = planner_debt(&search->planner, search->appraisal.model, spending_of(search));
     return fmax(pause, fmin(fmin(debt, THRIFTY_SHARE) * age,
                             options->observe ? LONGEST_PAUSE : LONGEST_THRIFTY_PAUSE));
+}
+
+static struct db *latest_db(const struct search *search)
+{
+    return search->delivery.substitute ? search->delivery.substitute : search->delivery.db;
 }
 
 static void follow_program(struct search *search)
@@ -218,8 +232,8 @@ static void follow_program(struct search *search)
         if (finished || !experiment.id || search->options->observe ||
             search->run.wall_seconds < THRIFTY_FROM)
             commit(search, false, NULL);
-        if (search->options->observe)
-            search->options->observe(search->db, search->run.id,
+        if (search->options->observe && search->run.id)
+            search->options->observe(latest_db(search), search->run.id,
                                      experiment.id ? experiment.purpose : NULL, experiment.reason);
         cost += clock_seconds(CLOCK_PROCESS_CPUTIME_ID);
     }
@@ -265,7 +279,7 @@ static char *obstacle_to(const struct search *search, const struct tool *tool)
     return NULL;
 }
 
-/* The result so far is stored first, for a signal may end us between two launches. */
+/* The result so far is stored first, for the job may be killed during a further launch. */
 static void launch_tool(struct search *search, const struct tool *tool,
                         struct experiment *experiment)
 {
@@ -338,8 +352,25 @@ static void plan_from_start(struct search *search)
     experiment_free(&experiment);
 }
 
-static int conduct(struct search *search, struct db *db, struct search_result *result,
-                   struct error *error)
+/* Another process may take the database between our last commit and our reading it. */
+static int conclude(struct search *search, struct search_result *result, struct error *error)
+{
+    struct delivery *delivery = &search->delivery;
+    int status = commit(search, true, error);
+    *result = (struct search_result){.snapshot = delivery_read(delivery, &search->run),
+                                     .pending = delivery->pending,
+                                     .exit_status = search->end.exit_status,
+                                     .signal = search->end.signal,
+                                     .started = true};
+    if (!result->snapshot && !delivery->substitute &&
+        delivery_divert(delivery, &search->run, NULL)) {
+        commit(search, true, NULL);
+        result->snapshot = delivery_read(delivery, &search->run);
+    }
+    return status;
+}
+
+static int conduct(struct search *search, struct search_result *result, struct error *error)
 {
     const struct search_options *options = search->options;
     char host[256] = "", *folder = getcwd(NULL, 0), *obstacle = launch_obstacle(options->command);
@@ -377,7 +408,7 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
     int status = -1;
     if (search->launch) {
         process_allow_files(); /* one for each node; the command keeps the user's limit */
-        status = db_add_run(db, &search->run, error);
+        delivery_begin(&search->delivery, &search->run, NULL);
         follow_program(search);
         close_search(search);
         series_check(search->appraisal.model, &search->appraisal.evidence);
@@ -387,10 +418,7 @@ static int conduct(struct search *search, struct db *db, struct search_result *r
             search->desk.model = search->appraisal.model;
         }
         use_tools(search);
-        *result = (struct search_result){search->run.id, search->end.exit_status,
-                                         search->end.signal, true};
-        if (status == 0)
-            status = commit(search, true, error);
+        status = conclude(search, result, error);
     }
     free(folder);
     free(obstacle);
@@ -401,19 +429,26 @@ int search_run(const struct search_options *options, struct db *db, struct searc
                struct error *error)
 {
     *result = (struct search_result){.exit_status = 125};
-    struct search search = {.options = options, .db = db};
+    struct search search = {.options = options};
+    db_expect_run(db, (const char *const *)options->command);
     struct appraisal *appraisal = &search.appraisal;
-    bool opened = appraisal_open(appraisal, options, db, &search.run.id, error) == 0;
+    bool opened = appraisal_open(appraisal, options, db, &search.delivery.run, error) == 0;
     search.planner =
         (struct planner){.hypotheses = &appraisal->hypotheses, .overhead = options->overhead};
     search.store = store_create(db, &appraisal->hypotheses);
+    search.delivery =
+        (struct delivery){.db = db, .store = search.store, .patience = options->patience};
     search.server = opened ? server_create(options->program, &appraisal->evidence, error) : NULL;
-    int status = search.server ? conduct(&search, db, result, error) : -1;
+    if (search.server &&
+        (reach_of_job() || reach_of_command((const char *const *)options->command)))
+        server_admit_other_nodes(search.server);
+    int status = search.server ? conduct(&search, result, error) : -1;
 
     server_destroy(search.server);
     inquiries_finish(&search.desk);
     launch_destroy(search.launch);
     store_destroy(search.store);
+    db_close(search.delivery.substitute);
     planner_free(&search.planner);
     appraisal_close(appraisal);
     return status;

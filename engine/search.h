@@ -54,6 +54,7 @@ struct search_options {
     int64_t launches;     /* the most */
     int launched;         /* of those, how many were made before, at other sizes */
     struct reader series; /* the records of what they have shown */
+    double patience;      /* seconds that the end may wait for other users of the database */
     bool watch;           /* the lightest census, and a row in the table of jobs */
     /* If set, it is called after each round with the experiment that comes next, or NULL for the
      * census alone; and without a database as soon as the command has ended. */
@@ -61,10 +62,11 @@ struct search_options {
 };
 
 struct search_result {
-    int64_t run;     /* in the database; 0 if the command was not started */
+    struct db_snapshot *snapshot; /* for the caller to destroy; NULL if nothing could be stored */
     int exit_status; /* the command's, 128 + its signal, or 125, 126 or 127 if it was not started */
     int signal;      /* that ended the command, or 0 */
     bool started;
+    bool pending; /* the run lies beside the database, for the reason that the error gives */
 };
 
 /* Whether a trace can be written into that folder. Nothing is left behind. */

@@ -1,6 +1,7 @@
 #include "engine/server.h"
 
 #include "agents/wire/machine.h"
+#include "agents/wire/reach.h"
 #include "base/clock.h"
 #include "engine/switchboard.h"
 
@@ -35,7 +36,8 @@ struct connection {
 
 struct server {
     struct evidence *evidence;
-    int listener;
+    int listeners[2];   /* on loopback, and on all addresses */
+    bool admits_others; /* until then the second only keeps the port */
     char secret[33], *contact;
     struct bytes program;
     struct link standing; /* those orders and requests, as they go out */
@@ -75,6 +77,28 @@ static struct link *link_to(void *context, size_t node)
     return connection && connection->link.out.size < BACKLOG_LIMIT ? &connection->link : NULL;
 }
 
+/* The port is shared only once it is ours, so that no other search is given the same. */
+static int open_listeners(int listeners[2], struct sockaddr_in *address)
+{
+    socklen_t size = sizeof *address;
+    for (int i = 0; i < 2; i++)
+        listeners[i] = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (bind(listeners[1], (struct sockaddr *)address, size) != 0 ||
+        getsockname(listeners[1], (struct sockaddr *)address, &size) != 0)
+        return -1;
+    for (int i = 0; i < 2; i++)
+        setsockopt(listeners[i], SOL_SOCKET, SO_REUSEPORT, &(int){1}, sizeof(int));
+    address->sin_addr.s_addr = htonl(INADDR_LOOPBACK);
+    return bind(listeners[0], (struct sockaddr *)address, size) != 0
+               ? -1
+               : listen(listeners[0], SOMAXCONN);
+}
+
+void server_admit_other_nodes(struct server *server)
+{
+    server->admits_others = listen(server->listeners[1], SOMAXCONN) == 0;
+}
+
 struct server *server_create(const struct asl_program *program, struct evidence *evidence,
                              struct error *error)
 {
@@ -84,13 +108,9 @@ struct server *server_create(const struct asl_program *program, struct evidence 
     server->switchboard = (struct switchboard){evidence, link_to, .context = server};
     const char *align = getenv("SOUNDER_ALIGN_CLOCKS");
     server->aligns = !align || strcmp(align, "0") != 0;
-    server->listener = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
     struct sockaddr_in address = {.sin_family = AF_INET};
-    socklen_t size = sizeof address;
     uint64_t random[3];
-    if (server->listener < 0 || bind(server->listener, (struct sockaddr *)&address, size) != 0 ||
-        listen(server->listener, SOMAXCONN) != 0 ||
-        getsockname(server->listener, (struct sockaddr *)&address, &size) != 0 ||
+    if (open_listeners(server->listeners, &address) != 0 ||
         getrandom(random, sizeof random, 0) != sizeof random) {
         error_set(error, "cannot listen for the node agents: %s", strerror(errno));
         server_destroy(server);
@@ -126,8 +146,9 @@ void server_destroy(struct server *server)
         link_close(&(*connection)->link);
         free(*connection);
     }
-    if (server->listener >= 0)
-        close(server->listener);
+    for (int i = 0; i < 2; i++)
+        if (server->listeners[i] >= 0)
+            close(server->listeners[i]);
     link_close(&server->standing);
     switchboard_free(&server->switchboard);
     VEC_FREE(server->connections);
@@ -229,6 +250,15 @@ static bool admit(struct server *server, struct connection *connection, struct r
     return true;
 }
 
+static bool take_request(struct server *server, const struct connection *connection,
+                         const struct wire_request *request)
+{
+    if (!request->name || strcmp(request->name, REACH_REQUEST) != 0)
+        return server->hear && server->hear(server->context, connection->node, request);
+    server_admit_other_nodes(server);
+    return true;
+}
+
 static bool take_record(struct server *server, struct connection *connection, enum wire_type type,
                         struct reader frame)
 {
@@ -247,8 +277,7 @@ static bool take_record(struct server *server, struct connection *connection, en
     case WIRE_TYPE_question:
         return switchboard_question(&server->switchboard, connection->node, frame);
     case WIRE_TYPE_request:
-        return wire_get_request(frame, &request) && server->hear &&
-               server->hear(server->context, connection->node, &request);
+        return wire_get_request(frame, &request) && take_request(server, connection, &request);
     case WIRE_TYPE_answer:
         return switchboard_answer(&server->switchboard, frame);
     default:
@@ -282,11 +311,11 @@ static void drop_strangers(struct server *server, size_t kept)
     }
 }
 
-static void accept_connections(struct server *server)
+static void accept_connections(struct server *server, int listener)
 {
     int socket = 0;
-    for (int i = 0; i < ACCEPTED_AT_ONCE && (socket = accept4(server->listener, NULL, NULL,
-                                                              SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;
+    for (int i = 0; i < ACCEPTED_AT_ONCE &&
+                    (socket = accept4(listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0;
          i++) {
         struct connection *connection = xcalloc(1, sizeof *connection);
         *connection = (struct connection){.link.socket = socket, .opened = clock_now()};
@@ -323,7 +352,7 @@ static void flush_and_prune(struct server *server)
 bool server_attend(struct server *server, int other, double deadline)
 {
     size_t count = server->connections.count;
-    struct pollfd *polls = xcalloc(count + 2, sizeof *polls);
+    struct pollfd *polls = xcalloc(count + 3, sizeof *polls);
     for (size_t i = 0; i < count; i++) {
         const struct link *link = &server->connections.items[i]->link;
         polls[i] =
@@ -331,16 +360,19 @@ bool server_attend(struct server *server, int other, double deadline)
     }
     bool deaf = clock_now() < server->deaf_until;
     deadline = deaf ? fmin(deadline, server->deaf_until) : deadline;
-    polls[count] = (struct pollfd){.fd = deaf ? -1 : server->listener, .events = POLLIN};
-    polls[count + 1] = (struct pollfd){.fd = other, .events = POLLIN};
-    poll(polls, count + 2, (int)ceil(1e3 * fmax(deadline - clock_now(), 0)));
+    polls[count] = (struct pollfd){deaf ? -1 : server->listeners[0], POLLIN, 0};
+    polls[count + 1] =
+        (struct pollfd){deaf || !server->admits_others ? -1 : server->listeners[1], POLLIN, 0};
+    polls[count + 2] = (struct pollfd){.fd = other, .events = POLLIN};
+    poll(polls, count + 3, (int)ceil(1e3 * fmax(deadline - clock_now(), 0)));
     for (size_t i = 0; i < count; i++)
         if (polls[i].revents & ~POLLOUT)
             hear(server, server->connections.items[i]);
-    if (polls[count].revents)
-        accept_connections(server);
+    for (size_t i = count; i < count + 2; i++)
+        if (polls[i].revents)
+            accept_connections(server, polls[i].fd);
     flush_and_prune(server);
-    bool readable = polls[count + 1].revents;
+    bool readable = polls[count + 2].revents;
     free(polls);
     return readable;
 }

@@ -5,11 +5,14 @@
 #include "asl/program.h"
 #include "engine/evidence.h"
 
-/* Listens on a free port. Both arguments must outlive it. */
+/* Listens on a free port of loopback. Both arguments must outlive it. */
 struct server *server_create(const struct asl_program *program, struct evidence *evidence,
                              struct error *error);
 /* The agents end when their connections do. */
 void server_destroy(struct server *server);
+
+/* Listens on all addresses from now on. An agent may ask for that, too. */
+void server_admit_other_nodes(struct server *server);
 
 /* What the agents need to connect, as agents/wire/contact.h describes it. */
 const char *server_contact(const struct server *server);

@@ -10,9 +10,7 @@
 #include "engine/stream.h"
 #include "engine/wording.h"
 
-/* Seconds to wait for another user of the database: the search goes on, but its end must be
- * stored. */
-static const double PATIENCE = 0.05, FINAL_PATIENCE = 60;
+static const double PATIENCE = 60; /* seconds, unless the database has a lower limit */
 /* A run that goes on is archived after so many seconds, and then whenever it has lasted twice as
  * long. */
 static const double FIRST_ARCHIVE = 20;
@@ -403,6 +401,22 @@ static void mark_stored(struct store *store, bool stored)
     }
 }
 
+static void mark_unstored(struct store *store)
+{
+    mark_stored(store, false);
+    table_free_values(&store->values);
+    TABLE_EACH (struct hypothesis, hypothesis, store->hypotheses->all)
+        hypothesis->stored.digest = 0;
+}
+
+void store_move(struct store *store, struct db *db)
+{
+    mark_unstored(store);
+    store->db = db;
+    store->has_files = false;
+    store->next_archive = FIRST_ARCHIVE;
+}
+
 void store_study(struct store *store, struct db_study study)
 {
     VEC_PUSH(store->studies, study);
@@ -414,7 +428,7 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
 
     struct db_run run = *facts;
     store->final = run.state != DB_RUNNING;
-    if (db_begin(store->db, run.id, store->final ? FINAL_PATIENCE : PATIENCE, error) != 0)
+    if (db_begin(store->db, run.id, PATIENCE, error) != 0)
         return -1;
     if (store->clear)
         db_clear_steps(store->db);
@@ -442,9 +456,6 @@ int store_commit(struct store *store, const struct db_run *facts, struct model *
         store->has_files = true;
         return 0;
     }
-    mark_stored(store, false);
-    table_free_values(&store->values);
-    TABLE_EACH (struct hypothesis, hypothesis, store->hypotheses->all)
-        hypothesis->stored.digest = 0;
+    mark_unstored(store);
     return -1;
 }

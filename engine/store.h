@@ -25,6 +25,9 @@ void store_launch(struct store *store, int launch);
 /* The steps that were stored have turned out not to be the run's. */
 void store_forget_steps(struct store *store, bool with_readings);
 
+/* The next commit goes to that database, and holds everything. */
+void store_move(struct store *store, struct db *db);
+
 /* Commits all of it at once. What a failed commit held goes into the next. */
 int store_commit(struct store *store, const struct db_run *facts, struct model *model,
                  const struct gaps *gaps, const figure_list *figures, struct error *error);

@@ -1,6 +1,7 @@
 /* Fills in a tool's command, and sees it through. */
 #include "base/clock.h"
 #include "base/process.h"
+#include "base/secrets.h"
 #include "base/units.h"
 #include "engine/launch.h"
 #include "engine/tools.h"
@@ -88,7 +89,10 @@ static int fail_with_last_words(const char *folder, int status, struct error *er
     if (file)
         fclose(file);
     free(path);
-    return error_set(error, "it ended with status %d%s", status, last);
+    struct arena arena = {0};
+    error_set(error, "it ended with status %d%s", status, secrets_mask(&arena, last));
+    arena_free(&arena);
+    return -1;
 }
 
 static int see_through(struct launch *launch, double limit, const char *folder, bool *stopped,

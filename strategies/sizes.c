@@ -1,23 +1,25 @@
 #include "strategies/sizes.h"
 
 #include "agents/wire/wire.h"
-#include "base/keeper.h"
 #include "base/scratch.h"
+#include "base/secrets.h"
 #include "base/shell.h"
 #include "base/transcript.h"
 #include "base/units.h"
 #include "base/values.h"
+#include "db/pending.h"
 #include "engine/comparison.h"
-#include "strategies/child.h"
+#include "engine/launch.h"
 #include "strategies/tuning/launcher.h"
 
+#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
 
 #define THREADS "OMP_NUM_THREADS"
 
-static const double GRACE = 5;
+enum { NOT_STARTED = 125 };
 
 typedef VEC(long) size_list;
 
@@ -121,48 +123,75 @@ static const char **resized(const char *const *command, long size, bool listed, 
     return placed || ranks ? words + 2 : words;
 }
 
-/* Returns the run, or 0 after saying why there is none. */
-static int64_t launch(const struct sizes_request *request, const char *const *command,
-                      const char *scratch, struct arena *arena)
+static struct launch_end search_aside(const struct sizes_request *request,
+                                      const char *const *command, const char *scratch,
+                                      const char *path)
 {
-    const char *json = arena_printf(arena, "%s/run.json", scratch);
-    const char *log = arena_printf(arena, "%s/log", scratch);
     const char *const options[] = {"--strategy", "auto", "--overhead", "0", "--quiet",
-                                   "--json",     json,   "--",         NULL};
+                                   "--db",       path,   "--",         NULL};
     const char *const *parts[] = {request->searcher, options, command};
     word_list words = {0};
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         for (const char *const *word = parts[i]; *word; word++)
             VEC_PUSH(words, *word);
     VEC_PUSH(words, NULL);
-    remove(json);
-    struct kept_end end = keeper_run(&(struct kept_command){
-        .words = words.items, .output = log, .errors = log, .limit = INFINITY, .grace = GRACE});
+    struct launch_end end = {.exit_status = NOT_STARTED};
+    struct launch *launch = launch_start_aside((char *const *)words.items, scratch, NULL);
+    while (launch && !launch_attend(launch, &end))
+        poll(&(struct pollfd){launch_descriptor(launch), POLLIN, 0}, 1, -1);
+    launch_destroy(launch);
     VEC_FREE(words);
-    struct child_search search = child_read(json);
-    const char *text = shell_command(arena, command);
-    request->say(end.status || !search.run
-                     ? arena_printf(arena, "left out, with exit status %d (%s): %s", end.status,
-                                    transcript_complaint(log, arena), text)
-                     : arena_printf(arena, "run %lld took %s: %s", (long long)search.run,
-                                    units_time(search.wall_seconds).text, text));
-    return end.status ? 0 : search.run;
+    return end;
 }
 
-void sizes_launch(const struct sizes_request *request, struct search_options *options,
-                  struct db *db, struct arena *arena)
+/* The search has a database of its own, so that it does not matter who holds ours. Returns the exit
+ * status if a signal has ended the series, and else SIZES_GO_ON. */
+static int launch_size(const struct sizes_request *request, const struct search_options *options,
+                       const char *const *command, struct db *db, struct bytes *series,
+                       struct error *error)
+{
+    char *scratch = scratch_create(error);
+    if (!scratch)
+        return SIZES_GO_ON;
+    struct arena arena = {0};
+    const char *path = arena_printf(&arena, "%s/run.db", scratch);
+    struct launch_end end = search_aside(request, command, scratch, path);
+    struct db *own = db_open(path, DB_READ, NULL);
+    struct db_snapshot *snapshot = own ? db_read_run(own, 0, NULL, NULL) : NULL;
+    db_limit_patience(db, options->patience);
+    int64_t run = snapshot ? db_hand_over(db, own, NULL) : 0;
+    const char *text = shell_command(&arena, secrets_mask_command(&arena, command));
+    if (end.exit_status || !snapshot) {
+        request->say(arena_printf(
+            &arena, "left out, with exit status %d (%s): %s", end.exit_status,
+            transcript_complaint(arena_printf(&arena, "%s/stderr", scratch), &arena), text));
+    } else {
+        request->say(
+            arena_printf(&arena, "%s took %s: %s",
+                         run > 0 ? arena_printf(&arena, "run %lld", (long long)run) : "a run",
+                         units_time(snapshot->run.wall_seconds).text, text));
+        comparison_add_paces(options->program, own, snapshot->run.id, series);
+    }
+    db_snapshot_destroy(snapshot);
+    db_close(own);
+    arena_free(&arena);
+    scratch_destroy(scratch);
+    return end.stopped || (end.signalled && end.exit_status) ? end.exit_status : SIZES_GO_ON;
+}
+
+int sizes_launch(const struct sizes_request *request, struct search_options *options, struct db *db,
+                 struct arena *arena)
 {
     const char *const *command = (const char *const *)options->command;
     size_list sizes = choose(request, options);
     struct error error = {0};
     struct link series = {.socket = -1};
-    char *scratch = sizes.count > 1 ? scratch_create(&error) : NULL;
-    for (size_t i = 0; scratch && i + 1 < sizes.count; i++) {
-        int64_t run =
-            launch(request, resized(command, sizes.items[i], request->list, arena), scratch, arena);
-        options->launched++;
-        if (run)
-            comparison_add_paces(options->program, db, run, &series.out);
+    int ended = SIZES_GO_ON;
+    for (size_t i = 0; ended == SIZES_GO_ON && !*error.text && i + 1 < sizes.count; i++) {
+        ended =
+            launch_size(request, options, resized(command, sizes.items[i], request->list, arena),
+                        db, &series.out, &error);
+        options->launched += !*error.text;
     }
     if (!series.out.size)
         wire_put_lack(
@@ -181,6 +210,6 @@ void sizes_launch(const struct sizes_request *request, struct search_options *op
     options->series = (struct reader){arena_copy(arena, series.out.data, series.out.size),
                                       series.out.size, false};
     link_close(&series);
-    scratch_destroy(scratch);
     VEC_FREE(sizes);
+    return ended;
 }

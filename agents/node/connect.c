@@ -10,6 +10,9 @@
 #include <poll.h>
 
 static const double PATIENCE = 5;
+/* Seconds that a busy engine may take to listen beyond loopback, once it has been asked to. */
+static const double OPENING = 0.8;
+enum { RETRY_MS = 50 };
 
 static int start_connecting(const char *address, const char *port)
 {
@@ -50,6 +53,19 @@ static int first_to_answer(struct pollfd *tries, size_t count)
     return winner;
 }
 
+static int try_all(const char *const *fields, size_t count)
+{
+    VEC(struct pollfd) tries = {0};
+    for (size_t i = CONTACT_ADDRESS; i < count; i++) {
+        int attempt = start_connecting(fields[i], fields[CONTACT_PORT]);
+        if (attempt >= 0)
+            VEC_PUSH(tries, (struct pollfd){.fd = attempt, .events = POLLOUT});
+    }
+    int winner = first_to_answer(tries.items, tries.count);
+    VEC_FREE(tries);
+    return winner;
+}
+
 void connect_to_engine(struct link *link, const char *contact)
 {
     char *copy = xstrdup(contact), *rest = copy;
@@ -58,18 +74,14 @@ void connect_to_engine(struct link *link, const char *contact)
         VEC_PUSH(fields, strsep(&rest, ","));
     *link = (struct link){.socket = -1};
     if (fields.count >= CONTACT_ADDRESS) {
-        if (strtoull(fields.items[CONTACT_MACHINE], NULL, 16) == machine_key()) {
+        bool local = strtoull(fields.items[CONTACT_MACHINE], NULL, 16) == machine_key();
+        if (local) {
             fields.count = CONTACT_ADDRESS;
             VEC_PUSH(fields, "127.0.0.1");
         }
-        VEC(struct pollfd) tries = {0};
-        for (size_t i = CONTACT_ADDRESS; i < fields.count; i++) {
-            int attempt = start_connecting(fields.items[i], fields.items[CONTACT_PORT]);
-            if (attempt >= 0)
-                VEC_PUSH(tries, (struct pollfd){.fd = attempt, .events = POLLOUT});
-        }
-        link->socket = first_to_answer(tries.items, tries.count);
-        VEC_FREE(tries);
+        double end = local ? 0 : clock_now() + OPENING;
+        while ((link->socket = try_all(fields.items, fields.count)) < 0 && clock_now() < end)
+            poll(NULL, 0, RETRY_MS);
     }
     link->broken = link->socket < 0;
     if (!link->broken && fields.items) {

@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const double PATIENCE = 30;
+static const double PATIENCE = 600; /* for a file system that hangs; nobody waits for the agent */
 
 struct scribe {
     struct link link;

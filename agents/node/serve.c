@@ -11,6 +11,7 @@
 #include "agents/node/subjects.h"
 #include "agents/node/vigil.h"
 #include "agents/wire/contact.h"
+#include "agents/wire/reach.h"
 #include "base/clock.h"
 
 #include <math.h>
@@ -22,6 +23,8 @@
 /* Seconds between looks at the ranks: at rest, in a window, and while one of them blocks. */
 static const double CALM_TICK = 0.04, WINDOW_TICK = 0.012, ATTENTIVE_TICK = 0.006;
 static const double SETTLING = 0.05; /* how long a report waits for its window's last partners */
+static const double BRIEFING =
+    0.9; /* how long probes are kept waiting for an engine that is silent */
 static const double STRAY_TICK = 0.06;
 /* At rest, ticks grow to these as the youngest process ages; the second are a light agent's. */
 static const double LONGEST_TICK = 0.1, TICK_SHARE = 0.03;
@@ -36,6 +39,7 @@ struct server {
     double window_end, report_by; /* the second is 0 while the window is open */
     double next_tick, next_strays, started;
     int pings;
+    bool reaches_out;
     bool briefed; /* the standing orders and requests, which precede the first pong, are in */
     VEC(struct pollfd) polls; /* the listener, the bell, the engine, and probes yet to greet */
 };
@@ -154,12 +158,24 @@ static void hear_engine(struct server *server)
             link->broken = true;
 }
 
+/* The probe is still waiting, so the engine hears of this before anything is started elsewhere. */
+static void announce_reach(struct server *server, int probe)
+{
+    if (server->reaches_out || server->agent.spooling || !reach_of_process(contact_peer(probe)))
+        return;
+    server->reaches_out = true;
+    wire_put_request(&server->agent.link, &(struct wire_request){.name = REACH_REQUEST});
+    link_flush(&server->agent.link);
+}
+
 static void hear_probes(struct server *server)
 {
     int connection;
     while (server->polls.items[0].revents &&
-           (connection = accept4(server->polls.items[0].fd, NULL, NULL, SOCK_CLOEXEC)) >= 0)
+           (connection = accept4(server->polls.items[0].fd, NULL, NULL, SOCK_CLOEXEC)) >= 0) {
         VEC_PUSH(server->polls, (struct pollfd){.fd = connection, .events = POLLIN});
+        announce_reach(server, connection);
+    }
     size_t kept = FIXED_POLLS;
     for (size_t i = FIXED_POLLS; i < server->polls.count; i++) {
         if (process_greet(&server->agent, server->polls.items[i].fd))
@@ -248,7 +264,8 @@ static void await(struct server *server)
     struct link *link = &server->agent.link;
     link_flush(link);
     server->polls.items[2].events = (short)(POLLIN | (link->out.size ? POLLOUT : 0));
-    server->polls.items[0].events = server->briefed ? POLLIN : 0;
+    server->polls.items[0].events =
+        server->briefed || clock_now() > server->started + BRIEFING ? POLLIN : 0;
     double wake = server->next_tick;
     if (server->order)
         wake = fmin(wake, server->report_by ? server->report_by : server->window_end);

@@ -3,6 +3,7 @@
 #include "agents/wire/launcher.h"
 #include "base/alloc.h"
 #include "base/process.h"
+#include "base/secrets.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -64,13 +65,15 @@ static bool has_gpus(void)
 
 struct wire_job job_from_environment(void)
 {
+    static struct arena texts;
+    arena_reset(&texts);
     const char *end = first_of("SLURM_JOB_END_TIME", NULL);
     long per_node = launcher_number("SLURM_MEM_PER_NODE");
     struct size size = count_cpus(getenv("SLURM_JOB_CPUS_PER_NODE"));
     return (struct wire_job){
         .cluster = first_of("SLURM_CLUSTER_NAME", NULL),
         .id = job_id(),
-        .name = first_of("SLURM_JOB_NAME", "PBS_JOBNAME"),
+        .name = secrets_mask(&texts, first_of("SLURM_JOB_NAME", "PBS_JOBNAME")),
         .account = first_of("SLURM_JOB_ACCOUNT", NULL),
         .partition = first_of("SLURM_JOB_PARTITION", "PBS_QUEUE"),
         .gpus = has_gpus(),

@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/scratch.h"
+#include "base/secrets.h"
 #include "base/units.h"
 #include "engine/comparison.h"
 #include "strategies/nightly/judge.h"
@@ -45,7 +46,12 @@ static void conclude(struct shift *shift, struct errand *errand, enum night_stat
                      const char *note)
 {
     errand->night->status = status;
-    errand->night->note = arena_strdup(shift->arena, note);
+    const struct application *application = errand->application;
+    const char *const scripts[] = {application->command, application->build, application->prepare,
+                                   application->validate};
+    for (size_t i = 0; i < COUNT_OF(scripts); i++)
+        note = secrets_mask_output(shift->arena, note, scripts[i]);
+    errand->night->note = note;
     errand->night->runs = (int)errand->measurements.count;
     errand->done = true;
     visit_free(&errand->visit);

@@ -1,5 +1,6 @@
 #include "strategies/tuning/recipe.h"
 
+#include "base/secrets.h"
 #include "base/shell.h"
 #include "strategies/tuning/builds.h"
 #include "strategies/tuning/launcher.h"
@@ -43,8 +44,9 @@ const char *recipe_for(const struct space *space, const struct setting *setting,
         add_script(&lines, builds_script(space, setting, unbuilt, arena));
     if (is_tuned(space, space->prepare))
         add_script(&lines, placeholders_in_script(space, setting, space->prepare, arena));
-    const char *recipe = arena_printf(arena, "%s%s\n", lines ? lines : "",
-                                      shell_command(arena, invocation.words.items));
+    const char *recipe =
+        arena_printf(arena, "%s%s\n", lines ? secrets_mask(arena, lines) : "",
+                     shell_command(arena, secrets_mask_command(arena, invocation.words.items)));
     free(lines);
     free(options);
     launcher_release(&invocation);

@@ -1,6 +1,7 @@
 #include "strategies/tuning/tuner.h"
 
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "base/shell.h"
 #include "strategies/child.h"
 #include "strategies/tuning/recipe.h"
@@ -104,7 +105,7 @@ int tuner_open(struct tuner *tuner, const struct tuning_request *request, struct
         return -1;
     struct db_tuning *t = &tuner->tuning;
     t->identity = identity;
-    t->command = shell_command(&t->arena, request->command);
+    t->command = shell_command(&t->arena, secrets_mask_command(&t->arena, request->command));
     t->folder = arena_strdup(&t->arena, folder);
     t->host = arena_strdup(&t->arena, host);
     t->pid = getpid();

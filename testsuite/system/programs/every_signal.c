@@ -1,0 +1,24 @@
+/* Writes the number of each signal that it gets to the file "signals", one a line, and runs until
+ * there is a file "stop". */
+#include <fcntl.h>
+#include <signal.h>
+#include <unistd.h>
+
+static int log_file;
+
+static void log_signal(int number)
+{
+    const char line[] = {(char)('0' + number / 10), (char)('0' + number % 10), '\n'};
+    if (write(log_file, line, sizeof line) < 0)
+        _exit(1);
+}
+
+int main(void)
+{
+    for (int number = 1; number <= SIGRTMAX; number++)
+        sigaction(number, &(struct sigaction){.sa_handler = log_signal}, NULL);
+    log_file = open("signals", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    while (access("stop", F_OK) != 0)
+        usleep(2000);
+    return 7;
+}
