@@ -1,5 +1,6 @@
 #include "cli/measuring.h"
 
+#include "agents/wire/launcher.h"
 #include "cli/cli.h"
 #include "cli/knowledge.h"
 #include "cli/output.h"
@@ -10,7 +11,12 @@
 
 enum { NOT_STARTED = -1 }; /* for a reason of our own, which has been given */
 
-static const double END_PATIENCE = 0.5;
+static double end_patience(void)
+{
+    static const double USUAL = 0.5;
+    long seconds = launcher_number(DB_WAIT_VARIABLE);
+    return seconds >= 0 ? (double)seconds : USUAL;
+}
 
 static void write_json(struct db_snapshot *snapshot, const char *name, const char *db)
 {
@@ -102,7 +108,7 @@ int measuring_run(const struct options *options, struct search_options *request)
         request->program = knowledge.program;
         request->tools = knowledge.tools.items;
         request->tool_count = request->watch ? 0 : knowledge.tools.count;
-        request->patience = options->db_wait > 0 ? options->db_wait : END_PATIENCE;
+        request->patience = end_patience();
         request->threshold = options->threshold;
         status = measure(options, request, json, &arena);
     }

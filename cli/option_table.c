@@ -225,9 +225,6 @@ const struct option_spec option_table[OPTION_COUNT] = {
     [OPTION_STOP_AFTER] = {"stop-after", 0, "DURATION",
                            "end the search, but not the program, so long after the start",
                            FIELD(stop_after, parse_duration)},
-    [OPTION_DB_WAIT] = {"db-wait", 0, "DURATION",
-                        "how long the end may wait for a database that is locked (0.5s)",
-                        FIELD(db_wait, parse_duration)},
     [OPTION_LAUNCHES] =
         {"launches", 0, "N",
          "start the command at most N times; each adapter, and each size, needs a further one", "1",

@@ -67,7 +67,6 @@ enum option_id {
     OPTION_START_AFTER,
     OPTION_STOP_AFTER,
     OPTION_LAUNCHES,
-    OPTION_DB_WAIT,
     OPTION_SIZES,
     OPTION_LAB,
     OPTION_CACHES,
@@ -114,7 +113,7 @@ struct options {
     const struct strategy *strategy;
     enum format format;
     double threshold; /* NaN for the library's */
-    double overhead, lab, start_after, stop_after, db_wait;
+    double overhead, lab, start_after, stop_after;
     int64_t launches;
     bool all, attributes, markdown, statistics, version, help;
 

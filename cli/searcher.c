@@ -1,5 +1,7 @@
 #include "cli/searcher.h"
 
+#include "strategies/strategies.h"
+
 #include <math.h>
 #include <unistd.h>
 
@@ -26,7 +28,8 @@ name_list searcher_words(const struct options *options, struct arena *arena)
     for (const char *c = absolute(options->db, arena); *c; c++)
         xappend(&db, *c == '%' ? "%%%c" : "%c", *c);
     add_option(&words, "--db", arena_strdup(arena, db));
-    add_option(&words, "--db-wait", "60s"); /* since we go on with the run that it has stored */
+    if (options->strategy != &strategy_scaling) /* whose searches have databases of their own */
+        setenv(DB_WAIT_VARIABLE, "60", 0);
     if (options->config)
         add_option(&words, "--config", absolute(options->config, arena));
     VEC_EACH (path, options->properties)
