@@ -117,6 +117,9 @@ void remote_close(struct remote *remote)
 
 void remote_set_environment(void)
 {
+    /* A node's view ends with the command that ssh has started, so the daemons must not detach. */
+    setenv("OMPI_MCA_orte_leave_session_attached", "1", 1);
+    setenv("PRTE_MCA_prte_leave_session_attached", "1", 1);
     if (!getenv("PBS_JOBID") && !getenv("LSB_JOBID"))
         return;
     setenv("OMPI_MCA_plm", "rsh", 1);

@@ -39,7 +39,7 @@ const char *remote_depart(struct remote *remote, const struct passage *passages,
 /* After a command, brings the changes of its remaining launches into the view, or drops them. */
 void remote_settle(struct remote *remote, bool wanted);
 
-/* Sets the variables that keep MPI from launching through a batch system's library. */
+/* Sets the variables under which MPI launches in a way that the guards can follow. */
 void remote_set_environment(void);
 
 /* `sounder tune-guard OWN LAUNCHER ORIGINAL ARGUMENT...` and `sounder tune-node LAUNCH FOLDER
