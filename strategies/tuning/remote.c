@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/keeper.h"
 #include "base/scratch.h"
-#include "base/shell.h"
 #include "base/tree.h"
 #include "strategies/tuning/parcel.h"
 
@@ -19,13 +18,6 @@
 /* How long a node may take to send its changes after the launcher has ended. */
 static const double RETURN_SECONDS = 30;
 enum { NAP_US = 20000 };
-
-/* The programs that have a daemon run a command. The guards follow the first three. */
-static const char *const LAUNCHERS[] = {
-    "srun",    "ssh",       "rsh",           "sbatch",     "salloc",  "sbcast", "qsub",
-    "qrsh",    "pbsdsh",    "bsub",          "lsrun",      "blaunch", "jsrun",  "aprun",
-    "flux",    "pbs_tmrsh", "palsrun",       "pjsub",      "prun",    "docker", "nerdctl",
-    "kubectl", "at",        "condor_submit", "systemd-run"};
 
 int remote_socket(const char *own, bool listening)
 {
@@ -46,54 +38,6 @@ int remote_socket(const char *own, bool listening)
     return line;
 }
 
-/* The original keeps its name, in a folder of its own. */
-static bool guard(struct remote *remote, const char *name, const char *found)
-{
-    struct view *view = remote->view;
-    struct arena *arena = &view->arena;
-    struct stat status;
-    char *real =
-        stat(found, &status) == 0 && S_ISREG(status.st_mode) ? realpath(found, NULL) : NULL;
-    const char *path = arena_strdup(arena, real);
-    free(real);
-    VEC_EACH (passage, view->passages)
-        path = path && strcmp(passage->target, path) == 0 ? NULL : path;
-    if (!path)
-        return true;
-    const char *folder = arena_printf(arena, "%s/%zu", view->own, view->passages.count);
-    const char *original = arena_printf(arena, "%s/%s", folder, name);
-    const char *script = arena_printf(arena, "%s/guard", folder);
-    FILE *file = mkdir(folder, S_IRWXU) == 0 && mknod(original, S_IFREG, 0) == 0
-                     ? fopen(script, "we")
-                     : NULL;
-    if (!file)
-        return false;
-    fprintf(file, "#!/bin/sh\nexec %s \"$@\"\n",
-            shell_command(arena, (const char *const[]){remote->self, REMOTE_GUARD_COMMAND,
-                                                       view->own, name, original, NULL}));
-    VEC_PUSH(view->passages, (struct passage){path, original, .read_only = true});
-    VEC_PUSH(view->passages, (struct passage){script, path, .read_only = true});
-    return fclose(file) == 0 && chmod(script, S_IRWXU) == 0;
-}
-
-static bool guard_all(struct remote *remote, const char *const *named)
-{
-    struct arena *arena = &remote->arena;
-    const char *search = getenv("PATH");
-    bool guarded = true;
-    for (size_t i = 0; i < COUNT_OF(LAUNCHERS); i++) {
-        char *rest = arena_printf(arena, "%s:/usr/bin:/bin:/usr/local/bin", search ? search : "");
-        for (const char *folder; (folder = strsep(&rest, ":"));)
-            if (*folder == '/')
-                guarded &=
-                    guard(remote, LAUNCHERS[i], arena_printf(arena, "%s/%s", folder, LAUNCHERS[i]));
-        for (size_t k = 0; named[k]; k++)
-            if (*named[k] == '/' && strcmp(basename(named[k]), LAUNCHERS[i]) == 0)
-                guarded &= guard(remote, LAUNCHERS[i], named[k]);
-    }
-    return guarded;
-}
-
 int remote_open(struct remote *remote, struct view *view, const char *parent,
                 const char *const *named, struct error *error)
 {
@@ -101,7 +45,7 @@ int remote_open(struct remote *remote, struct view *view, const char *parent,
     char *self = realpath("/proc/self/exe", NULL);
     remote->self = arena_strdup(&remote->arena, self ? self : "sounder");
     free(self);
-    return remote->descriptor >= 0 && guard_all(remote, named)
+    return remote->descriptor >= 0 && remote_place_guards(remote, named)
                ? 0
                : error_set(error, "cannot write in %s (%s)", view->own, strerror(errno));
 }
@@ -120,6 +64,7 @@ void remote_set_environment(void)
     /* A node's view ends with the command that ssh has started, so the daemons must not detach. */
     setenv("OMPI_MCA_orte_leave_session_attached", "1", 1);
     setenv("PRTE_MCA_prte_leave_session_attached", "1", 1);
+    setenv(REMOTE_SRUN_LOCK, "this srun is unknown to sounder tune, so it needs --in-place", 1);
     if (!getenv("PBS_JOBID") && !getenv("LSB_JOBID"))
         return;
     setenv("OMPI_MCA_plm", "rsh", 1);

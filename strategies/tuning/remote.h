@@ -54,6 +54,12 @@ int remote_node(char **words, struct error *error);
  * if the launcher has succeeded and else 1, and then the launch. */
 enum { REMOTE_DEPART = 'd', REMOTE_RETURN = 'r', REMOTE_REFUSE = 'x' };
 
+/* srun reads a number from this variable, and so one that has no guard fails on its text. */
+#define REMOTE_SRUN_LOCK "SLURM_THREADS"
+
+/* Returns false, with errno, if one cannot be written. */
+bool remote_place_guards(struct remote *remote, const char *const *named);
+
 /* Connects to, or listens at, the socket in a view's own folder. Returns it, or -1. */
 int remote_socket(const char *own, bool listening);
 

@@ -155,12 +155,13 @@ static int launch(struct guard *guard, const char *const *words, struct error *e
 {
     if (!view_is_entered(guard->own))
         return error_set(error, "%s is not a launcher within a trial", guard->original);
-    VEC_PUSH(guard->words, guard->name);
+    VEC_PUSH(guard->words, basename(guard->original));
     if (wrap(guard, words, error) < 0) {
         ask(guard, REMOTE_REFUSE, error->text);
         return -1;
     }
     VEC_PUSH(guard->words, NULL);
+    unsetenv(REMOTE_SRUN_LOCK);
     int status = remote_run(guard->original, (char *const *)guard->words.items);
     const char *parcels = guard->launch
                               ? ask(guard, REMOTE_RETURN,

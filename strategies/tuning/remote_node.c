@@ -259,8 +259,12 @@ int remote_node(char **words, struct error *error)
     const char *node = getenv("SLURMD_NODENAME");
     struct holder holder = {words[0], node ? node : host, (const char *const *)words + 2,
                             .arena = {0}};
-    if (is_in_first_view(&holder))
+    if (!*words[2]) /* the guard of ssh has asked for $SHELL, which is not set */
+        words[2] = "sh";
+    if (is_in_first_view(&holder)) {
+        remote_set_environment();
         return remote_run(words[2], words + 2);
+    }
     struct welcome welcome = {0};
     int line = meet(&holder, &welcome), status = -1;
     if (line >= 0 && welcome.resident && join(welcome.resident, folder, &welcome.error) == 0) {

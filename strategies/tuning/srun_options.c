@@ -2,7 +2,6 @@
 
 #include "base/alloc.h"
 
-#include <ctype.h>
 #include <string.h>
 
 /* Names, each after a space. These take the next word as their value unless they have a `=`. */
@@ -51,11 +50,21 @@ static char *complete(const char *start, size_t length)
     return name;
 }
 
-/* srun writes one file itself. The daemon writes those of a pattern, or for one task's number. */
+/* srun writes one file itself, but the daemon those for each task, node or user. */
+static bool is_for_daemon(const char *pattern)
+{
+    for (const char *sign = pattern; (sign = strchr(sign, '%')); sign++) {
+        char letter = sign[1 + strspn(sign + 1, "0123456789")];
+        if (letter && strchr("tnNu", letter))
+            return true;
+    }
+    return false;
+}
+
 static int check(const char *name, const char *value, struct error *error)
 {
     bool is_file = strcmp(name, "output") == 0 || strcmp(name, "error") == 0;
-    if (is_file && value && (strpbrk(value, "%\\") || isdigit((unsigned char)*value)))
+    if (is_file && value && is_for_daemon(value))
         return error_set(error, "with srun --%s=%s, Slurm's daemon writes the files", name, value);
     if (is_listed(BY_DAEMON, name) || strncmp(name, "container-", strlen("container-")) == 0)
         return error_set(error, "with srun --%s, Slurm's daemon runs or writes files", name);

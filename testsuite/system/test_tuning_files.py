@@ -192,6 +192,29 @@ def test_only_what_is_written_is_copied(site):
     assert [trial["value"] for trial in result.json["trials"]] == [2, 1, 1]
 
 
+OPERATIONS = ["echo {n} >> {a}", "echo {n} > {a}", "rm -rf {a}", "mkdir -p {a}/d", "mv {a} {b}",
+              "ln -s {n} {a}", "chmod 750 {a}", "cp -R {a} {b}", "truncate -s {n} {a}"]
+PLACES = ["results.csv", "old", "old/kept", "link/state", "link/d", "../beside", "new", "new/d"]
+STATE = ("{ find .. -mindepth 1 -printf '%P %y %m %l\\n' | sort; "
+         "find .. -type f | sort | xargs cat; } | cksum | cut -c1-8")
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_random_changes_act_as_they_do_outside(site, seed):
+    """A build, a preparation and the command leave the same state in each trial as for real."""
+    generator = random.Random(seed)
+    build, prepare, command = ("; ".join(generator.choice(OPERATIONS).format(
+        n=generator.randrange(99), a=generator.choice(PLACES), b=generator.choice(PLACES))
+        for _ in range(12)) + "; true" for _ in range(3))
+    space = json.dumps({"parameters": [{"env": "X", "values": [1, 2, 3]}], "build": build,
+                        "prepare": prepare})
+    result = site.tune(space, ["sh", "-c", f"{command}; printf 'cost '; {STATE}"], *COST,
+                       "--runs", 3)
+    real = harness.run([*site.prefix, "sh", "-c", f"{build}; {prepare}; {command}; {STATE}"],
+                       site.run)
+    assert values(result) == {int(real.stdout.split()[0])}
+
+
 # The user's own edits
 
 

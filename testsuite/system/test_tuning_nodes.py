@@ -3,6 +3,7 @@
 import json
 import os
 import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -60,7 +61,7 @@ TASK = "sh app $SLURM_PROCID"
 
 @pytest.mark.parametrize("words, options", [
     (["srun", "-N", 2, "--job-n", "a", "-lu", "sh", "-c", TASK], ()),
-    (["sh", "-c", f"/usr/bin/srun -N2 -o log sh -c '{TASK}'; cat log"], ()),
+    (["sh", "-c", f"/usr/bin/srun -N2 -o log%s sh -c '{TASK}'; cat log0"], ()),
     pytest.param(["srun", "sh", "-c", TASK], ("--sbatch", "--nodes=2"), marks=pytest.mark.long),
 ], ids=["srun", "script", "sbatch"])
 def test_the_tasks_of_slurm(slurm, tmp_path, words, options):
@@ -97,6 +98,16 @@ def test_a_search_of_mpi_ranks_in_a_job(slurm, tmp_path, launcher):
 ])
 def test_what_slurm_would_write_is_refused(slurm, tmp_path, script, words):
     assert_refused(tune(tmp_path, slurm.run, ["sh", "-c", script]), words)
+
+
+def test_an_srun_outside_the_search_path(slurm, tmp_path):
+    """One that a script names is followed. One whose name is computed cannot start anything."""
+    (tmp_path / "bin").mkdir()
+    shutil.copy(shutil.which("srun"), tmp_path / "bin")
+    (tmp_path / "job").write_text(f"PATH={tmp_path}/bin:$PATH\nsrun -N2 sh -c '{TASK}'")
+    assert_tuned(tune(tmp_path, slurm.run, ["sh", "../../job"]))
+    result = tune(tmp_path, slurm.run, ["sh", "-c", f"../../b*/s* -N2 sh -c '{TASK}'"])
+    assert result.status == 1 and "--in-place" in result.stderr
 
 
 class Shell:
@@ -136,11 +147,13 @@ def test_commands_through_ssh(shell):
     assert_tuned(shell.tune(["sh", "-c", script]))
 
 
-def test_an_mpirun_that_uses_ssh(shell, cluster):
+@pytest.mark.parametrize("name", ["ssh", "other-shell"])
+def test_an_mpirun_that_uses_ssh(shell, cluster, name):
     if harness.DEFAULT_MPI != "openmpi":
         pytest.skip("the options are those of Open MPI 4")
+    (shell.folder / "bin" / "ssh").rename(shell.folder / "bin" / name)
     job = ["mpirun", "--allow-run-as-root", "--timeout", 30, "--host", "elsewhere:2", "--bind-to",
-           "none", *harness.mca(if_base_do_not_resolve=1), "sh", "-c",
+           "none", *harness.mca(if_base_do_not_resolve=1, plm_rsh_agent=name), "sh", "-c",
            "test $OMPI_COMM_WORLD_RANK = 1 || { sh app 0; cp out.0 out.1; }"]
     shell.prefix = [*cluster.prefix, *shell.prefix]
     assert_tuned(shell.tune(job))
@@ -157,6 +170,11 @@ def test_a_node_without_namespaces_runs_nothing(shell):
 def test_a_shell_that_reads_its_commands_is_refused(shell):
     script = 'echo "echo > $PWD/out.0" | ssh node'
     assert_refused(shell.tune(["sh", "-c", script]), "without a command")
+
+
+def test_the_ranks_of_a_cluster(tmp_path, cluster):
+    job = cluster.mpirun(2, "sh", "-c", "case $(hostname) in *1) sh app 0; cp out.0 out.1;; esac")
+    assert_tuned(tune(tmp_path, harness.run, job, sounder=[*cluster.prefix, harness.SOUNDER]))
 
 
 def test_a_launcher_that_needs_no_daemon(tmp_path):
