@@ -1,7 +1,6 @@
 #include "base/transcript.h"
 
 #include "base/alloc.h"
-#include "base/hash.h"
 #include "base/secrets.h"
 
 #define PCRE2_CODE_UNIT_WIDTH 8
@@ -96,17 +95,6 @@ double transcript_figure(const struct transcript_pattern *pattern, const char *p
     double figure = last_match(pattern, text, size);
     munmap(text, size);
     return figure;
-}
-
-int64_t transcript_digest(const char *path)
-{
-    FILE *file = fopen(path, "re");
-    uint64_t sum = 0;
-    for (char line[LONGEST_LINE]; file && fgets(line, sizeof line, file);)
-        sum += hash_text(0, line);
-    if (file)
-        fclose(file);
-    return (int64_t)(sum >> 1 | 1);
 }
 
 /* The first that speaks of an error, else the last with a letter. */

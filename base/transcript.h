@@ -15,8 +15,5 @@ void transcript_release(struct transcript_pattern *pattern);
 /* The number of the last match, or NaN. */
 double transcript_figure(const struct transcript_pattern *pattern, const char *path);
 
-/* Equal for the same lines in any order, since ranks print side by side. Never 0. */
-int64_t transcript_digest(const char *path);
-
 /* The line that best says why the program failed; "" if there is none. */
 const char *transcript_complaint(const char *path, struct arena *arena);

@@ -293,11 +293,11 @@ ORDER BY id DESC;
 
 -- name: put_tuning
 INSERT INTO tunings VALUES (nullif(?, 0), ?, ?, ?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?, ?, ?, ?, ?, ?,
-                            ?, ?, ?, ?)
+                            ?, ?, ?, ?, ?)
 ON CONFLICT (id) DO UPDATE
 SET (host, pid, started, method, run, state, seconds, improved, candidate, pairs, ratio, low, high,
-     reason, recipe) = (?5, ?6, ?7, ?10, nullif(?11, 0), ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19,
-                        ?20, ?21);
+     reason, recipe, compared) = (?5, ?6, ?7, ?10, nullif(?11, 0), ?12, ?13, ?14, ?15, ?16, ?17,
+                                  ?18, ?19, ?20, ?21, ?22);
 
 -- name: put_tuning_parameter
 REPLACE INTO tuning_parameters VALUES (?, ?, ?, nullif(?, 0), ?, ?);
@@ -306,7 +306,15 @@ REPLACE INTO tuning_parameters VALUES (?, ?, ?, nullif(?, 0), ?, ?);
 REPLACE INTO tuning_values VALUES (?, ?, ?, ?, ?, ?);
 
 -- name: put_trial
-REPLACE INTO trials VALUES (?, ?, ?, ?, ?, ?, ?, nullif(?, 0), ?);
+REPLACE INTO trials (tuning, id, purpose, status, setting, seconds, value, note, differs)
+VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?);
+
+-- name: put_trial_outputs
+INSERT OR IGNORE INTO trial_outputs VALUES (?, ?, ?);
+
+-- Of this tuning, and of those that it has replaced.
+-- name: drop_trial_outputs
+DELETE FROM trial_outputs WHERE tuning IN (SELECT id FROM tunings WHERE identity = ?);
 
 -- name: get_tuning
 SELECT * FROM tunings WHERE ?1 IN (0, id) AND ?2 IN (0, identity) ORDER BY id DESC LIMIT 1;
@@ -319,5 +327,6 @@ SELECT parameter, value, companions, relative FROM tuning_values WHERE tuning = 
 ORDER BY parameter, position;
 
 -- name: get_trials
-SELECT purpose, status, setting, seconds, value, digest, note FROM trials WHERE tuning = ?
-ORDER BY id;
+SELECT purpose, status, setting, seconds, value, note, differs, record
+FROM trials t LEFT JOIN trial_outputs o ON o.tuning = t.tuning AND o.trial = t.id
+WHERE t.tuning = ? ORDER BY id;

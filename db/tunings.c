@@ -42,20 +42,30 @@ int db_write_tuning(struct db *db, struct db_tuning *tuning, bool whole, struct 
                       INTEGER(t->maximize), TEXT(t->method), INTEGER(t->run),
                       TEXT(db_state_name(t->state)), REAL(t->seconds), INTEGER(t->improved),
                       NUMBERS(positions(t, &t->candidate, room)), INTEGER(t->pairs), REAL(t->ratio),
-                      REAL(t->low), REAL(t->high), TEXT(t->reason), TEXT(t->recipe)));
+                      REAL(t->low), REAL(t->high), TEXT(t->reason), TEXT(t->recipe),
+                      TEXT(t->compared)));
     int64_t id = t->id ? t->id : sqlite3_last_insert_rowid(db->sqlite);
     if (whole)
         put_parameters(db, id, t);
-    for (size_t i = whole ? 0 : t->trials.count - 1; i < t->trials.count; i++) {
+    for (size_t i = 0; i < t->trials.count; i++) {
         const struct db_trial *trial = &t->trials.items[i];
+        if (!whole && !trial->revised && i + 1 < t->trials.count)
+            continue;
         db_execute(db, "put_trial",
                    VALUES(INTEGER(id), INTEGER(i + 1), TEXT(trial_purposes[trial->purpose]),
                           TEXT(trial_statuses[trial->status]),
                           NUMBERS(positions(t, &trial->setting, room)), REAL(trial->seconds),
-                          REAL(trial->value), INTEGER(trial->digest), TEXT(trial->note)));
+                          REAL(trial->value), TEXT(trial->note), INTEGER(trial->differs)));
+        if (trial->outputs.size)
+            db_execute(db, "put_trial_outputs",
+                       VALUES(INTEGER(id), INTEGER(i + 1), BLOB(&trial->outputs)));
     }
+    if (t->state == DB_COMPLETE)
+        db_execute(db, "drop_trial_outputs", VALUES(INTEGER(t->identity)));
     if (db_finish(db, true, error) < 0)
         return -1;
+    VEC_EACH (trial, tuning->trials)
+        trial->revised = false;
     tuning->id = id;
     return 0;
 }
@@ -106,8 +116,11 @@ static void read_parts(struct db *db, struct db_tuning *tuning)
                                  checked(db, tuning, db_numbers(row, 2, arena)),
                                  db_real(row, 3),
                                  db_real(row, 4),
-                                 sqlite3_column_int64(row, 5),
-                                 db_text(row, 6, arena)};
+                                 db_text(row, 5, arena),
+                                 .differs = sqlite3_column_int(row, 6)};
+        const void *record = sqlite3_column_blob(row, 7);
+        if (record)
+            bytes_put(&trial.outputs, record, (size_t)sqlite3_column_bytes(row, 7));
         VEC_PUSH(tuning->trials, trial);
     }
 }
@@ -145,7 +158,8 @@ int db_read_tuning(struct db *db, int64_t id, int64_t identity, struct db_tuning
         t->low = db_real(row, column++);
         t->high = db_real(row, column++);
         t->reason = db_text(row, column++, arena);
-        t->recipe = db_text(row, column, arena);
+        t->recipe = db_text(row, column++, arena);
+        t->compared = db_text(row, column, arena);
     }
     read_parts(db, t);
     t->candidate = checked(db, t, candidate);
@@ -160,6 +174,8 @@ void db_tuning_free(struct db_tuning *tuning)
     VEC_EACH (parameter, tuning->parameters)
         VEC_FREE(parameter->values);
     VEC_FREE(tuning->parameters);
+    VEC_EACH (trial, tuning->trials)
+        bytes_free(&trial->outputs);
     VEC_FREE(tuning->trials);
     arena_free(&tuning->arena);
     *tuning = (struct db_tuning){0};

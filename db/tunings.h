@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/arena.h"
+#include "base/bytes.h"
 #include "base/vec.h"
 #include "db/db.h"
 #include "db/record.h"
@@ -39,8 +40,10 @@ struct db_trial {
     enum trial_status status;
     struct setting setting;
     double seconds, value;
-    int64_t digest; /* of its output */
     const char *note;
+    bool differs;         /* its outputs alone make it invalid */
+    struct bytes outputs; /* the record of them, or empty; a complete tuning keeps none */
+    bool revised;         /* since it was last written */
 };
 
 struct db_choice {
@@ -78,11 +81,12 @@ struct db_tuning {
     int pairs;
     double ratio, low, high;
     const char *reason, *recipe;
+    const char *compared; /* how the results were checked, in sentences */
     struct arena arena;
 };
 
-/* Writes the tuning's own row and its last trial, or with `whole` all of it. Gives a new one its
- * id. */
+/* Writes the tuning's own row, its last trial and the revised ones, or with `whole` all of it.
+ * Gives a new one its id. */
 int db_write_tuning(struct db *db, struct db_tuning *tuning, bool whole, struct error *error);
 
 /* Reads the latest that has the id and the identity, where 0 matches any. If there is none, the id

@@ -407,6 +407,7 @@ SELECT run, step, place,
        json_extract(attributes, '$.clock_error') AS clock_error
 FROM objects WHERE class = 'Node' AND rank IS NULL;
 
+DROP VIEW IF EXISTS Loop_ranks;
 CREATE VIEW Loop_ranks AS
 SELECT run, step, place, rank,
        json_extract(attributes, '$.function') AS function,
@@ -432,6 +433,7 @@ SELECT run, step, place, rank,
        json_extract(attributes, '$.remark') AS remark
 FROM objects WHERE class = 'Loop' AND rank IS NOT NULL;
 
+DROP VIEW IF EXISTS Loop;
 CREATE VIEW Loop AS
 SELECT run, step, place,
        json_extract(attributes, '$.function') AS function,
@@ -457,6 +459,7 @@ SELECT run, step, place,
        json_extract(attributes, '$.remark') AS remark
 FROM objects WHERE class = 'Loop' AND rank IS NULL;
 
+DROP VIEW IF EXISTS Access_ranks;
 CREATE VIEW Access_ranks AS
 SELECT run, step, place, rank,
        json_extract(attributes, '$.function') AS function,
@@ -476,6 +479,7 @@ SELECT run, step, place, rank,
        json_extract(attributes, '$.in_l1') AS in_l1
 FROM objects WHERE class = 'Access' AND rank IS NOT NULL;
 
+DROP VIEW IF EXISTS Access;
 CREATE VIEW Access AS
 SELECT run, step, place,
        json_extract(attributes, '$.function') AS function,
@@ -495,6 +499,7 @@ SELECT run, step, place,
        json_extract(attributes, '$.in_l1') AS in_l1
 FROM objects WHERE class = 'Access' AND rank IS NULL;
 
+DROP VIEW IF EXISTS Operation_ranks;
 CREATE VIEW Operation_ranks AS
 SELECT run, step, place, rank,
        json_extract(attributes, '$.function') AS function,
@@ -505,6 +510,7 @@ SELECT run, step, place, rank,
        json_extract(attributes, '$.mispredictions') AS mispredictions
 FROM objects WHERE class = 'Operation' AND rank IS NOT NULL;
 
+DROP VIEW IF EXISTS Operation;
 CREATE VIEW Operation AS
 SELECT run, step, place,
        json_extract(attributes, '$.function') AS function,

@@ -268,6 +268,10 @@ void report_tuning(FILE *out, const struct db_tuning *tuning)
     if (tuning->recipe && tuning->parameters.count && runs > 2)
         write_parameters(&page, tuning, &arena);
     write_failures(&page, tuning, &arena);
+    if (tuning->compared) {
+        page_gap(&page);
+        page_line(&page, "%s", tuning->compared);
+    }
     if (tuning_recommends(tuning))
         write_recipe(&page, tuning, &arena);
     arena_free(&arena);

@@ -61,6 +61,7 @@ void report_tuning_json(FILE *out, const struct db_tuning *tuning)
     set(document, "best",
         setting_object(tuning, improved ? &tuning->candidate : &(struct setting){0}));
     set(document, "reason", document_text(tuning->reason));
+    set(document, "compared", document_text(tuning->compared));
     set(document, "recipe", document_text(tuning->recipe));
     set(document, "candidate",
         json_pack("{sosisoso}", "setting", setting_object(tuning, &tuning->candidate), "pairs",

@@ -89,6 +89,13 @@ void html_tuning(FILE *out, const struct db_tuning *tuning)
              words_time(&words, tuning->seconds), "state", db_state_name(tuning->state), "started",
              words_moment(&words, tuning->started), "improved", tuning->improved ? "yes" : NULL);
     add_verdict(page, &words, tuning);
+    if (tuning->compared)
+        html_set(page, "compared", tuning->compared);
+    VEC_EACH (trial, tuning->trials)
+        if (trial->differs)
+            html_add(page, "rejected",
+                     HTML("setting", tuning_setting_words(tuning, &trial->setting, &words.arena),
+                          "note", trial->note));
     for (char *rest = arena_strdup(&words.arena, tuning_recommends(tuning) ? tuning->recipe : NULL),
               *line;
          (line = strsep(&rest, "\n")) && rest;)

@@ -7,6 +7,7 @@
 enum {
     RUNS_FOR_TWO_BASELINES = 12, /* the second shows the noise, and is not a cold start */
     RECHECKED = 3,               /* of a space that is used up, so many of the best run again */
+    BASELINES_FOR_REJECTION = 3, /* fewer may agree on a measurement by chance */
     MOST_BASELINE_FAILURES = 3,
     SPARE_BUILDS = 20, /* failed builds start nothing, and may outnumber the runs by this */
 };
@@ -15,6 +16,7 @@ static const double TIME_MARGIN = 1.1;
 
 struct tally {
     size_t runs, unbuilt, baselines, baseline_failures;
+    size_t differing, recorded_baselines;
     double trial_seconds; /* what one more run is expected to take, with all around it */
     double best;
 };
@@ -42,6 +44,8 @@ static struct tally count(const struct db_tuning *tuning)
             continue;
         if (!setting_changes(&trial->setting))
             ++*(trial->status == TRIAL_OK ? &tally.baselines : &tally.baseline_failures);
+        tally.differing += trial->differs;
+        tally.recorded_baselines += !setting_changes(&trial->setting) && trial->outputs.size;
         if (trial->status == TRIAL_OK)
             tally.best = (tuning->maximize ? fmax : fmin)(tally.best, trial->value);
     }
@@ -99,6 +103,9 @@ bool schedule_next(const struct schedule *schedule, const struct db_tuning *tuni
     if (!tally.baselines ||
         (tally.baselines < 2 && all >= RUNS_FOR_TWO_BASELINES && !verdict.begun))
         return true;
+    if (tally.differing && tally.recorded_baselines < BASELINES_FOR_REJECTION && !verdict.begun &&
+        left > reserve(all))
+        return true;
     if (!verdict.begun) {
         struct history history = history_of(tuning);
         *turn = (struct turn){.purpose = TRIAL_EXPLORATION, .to_beat = tally.best};
@@ -142,11 +149,15 @@ double schedule_seconds_left(const struct schedule *schedule, const struct db_tu
 static const char *why_no_gain(const struct db_tuning *tuning, const struct history *history,
                                bool final)
 {
-    size_t finished = 0;
+    size_t finished = 0, differing = 0;
+    VEC_EACH (trial, tuning->trials)
+        differing += trial->differs;
     TABLE_EACH (struct observation, seen, history->observations)
         finished += seen->count && !seen->failed && setting_changes(&seen->setting);
     if (!final)
         return "the tuning is not finished";
+    if (!finished && differing)
+        return "no other setting was shown to give the baseline's results";
     if (!finished)
         return history->observations.entries.count > 1 ? "every other setting that was tried failed"
                                                        : "no other setting was tried";

@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/shell.h"
 #include "strategies/tuning/launcher.h"
+#include "strategies/tuning/result_check.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -128,7 +129,6 @@ static void measure(struct attempt *attempt)
                workshop_failure(&end, workshop->errors, workshop->output, &attempt->arena));
         return;
     }
-    trial->digest = transcript_digest(workshop->output);
     if (trial->purpose == TRIAL_SEARCH) { /* it is slowed down, and its report is in the output */
         trial->value = NAN;
         end_as(attempt, TRIAL_OK, NULL);
@@ -146,39 +146,16 @@ static void measure(struct attempt *attempt)
                                    : "its figure is not a positive number");
 }
 
-/* Another number of ranks or threads may give another result, and the user has not asked for it.
- * Without a check of theirs, output that was the same in every run of the baseline must stay so. */
-static bool has_changed_result(const struct trials *trials, const struct db_trial *trial)
-{
-    const struct space *space = trials->space;
-    bool divides = false;
-    for (size_t i = 0; space->suggested && !space->validate && i < space->parameters.count; i++)
-        divides |= trial->setting.at[i] &&
-                   (strcmp(space->parameters.items[i].name, RANKS_PARAMETER) == 0 ||
-                    strcmp(space->parameters.items[i].name, "OMP_NUM_THREADS") == 0);
-    if (!divides)
-        return false;
-    int64_t digest = 0;
-    VEC_EACH (other, trials->tuning->trials) {
-        if (other->status != TRIAL_OK || setting_changes(&other->setting))
-            continue;
-        if (digest && other->digest != digest)
-            return false;
-        digest = other->digest;
-    }
-    return trial->digest != digest;
-}
-
 static void check(struct attempt *attempt)
 {
     struct trials *trials = attempt->trials;
     const char *failure =
         run_script(attempt, "validate", trials->space->validate, trials->workshop->output);
-    if (!failure && has_changed_result(trials, attempt->trial))
-        failure =
-            "its output differs from the baseline's; with --validate you decide what is right";
     if (failure)
         end_as(attempt, TRIAL_INVALID, failure);
+    else
+        result_check_record(trials->space, &attempt->invocation, trials->workshop,
+                            trials->figure ? attempt->trial->value : NAN, attempt->trial);
 }
 
 /* In place: measures the command, and sees to it that it neither takes nor leaves a head start. */
@@ -266,6 +243,7 @@ int trials_run(struct trials *trials, const struct turn *turn, struct error *err
         tuning->trials.count--;
     else if (cut)
         end_as(&attempt, TRIAL_INTERRUPTED, NULL);
+    result_check_judge(trials->space, tuning);
     launcher_release(&attempt.invocation);
     arena_free(&attempt.arena);
     return store(trials, result < 0 ? NULL : error) < 0 ? -1 : result;

@@ -28,9 +28,14 @@ struct verdict verdict_of(const struct db_tuning *tuning)
     double gains[MOST_PAIRS] = {0};
     VEC_EACH (trial, tuning->trials) {
         if (trial->purpose != TRIAL_CONFIRMATION || trial->status == TRIAL_RUNNING ||
-            trial->status == TRIAL_INTERRUPTED || verdict.pairs == MOST_PAIRS)
+            trial->status == TRIAL_INTERRUPTED)
             continue;
         bool candidate = setting_changes(&trial->setting) > 0;
+        /* The earlier one was rejected at the time, and has been taken back since. */
+        if (candidate && verdict.begun && !setting_equals(&trial->setting, &verdict.candidate))
+            verdict = (struct verdict){0};
+        if (verdict.pairs == MOST_PAIRS || (!candidate && !verdict.begun))
+            continue;
         if (trial->status != TRIAL_OK) {
             verdict = candidate ? (struct verdict){0} : verdict;
             continue;
@@ -44,6 +49,9 @@ struct verdict verdict_of(const struct db_tuning *tuning)
         verdict.pairs += verdict.half_pair;
         verdict.half_pair = !verdict.half_pair;
     }
+    VEC_EACH (trial, tuning->trials)
+        if (trial->differs && setting_equals(&trial->setting, &verdict.candidate))
+            verdict = (struct verdict){0};
     verdict.candidate_next = verdict.pairs % 2 == verdict.half_pair;
     judge(&verdict, gains);
     return verdict;

@@ -17,5 +17,5 @@ struct verdict {
     bool gain;    /* counts only if it is settled, or no further pair can be run */
 };
 
-/* A candidate that fails is dropped with its pairs. */
+/* A candidate that fails, or whose outputs differ in any trial, is dropped with its pairs. */
 struct verdict verdict_of(const struct db_tuning *tuning);
