@@ -147,6 +147,21 @@ void order_close(struct agent *agent, struct order *order)
     }
 }
 
+/* The probe thins each site's long calls alone. Many sites, and the neighbours and partners that
+ * each call brings along, may still make them a large share of a slow program's calls. */
+static bool can_be_spared(const struct process *process, uint64_t position)
+{
+    enum { FREE_CALLS = 1000, ONE_CALL_IN = 20, RARE_CALLS = 12, KEPT_ONE_IN = 4 };
+    const struct ring *ring = &process->ring;
+    const struct record *record = ring_peek(ring, position);
+    uint32_t site = record->site;
+    if (ring->examined < FREE_CALLS || ring->examined * ONE_CALL_IN < ring_head(ring) ||
+        site >= SITES || process->long_tail % KEPT_ONE_IN == 0)
+        return false;
+    return process->shared->sites[site].strata[stratum_of(record->leave - record->enter)].calls >
+           RARE_CALLS;
+}
+
 void order_pick_long(struct agent *agent, struct order *order)
 {
     VEC_EACH (entry, agent->processes) {
@@ -156,6 +171,8 @@ void order_pick_long(struct agent *agent, struct order *order)
             process->long_tail = head - LONG_CALLS / 2;
         for (; process->long_tail < head; process->long_tail++) {
             uint64_t position = process->shared->long_calls[process->long_tail % LONG_CALLS];
+            if (can_be_spared(process, position))
+                continue;
             ring_mark(&process->ring, position, MARK_LONG);
             subject_add(agent, order, process, position);
         }

@@ -18,5 +18,5 @@ void order_pick(struct agent *agent, struct order *order);
  * for. */
 void order_close(struct agent *agent, struct order *order);
 
-/* Examines the long calls that the probes have pointed out. */
+/* Examines the long calls that the probes have pointed out, or some of those that are common. */
 void order_pick_long(struct agent *agent, struct order *order);

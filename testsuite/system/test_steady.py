@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import harness
-from checks import MEMORY_LIMIT_KIB, assert_exact_messages, assert_memory_bounded
+from checks import MEMORY_LIMIT_KIB, assert_exact_messages, assert_memory_bounded, check_waited
 from jobs import searching, uneven
 
 
@@ -16,6 +16,7 @@ def peak_kib(pid):
 
 
 @pytest.mark.long
+@pytest.mark.timing
 def test_a_minute_of_a_small_program():
     plain = harness.run(uneven(1))
     with searching(uneven(120)) as job:
@@ -27,7 +28,8 @@ def test_a_minute_of_a_small_program():
         growth = [peak_kib(pid) - before for pid, before in zip(own, early)]
         result = job.stop()
         result.json = job.report()
-        assert job.late_sender()["ranks"] == [1]
+        check_waited(result)
+        assert (job.late_sender() or {}).get("ranks") == [1], result.stderr
     assert_exact_messages(result)
     assert_memory_bounded(plain, result)
     assert max(growth) <= MEMORY_LIMIT_KIB
