@@ -84,7 +84,7 @@ CONST NUMBER notable_mispredictions = 2%;
 
 FUNCTION BOOL saves(Loop l, NUMBER ratio) =
     IF l.noise <= most_noise THEN 1 - ratio >= MAX(notable_saving, 2 * l.noise)
-    ELSE l.noise <= 2 * most_noise AND ratio * (1 + 3 * l.noise) <= notable_saving;
+    ELSE l.noise <= 100% AND ratio * (1 + 3 * l.noise) <= notable_saving;
 FUNCTION BOOL surely_saves(Loop l, NUMBER ratio) = KNOWN(ratio) AND saves(l, ratio);
 FUNCTION TEXT at_best(Loop l, NUMBER ratio) =
     "would save at most {l.time * (1 - ratio)} of the loop's {l.time}";
@@ -329,7 +329,10 @@ TEST "noise leaves no verdict, unless it is small beside the saving" {
                  beside_thread = 1; predictable = 1 }
     Loop plain { time = 5 s; noise = 30%; in_l1 = 1; without_divides = 0.05; without_chains = 1;
                  beside_thread = 1; predictable = 1 }
+    Loop rough { time = 5 s; noise = 60%; without_divides = 0.07 }
+    Loop wild { time = 5 s; noise = 150%; without_divides = 0.01 }
     EXPECT: DivideBound(plain) AND NOT InconclusiveLoop(plain);
+    EXPECT: DivideBound(rough) AND NOT DivideBound(wild);
     EXPECT: DivideBound(calm) AND NOT ComputeBound(calm) AND NOT InconclusiveLoop(calm);
     EXPECT: NOT DivideBound(noisy) AND NOT ComputeBound(noisy);
     EXPECT: CONTAINS(ADVICE(InconclusiveLoop(noisy)), "inconclusive");

@@ -22,7 +22,10 @@ enum {
     ROWS = 2000,
     PITCH = 512,
     TALL = 256,
-    PASSES = 8
+    PASSES = 8,
+    RECORD = 8,
+    RECORDS = 1 << 18,
+    SWEEPS = 16
 };
 
 static double x[SMALL], y[SMALL], *big, *other;
@@ -121,26 +124,25 @@ KERNEL void pitch_fixed(void)
         }
 }
 
-KERNEL void sweep(int first, int count, int passes)
+/* Visits each record once a pass, in an order that no prefetcher foresees. Their count is a power
+ * of two. */
+KERNEL void sweep(long first, long count)
 {
-    double *restrict part = big + first;
-    for (int pass = 0; pass < passes; pass++) {
-#pragma omp simd
-        for (int i = 0; i < count; i++)
-            part[i] += 1; // @CapacityMisses
-        __asm__ volatile("" : : : "memory");
-    }
+    double *restrict part = big + first * RECORD;
+    for (int pass = 0; pass < SWEEPS; pass++)
+        for (long i = 0, at = 0; i < count; at = (at + ++i) & (count - 1))
+            part[at * RECORD] += 1; // @CapacityMisses
 }
 
 static void sweeps(void)
 {
-    sweep(0, LARGE / 8, PASSES);
+    sweep(0, RECORDS);
 }
 
 static void sweeps_fixed(void)
 {
-    for (int start = 0; start < LARGE / 8; start += BLOCK)
-        sweep(start, BLOCK, PASSES);
+    for (long start = 0; start < RECORDS; start += BLOCK / 2)
+        sweep(start, BLOCK / 2);
 }
 
 KERNEL void branches(void)

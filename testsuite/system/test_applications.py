@@ -66,6 +66,8 @@ def slab(slab_folder):
     least, most = (number_after(rf"^Pair\s*(?:\|[^|]*){{{skipped}}}\|", result.stdout)
                    for skipped in (0, 2))
     harness.check_plant(most > 2 * least, f"the ranks' forces took {least} and {most} s")
+    cpu = float(re.search(r"(\S+)% CPU use", result.stdout)[1])
+    harness.check_plant(cpu > 75, f"the ranks had their CPUs for only {cpu}% of the time")
     return result
 
 
