@@ -30,12 +30,18 @@ static int fail_on_bytes(struct yaml_events *events, const yaml_parser_t *parser
     return error_set(&events->problem, "%s; save the file as plain UTF-8 text", parser->problem);
 }
 
+static const char *line_at(const char *text, size_t wanted)
+{
+    text += strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
+    for (size_t line = 0; *text && line < wanted; text++)
+        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+    return text;
+}
+
 /* Whether a tab is among the blanks and dashes that start the line, up to the mark. */
 static bool find_tab(const char *text, yaml_mark_t *mark)
 {
-    text += strncmp(text, "\xef\xbb\xbf", 3) == 0 ? 3 : 0;
-    for (size_t line = 0; *text && line < mark->line; text++)
-        line += *text == '\n' || (*text == '\r' && text[1] != '\n');
+    text = line_at(text, mark->line);
     size_t column = strspn(text, " -?");
     if (text[column] != '\t' || column > mark->column)
         return false;
@@ -52,6 +58,17 @@ static int fail_on_syntax(struct yaml_events *events, const yaml_parser_t *parse
         (strstr(parser->problem, "tab char") || strstr(parser->problem, "cannot start")) &&
         find_tab(text, &events->mark))
         return error_set(&events->problem, "YAML allows no tab here; indent with spaces");
+    if (strncmp(line_at(text, events->mark.line), "```", 3) == 0)
+        return error_set(&events->problem, "``` is Markdown, not YAML; remove this line");
+    /* The parser takes the key for text, and stumbles only in a later line. */
+    const char *space = strstr(text, ":\xc2\xa0");
+    if (space && space < line_at(text, events->mark.line + 1)) {
+        events->mark.line = 0;
+        for (const char *next = line_at(text, 1); next <= space; next = line_at(next, 1))
+            events->mark.line++;
+        events->mark.column = (size_t)(space + 1 - line_at(text, events->mark.line));
+        return error_set(&events->problem, "a no-break space follows the colon; type a plain one");
+    }
     return error_set(&events->problem, "%s%s%s", parser->problem ? parser->problem : "not YAML",
                      parser->context ? " " : "", parser->context ? parser->context : "");
 }

@@ -119,8 +119,11 @@ static void classify(struct output_line *line, size_t index, struct label *label
     size_t unit = unit_after(line, index);
     bool real = token->number.traits & NUMBER_REAL;
     unsigned next = kind_at(line, index + 1), timing = WORD_TIME | WORD_MEMORY;
-    if (unit || label->nearest & (timing | WORD_SYSTEM) || (real && label->all & WORD_MEMORY) ||
-        is_time_stamp(line, token->number.value)) {
+    /* As in "time of 100 samples", but not in "pid 7 samples 100". */
+    bool counts_next =
+        next & WORD_WORK && word_at(line, index - 1) && kind_at(line, index - 1) & WORD_FILLER;
+    if (unit || (label->nearest & (timing | WORD_SYSTEM) && (real || !counts_next)) ||
+        (real && label->all & WORD_MEMORY) || is_time_stamp(line, token->number.value)) {
         for (size_t i = 0; i <= unit; i++)
             token[i].dropped = true;
         line->traits |= LINE_MEASURES;
@@ -131,6 +134,8 @@ static void classify(struct output_line *line, size_t index, struct label *label
     token->number.traits |= traits_for(
         label->all | next | (later & WORD_WORKER ? later & (WORD_WORKER | WORD_SHARE) : 0) |
         (kind_at(line, 0) & WORD_SHARE) | (line->paragraph & WORD_SHARE));
+    if (!real && (label->all | next | later) & WORD_PART)
+        token->number.traits |= NUMBER_SHARE;
     if (token->after == '%' || (real && label->all & (timing | WORD_VAGUE)) ||
         (line->traits & LINE_MEASURES && next & WORD_VAGUE))
         token->number.traits |= NUMBER_DOUBTFUL;

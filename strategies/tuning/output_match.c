@@ -103,8 +103,9 @@ static bool gather(const struct matching *matching, const struct output_shape *s
     return true;
 }
 
-static bool follows_workers(const struct matching *matching, const struct lines *lines,
-                            const struct output_shape *found)
+/* Whether each thread or rank prints such lines. */
+static bool is_by_workers(const struct matching *matching, const struct lines *lines,
+                          const struct output_shape *found)
 {
     const struct outputs *a = matching->baseline, *b = matching->trial;
     const struct output_shape *shape = lines->shapes[0];
@@ -115,13 +116,20 @@ static bool follows_workers(const struct matching *matching, const struct lines 
     bool follows = false;
     for (size_t i = 0; i < COUNT_OF(pairs); i++)
         follows |= (int64_t)shape->count - pairs[i][0] == (int64_t)count - pairs[i][1] &&
-                   shape->count <= (uint64_t)pairs[i][0];
+                   shape->count <= (uint64_t)pairs[i][0] &&
+                   (count != shape->count || count == (uint64_t)pairs[i][0]);
     for (size_t i = 0; found && i < shape->columns.count; i++) {
         struct column_question question = question_for(matching, lines, i);
         question.trial = &found->columns.items[i];
         follows |= output_column_names_workers(&question);
     }
-    return matching->divides && follows;
+    return follows;
+}
+
+static bool follows_workers(const struct matching *matching, const struct lines *lines,
+                            const struct output_shape *found)
+{
+    return matching->divides && is_by_workers(matching, lines, found);
 }
 
 static void report(struct matching *matching, const struct output_shape *shape, unsigned traits,
@@ -158,6 +166,10 @@ static void compare_columns(struct matching *matching, const struct lines *lines
             if (!answer.differs || !spare)
                 break;
         }
+        /* Another schedule gives the same workers other shares. */
+        if (answer.differs && found->count == shape->count &&
+            is_by_workers(matching, lines, found) && output_column_compare_totals(&question).steady)
+            answer = (struct column_answer){.steady = 1};
         if (answer.differs)
             report(matching, shape, shape->columns.items[i].traits, &answer);
         matching->match->numbers += answer.steady;
@@ -187,7 +199,8 @@ static bool may_come_and_go(const struct matching *matching, const struct lines 
         return false;
     if (!all.steady && (lines->varies || follows_workers(matching, lines, found)))
         return true;
-    if (few && (remark || lines->varies || shape->traits & LINE_MEASURES))
+    if (few && (!found || !all.steady) &&
+        (remark || lines->varies || shape->traits & LINE_MEASURES))
         return true;
     return !all.steady && !found && (shape->columns.count || remark);
 }
@@ -301,7 +314,7 @@ static struct output_match compare(const struct output_baselines *baselines,
                 matching.streams[matching.count++] = stream;
             always &= stream || baselines->runs[i] == baselines->search;
         }
-        if (always)
+        if (always && matching.count)
             compare_stream(&matching);
         if (match.numbers + match.bytes > before)
             VEC_PUSH(match.streams, matching.name);

@@ -188,12 +188,21 @@ static bool is_echo(const struct column_question *question)
     return echoes;
 }
 
+/* Whether a worker's samples have changed, and not so as to make up for fewer workers. */
+static bool has_fewer_samples(const struct column_question *question)
+{
+    const struct output_column *a = question->baselines[0], *b = question->trial;
+    return a->traits & NUMBER_WORK && b && a->hash != b->hash &&
+           (b->most.value + 1) * workers_of(question->trial_run) <
+               a->least.value * workers_of(question->baseline_run);
+}
+
 static bool is_left_out(const struct column_question *question)
 {
     unsigned traits = question->baselines[0]->traits;
     return traits & (NUMBER_MEASURED | NUMBER_NAME) ||
-           (traits & NUMBER_SHARE && question->divides) || output_column_names_workers(question) ||
-           is_echo(question);
+           (traits & NUMBER_SHARE && question->divides && !has_fewer_samples(question)) ||
+           output_column_names_workers(question) || is_echo(question);
 }
 
 /* Whether the baselines' agreement on that number is more than chance. */
@@ -205,8 +214,11 @@ static bool is_trusted(const struct column_question *question, struct output_num
     int digits = digits_of(number);
     if (digits >= TELLING_DIGITS)
         return true;
-    if (varies || traits & NUMBER_DOUBTFUL)
+    if (varies)
         return false;
+    if (traits & NUMBER_DOUBTFUL)
+        return traits & NUMBER_REAL ? digits > SHORT_DIGITS && question->count > 2
+                                    : traits & NUMBER_WORK;
     bool like_wall_time = question->lines == 1 && number.value + number.step >= seconds / 3 &&
                           number.value - number.step <= seconds;
     return !(traits & NUMBER_REAL) || digits > SHORT_DIGITS ||
@@ -227,9 +239,10 @@ static struct column_answer compare_noisy(const struct column_question *question
                  question->baselines[i]->sum > question->baselines[i - 1]->sum;
     }
     bool like_wall_time = false;
-    for (double scale = 1; scale <= 1e9; scale *= 1e3) // NOLINT(cert-flp30-c): the powers are exact
-        like_wall_time |= value / scale <= question->baseline_run->seconds &&
-                          value / scale >= question->baseline_run->seconds / 3;
+    for (int power = 0; power <= 9; power += 3) {
+        double seconds = value / exp10(power), whole = question->baseline_run->seconds;
+        like_wall_time |= seconds <= whole && seconds >= whole / 3;
+    }
     return (struct column_answer){
         .differs = question->trial && question->lines == 1 && question->count > 2 && !rises &&
                    !like_wall_time && !(first->traits & NUMBER_DOUBTFUL) &&
@@ -296,6 +309,16 @@ struct column_answer output_column_compare(const struct column_question *questio
     return answer;
 }
 
+static bool total_varies(const struct column_question *question)
+{
+    const struct output_column *first = question->baselines[0];
+    bool varies = false;
+    for (size_t i = 1; i < question->count; i++)
+        varies |= !is_close(first, first->traits, (struct output_number){.value = first->sum},
+                            (struct output_number){.value = question->baselines[i]->sum});
+    return varies;
+}
+
 /* Shares must add up to the same. A value that all workers print before and after is a global one,
  * unless it counts their samples. */
 struct column_answer output_column_compare_totals(const struct column_question *question)
@@ -306,8 +329,8 @@ struct column_answer output_column_compare_totals(const struct column_question *
                      a->most.value <= workers_of(question->baseline_run) &&
                      b->most.value <= workers_of(question->trial_run);
     if (numbering || traits & (NUMBER_MEASURED | NUMBER_NAME | NUMBER_DOUBTFUL) ||
-        output_column_names_workers(question) || is_echo(question) ||
-        output_column_varies(question) || !is_trusted(question, a->most, false))
+        output_column_names_workers(question) || is_echo(question) || total_varies(question) ||
+        !is_trusted(question, a->most, false))
         return (struct column_answer){0};
     struct output_number before = {a->sum, a->most.step * (double)question->lines, 0},
                          now = {b->sum, b->most.step * (double)question->trial_lines, 0};

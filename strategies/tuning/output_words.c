@@ -27,8 +27,9 @@ static const struct {
     {WORD_WORKER, "thread nthread numthread nt ntomp rank nrank proc nproc np proces processe "
                   "processor core cpu task ntask worker nworker node pe npe mpi openmp team socket "
                   "histogram"},
-    {WORD_SHARE, "local nlocal ghost nghost halo neigh fullngh subdomain decomposition chunk each "
-                 "parallelization division distribution partition stick"},
+    {WORD_SHARE,
+     "nlocal ghost nghost halo neigh fullngh subdomain decomposition parallelization stick"},
+    {WORD_PART, "local each chunk division distribution partition"},
     {WORD_WORK, "sample trial event historie walker draw dart throw"},
     {WORD_ERROR, "error err residual resid residuum drift deviation difference diff accuracy norm"},
     {WORD_VERDICT, "pas passed fail failed failure succes successful unsuccessful converged "

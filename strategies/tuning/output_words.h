@@ -16,7 +16,8 @@ enum output_word {
     WORD_VERDICT = 1 << 9, /* says whether the computation went well */
     WORD_REMARK = 1 << 10, /* starts a warning or a note */
     WORD_VAGUE = 1 << 11,  /* often stands by a measurement, and sometimes by a result */
-    WORD_FILLER = 1 << 12, /* may stand between a label and its number */
+    WORD_PART = 1 << 12,   /* a share if its number is whole */
+    WORD_FILLER = 1 << 13, /* may stand between a label and its number */
 };
 
 enum { LONGEST_OUTPUT_WORD = 32 };

@@ -57,6 +57,8 @@ TEST(files_read_as_if_they_were_written_out)
         {"common: &x {p: 1}", "f:1:1: unknown key"},
         {"misspelt: &x 1\na: *x", "f:1:1: unknown key"},
         {"a: {<<: 1}", "f:1:9: << takes a mapping or a list of them, such as *common"},
+        {"```yaml\na: 1", "f:1:1: ``` is Markdown, not YAML; remove this line"},
+        {"c: 1\na:\u00a0x\nb: 2", "f:2:3: a no-break space follows the colon; type a plain one"},
         {"a: *x", "f:1:4: no &x comes before *x; put quotes around a text that starts with *"},
         {"a: &x [*x]", "f:1:8: *x is within the value that it stands for"},
         {"a:\n\t- b", "f:2:1: YAML allows no tab here; indent with spaces"},
