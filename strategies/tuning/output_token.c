@@ -103,7 +103,31 @@ static const char *read_name(const char *text, struct output_token *token)
     return end;
 }
 
+/* With so few digits and no exponent, one division gives what strtod does, several times faster. */
+static struct output_number read_short(const char *text, const char *end, size_t decimals)
+{
+    int64_t digits = 0, scale = 1;
+    for (; text < end; text++)
+        digits = *text == '.' ? digits : 10 * digits + (*text - '0');
+    for (size_t i = 0; i < decimals; i++)
+        scale *= 10;
+    return (struct output_number){(double)digits / (double)scale, decimals ? 1 / (double)scale : 0,
+                                  decimals ? NUMBER_REAL : 0};
+}
+
 /* Fortran may write the exponent with a D. */
+static struct output_number read_long(const char *text, size_t length, size_t decimals,
+                                      const char *exponent)
+{
+    char copy[LONGEST_NUMBER] = "";
+    memcpy(copy, text, length < sizeof copy ? length : sizeof copy - 1);
+    if (exponent && length < sizeof copy)
+        copy[exponent - 1 - text] = 'e';
+    double power = (exponent ? (double)strtol(exponent, NULL, 10) : 0) - (double)decimals;
+    return (struct output_number){fmin(strtod(copy, NULL), 1e300),
+                                  exp10(fmax(-300, fmin(power, 300))), NUMBER_REAL};
+}
+
 static const char *read_number(const char *text, bool negative, struct output_token *token)
 {
     size_t whole = count_digits(text), decimals = 0;
@@ -125,17 +149,12 @@ static const char *read_number(const char *text, bool negative, struct output_to
                   (letters && length + letters >= SHORTEST_CHECKSUM &&
                    strspn(end, "abcdefABCDEF") == letters)))
         return read_name(text, token);
-    char copy[LONGEST_NUMBER] = "";
-    memcpy(copy, text, length < sizeof copy ? length : sizeof copy - 1);
-    if (exponent && length < sizeof copy)
-        copy[exponent - 1 - text] = 'e';
-    double value = fmin(strtod(copy, NULL), 1e300),
-           power = exponent ? (double)strtol(exponent, NULL, 10) : 0;
     token->type = TOKEN_NUMBER;
-    token->number =
-        (struct output_number){negative && value ? -value : value,
-                               real ? fmax(1e-300, exp10(fmin(power - (double)decimals, 300))) : 0,
-                               real ? NUMBER_REAL : 0};
+    token->number = !exponent && whole + decimals <= EXACT_DIGITS
+                        ? read_short(text, end, decimals)
+                        : read_long(text, length, decimals, exponent);
+    if (negative && token->number.value)
+        token->number.value = -token->number.value;
     return end;
 }
 

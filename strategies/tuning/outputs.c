@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
+#include "base/keeper.h"
 #include "base/secrets.h"
 #include "strategies/tuning/output_binary.h"
 
@@ -27,6 +28,7 @@ struct reading {
     struct outputs *outputs;
     struct output_stream *stream;
     struct output_line line;
+    double deadline;
     size_t cells, values;
     char piece[LONGEST_PIECE + 1];
     size_t length, fields;
@@ -119,6 +121,8 @@ static void add_text(struct reading *reading, const char *text, size_t size)
 
 static size_t fill(struct reading *reading, int file)
 {
+    if (keeper_signal() || clock_now() >= reading->deadline)
+        return 0;
     size_t size = 0;
     for (ssize_t got;
          size < CHUNK && (got = read(file, (char *)reading->chunk + size, CHUNK - size)) > 0;)
@@ -239,10 +243,11 @@ static int compare_files(const void *left, const void *right)
     return order ? order : strverscmp(a, b);
 }
 
-void outputs_read(struct outputs *outputs, struct output_file *files, size_t count)
+void outputs_read(struct outputs *outputs, struct output_file *files, size_t count, double deadline)
 {
     struct reading *reading = xcalloc(1, sizeof *reading);
     reading->outputs = outputs;
+    reading->deadline = deadline;
     reading->line.now = clock_seconds(CLOCK_REALTIME);
     if (count)
         qsort(files, count, sizeof *files, compare_files);

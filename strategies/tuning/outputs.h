@@ -69,8 +69,10 @@ struct output_file {
     const char *path; /* of its content */
 };
 
-/* Adds those that are regular files. The array is sorted. */
-void outputs_read(struct outputs *outputs, struct output_file *files, size_t count);
+/* Adds those that are regular files. The array is sorted. A signal that the keeper catches, or the
+ * deadline on the monotonic clock, leaves the record incomplete. */
+void outputs_read(struct outputs *outputs, struct output_file *files, size_t count,
+                  double deadline);
 
 /* Notes a text of the run's setting, which the program may print. */
 void outputs_expect_echo(struct outputs *outputs, const char *text);

@@ -45,7 +45,7 @@ static void read_outputs(struct outputs *outputs, const struct workshop *worksho
     VEC_EACH (file, written)
         if (!is_ours(file->content))
             VEC_PUSH(files, (struct output_file){file->name, file->content});
-    outputs_read(outputs, files.items, files.count);
+    outputs_read(outputs, files.items, files.count, workshop->deadline);
     VEC_FREE(files);
     VEC_FREE(written);
 }

@@ -27,7 +27,8 @@ static size_t record(struct run run, int threads, struct outputs *outputs)
     struct outputs read = {.seconds = threads / 4.0, .figure = NAN, .ranks = 1, .threads = threads};
     struct bytes bytes = {0};
     outputs_expect_echo(&read, threads == 8 ? "" : "OMP_SCHEDULE=dynamic,64");
-    outputs_read(&read, &(struct output_file){run.name ? run.name : STANDARD_OUTPUT, path}, 1);
+    outputs_read(&read, &(struct output_file){run.name ? run.name : STANDARD_OUTPUT, path}, 1,
+                 INFINITY);
     outputs_encode(&read, &bytes);
     assert_true(outputs_decode(outputs, &bytes));
     size_t size = bytes.size;
