@@ -122,6 +122,9 @@ $(BUILD)/obj/agents/probe/%.o: override CFLAGS += -U_FORTIFY_SOURCE
 $(BUILD)/obj/agents/probe/%.o: LANGUAGE += -fPIC -fvisibility=hidden -fno-plt \
     -ftls-model=initial-exec
 
+# These run before a sanitizer can take calls, so no loop of theirs may become one.
+$(addprefix $(BUILD)/obj/agents/probe/,binary.o exports.o sanitizer.o): LANGUAGE += -fno-builtin
+
 # Vector loads of what scalar stores have just written would stall the replay of a trace.
 $(BUILD)/obj/agents/import/%.o: LANGUAGE += -fno-tree-slp-vectorize
 
@@ -149,7 +152,7 @@ $(PRIVATE)/libsounder-probe.so: $(call objects,agents/probe) | agents/probe/vers
 $(PRIVATE)/libsounder-probe.so: private LINK += -Wl,--version-script=agents/probe/versions.map
 $(PRIVATE)/%.so:
 	@mkdir -p $(@D)
-	$(LINK) -shared $^ -ldl -lrt -lpthread -o $@
+	$(LINK) -shared -Wl,-z,defs,--hash-style=gnu $^ -ldl -lrt -lpthread -o $@
 
 # Unit tests. One named LAYER_topic.c is linked with that layer and those below it.
 

@@ -161,8 +161,8 @@ static int64_t attempt(struct specimen *specimen, struct shared *shared, bool at
                        double *allowance, struct error *error)
 {
     struct shared_lab *lab = &shared->lab;
-    struct traps traps = {0};
     int pid = specimen->replica.pid, status = 0;
+    struct traps traps = {.pid = pid, .lab = lab};
     lab->arrived = lab->captured = 0;
     lab->patience = (uint32_t)(2e9 * *allowance);
     lab->holding = 1;
@@ -170,7 +170,7 @@ static int64_t attempt(struct specimen *specimen, struct shared *shared, bool at
     while (!lab->captured && status == 0 && clock_now() < end) {
         status = is_gone(shared, pid) ? error_set(error, "the program did not come back to it")
                  : !lab->listening    ? error_set(error, "the program handles SIGURG itself")
-                                      : traps_set(&traps, pid, &specimen->body, at_entries, error);
+                                      : traps_set(&traps, &specimen->body, at_entries, error);
         if (status == 0)
             capture_await(&lab->captured, 0, 3000000);
         if (at_entries && !traps.descriptors.count)

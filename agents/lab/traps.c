@@ -2,7 +2,6 @@
 
 #include "agents/wire/shared.h"
 
-#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/hw_breakpoint.h>
@@ -28,11 +27,11 @@ static bool add_trap(struct traps *traps, int tid, struct perf_event_attr event)
 }
 
 /* A signal that is blocked would stay, for sigwait() to find. */
-static bool is_eligible(int tid, bool *running)
+static bool is_eligible(int pid, int tid, bool *running)
 {
     char path[64], line[256];
     bool open = false;
-    snprintf(path, sizeof path, "/proc/%d/status", tid);
+    snprintf(path, sizeof path, "/proc/%d/task/%d/status", pid, tid);
     FILE *file = fopen(path, "re");
     while (file && fgets(line, sizeof line, file)) {
         *running |= strncmp(line, "State:\tR", strlen("State:\tR")) == 0;
@@ -63,29 +62,23 @@ static bool trap_thread(struct traps *traps, int tid, const struct body *body, b
     return true;
 }
 
-int traps_set(struct traps *traps, int pid, const struct body *body, bool at_entries,
-              struct error *error)
+int traps_set(struct traps *traps, const struct body *body, bool at_entries, struct error *error)
 {
     VEC_EACH (trap, traps->descriptors)
         if (!at_entries)
             ioctl(*trap, PERF_EVENT_IOC_REFRESH, 1);
     if (traps->descriptors.count)
         return 0;
-    char path[64];
     int refusal = 0;
-    snprintf(path, sizeof path, "/proc/%d/task", pid);
-    DIR *folder = opendir(path);
-    for (struct dirent *entry;
-         folder && traps->threads < MOST_THREADS && (entry = readdir(folder));) {
-        int tid = (int)strtol(entry->d_name, NULL, 10);
+    traps->lab->trapping = true;
+    for (size_t i = 0; i < SIGNALLED_THREADS && traps->threads < MOST_THREADS; i++) {
+        int tid = traps->lab->threads[i];
         bool running = false;
-        if (tid <= 0 || !is_eligible(tid, &running) || !running)
+        if (tid <= 0 || !is_eligible(traps->pid, tid, &running) || !running)
             continue;
         traps->threads++;
         refusal = trap_thread(traps, tid, body, at_entries) || errno == ESRCH ? refusal : errno;
     }
-    if (folder)
-        closedir(folder);
     return refusal
                ? error_set(error,
                            "perf events are needed to stop the program there, and they fail: %s",
@@ -98,4 +91,5 @@ void traps_clear(struct traps *traps)
     VEC_EACH (trap, traps->descriptors)
         close(*trap);
     VEC_FREE(traps->descriptors);
+    traps->lab->trapping = false;
 }

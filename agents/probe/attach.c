@@ -108,12 +108,6 @@ struct shared *probe_shared(void)
     return probe_memory;
 }
 
-void probe_unloaded(void)
-{
-    if (probe_memory)
-        probe_memory->unloads++;
-}
-
 /* `mpirun -x LD_PRELOAD=...` would replace the probe in the ranks, so the probe joins that list. */
 static void stay_preloaded(int count, char **arguments)
 {
@@ -139,14 +133,6 @@ static bool is_mpirun(const char *program)
         if (strncmp(program, names[i], strlen(names[i])) == 0)
             return true;
     return false;
-}
-
-/* A program built with AddressSanitizer refuses to start behind a preloaded library, for fear of
- * another malloc. The probe has none. */
-EXPORT const char *__asan_default_options(void);
-const char *__asan_default_options(void)
-{
-    return "verify_asan_link_order=0";
 }
 
 static void forget_memory(void)

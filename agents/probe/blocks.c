@@ -1,11 +1,11 @@
 /* Records the large blocks of the heap with their callers, to name variables by. Exporting malloc()
  * would put the probe between every library and its allocator. Instead, the slots through which the
  * user's own binaries call it are redirected. */
+#include "agents/probe/binary.h"
+#include "agents/probe/own_stack.h"
 #include "agents/probe/probe.h"
 
 #include <dlfcn.h>
-#include <link.h>
-#include <sys/mman.h>
 #include <unwind.h>
 
 #if defined(__x86_64__)
@@ -25,6 +25,11 @@ static _Unwind_Reason_Code take_caller(struct _Unwind_Context *frame, void *cont
     return *count < BLOCK_CALLERS ? _URC_NO_REASON : _URC_END_OF_STACK;
 }
 
+static void take_callers(void *callers)
+{
+    backtrace(take_caller, callers);
+}
+
 static void *record(void *block, size_t size, const void *caller, bool unwinds)
 {
     struct shared *shared = probe_memory;
@@ -39,7 +44,7 @@ static void *record(void *block, size_t size, const void *caller, bool unwinds)
     uint32_t number = shared->lab.block_count++;
     uint64_t callers[BLOCK_CALLERS + 1] = {(uint64_t)caller};
     if (unwinds && backtrace && address_of && number < UNWOUND_BLOCKS)
-        backtrace(take_caller, callers);
+        own_stack_run(take_callers, callers);
     struct heap_block *entry = &shared->lab.blocks[number % HEAP_BLOCKS];
     *entry = (struct heap_block){(uint64_t)block, size, {0}};
     memcpy(entry->callers, callers, sizeof entry->callers);
@@ -88,73 +93,28 @@ static const struct allocator {
                   ALLOCATOR(memalign), ALLOCATOR(posix_memalign)};
 enum { ALLOCATORS = sizeof allocators / sizeof *allocators };
 
-struct tables {
-    const Elf64_Rela *relocations;
-    const Elf64_Sym *symbols;
-    const char *names;
-    size_t size;
-    uintptr_t sealed, sealed_end; /* the pages that the loader has made read-only */
-};
-
-/* The loader has made the addresses in a writable dynamic section absolute. */
-static struct tables tables_of(const struct dl_phdr_info *binary, uintptr_t page)
+static void redirect_allocators(const struct link_map *library)
 {
-    struct tables tables = {0};
-    for (const Elf64_Phdr *part = binary->dlpi_phdr; part < binary->dlpi_phdr + binary->dlpi_phnum;
-         part++) {
-        uintptr_t start = binary->dlpi_addr + part->p_vaddr;
-        if (part->p_type == PT_GNU_RELRO) {
-            tables.sealed = start & -page;
-            tables.sealed_end = (start + part->p_memsz) & -page;
-        }
-        if (part->p_type != PT_DYNAMIC || !(part->p_flags & PF_W))
-            continue;
-        for (const Elf64_Dyn *entry = (const void *)start; entry->d_tag; entry++) {
-            const void *table = (const void *)entry->d_un.d_ptr;
-            tables.relocations = entry->d_tag == DT_JMPREL ? table : tables.relocations;
-            tables.symbols = entry->d_tag == DT_SYMTAB ? table : tables.symbols;
-            tables.names = entry->d_tag == DT_STRTAB ? table : tables.names;
-            tables.size = entry->d_tag == DT_PLTRELSZ ? entry->d_un.d_val : tables.size;
-        }
-    }
-    return tables;
-}
-
-static void redirect(const struct tables *tables, uintptr_t slot, uintptr_t page,
-                     function *recorder)
-{
-    bool sealed = slot >= tables->sealed && slot < tables->sealed_end;
-    if (sealed && mprotect((void *)(slot & -page), page, PROT_READ | PROT_WRITE) != 0)
-        return;
-    *(function **)slot = recorder;
-    if (sealed)
-        mprotect((void *)(slot & -page), page, PROT_READ);
-}
-
-static int visit(struct dl_phdr_info *binary, size_t size, void *context)
-{
-    (void)size;
-    (void)context;
-    const char *path = binary->dlpi_name;
+    const char *path = library->l_name;
     if (strncmp(path, "/lib", strlen("/lib")) == 0 ||
         strncmp(path, "/usr/lib", strlen("/usr/lib")) == 0 || strstr(path, "libsounder-") ||
         strstr(path, "/ld-linux") || strstr(path, "/libc.so"))
-        return 0;
-    uintptr_t page = (uintptr_t)getpagesize();
-    struct tables tables = tables_of(binary, page);
-    if (!tables.relocations || !tables.symbols || !tables.names)
-        return 0;
-    for (size_t i = 0; i < tables.size / sizeof *tables.relocations; i++) {
-        const Elf64_Rela *slot = &tables.relocations[i];
-        const Elf64_Sym *symbol = &tables.symbols[ELF64_R_SYM(slot->r_info)];
-        if (ELF64_R_TYPE(slot->r_info) != R_X86_64_JUMP_SLOT || symbol->st_shndx != SHN_UNDEF)
-            continue;
-        for (size_t k = 0; k < ALLOCATORS; k++)
-            if (*allocators[k].real &&
-                strcmp(tables.names + symbol->st_name, allocators[k].name) == 0)
-                redirect(&tables, binary->dlpi_addr + slot->r_offset, page, allocators[k].recorder);
-    }
-    return 0;
+        return;
+    struct binary binary = binary_of(library);
+    const Elf64_Rela *slot = binary.of_calls.first;
+    for (size_t i = 0; i < binary.of_calls.count; i++, slot++)
+        for (size_t k = 0; k < ALLOCATORS && binary_imports(&binary, slot); k++)
+            if (*allocators[k].real && strcmp(binary_name(&binary, slot), allocators[k].name) == 0)
+                binary_write(&binary, slot, (uintptr_t)allocators[k].recorder);
+}
+
+/* As a callback of dl_iterate_phdr(), it runs while the list cannot change. */
+static int redirect_all(struct dl_phdr_info *unused, size_t size, void *context)
+{
+    (void)unused, (void)size, (void)context;
+    for (const struct link_map *library = _r_debug.r_map; library; library = library->l_next)
+        redirect_allocators(library);
+    return 1;
 }
 
 /* A definition that comes before the probe may be the program's own, or a mere stub. */
@@ -167,7 +127,7 @@ void probe_record_blocks(void)
     *(void **)&backtrace = dlsym(RTLD_DEFAULT, "_Unwind_Backtrace");
     *(void **)&address_of = dlsym(RTLD_DEFAULT, "_Unwind_GetIP");
     dlerror();
-    dl_iterate_phdr(visit, NULL);
+    dl_iterate_phdr(redirect_all, NULL);
 }
 #else
 void probe_record_blocks(void)

@@ -21,6 +21,9 @@ extern PRIVATE const struct runtime *first_runtime;
 /* It has the function, or the program is ended. */
 const struct runtime *runtime_find(const void *caller, enum gomp_function wanted);
 
+/* After a dlclose(). */
+void runtimes_forget_unloaded(void);
+
 HOT const struct runtime *runtime_for(const void *caller, enum gomp_function wanted)
 {
     const struct runtime *runtime = first_runtime;

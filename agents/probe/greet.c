@@ -23,6 +23,9 @@ struct birth {
     _Alignas(16) char stacks[2][STACK_SIZE];
 };
 
+/* ThreadSanitizer takes any clone() for a fork, but knows nothing of this name for it. */
+__typeof__(clone) __clone;
+
 /* These two run in our memory, as after vfork(), and make bare system calls only. */
 static int become_agent(void *argument)
 {
@@ -38,7 +41,7 @@ static int become_agent(void *argument)
 static int orphan_agent(void *argument)
 {
     struct birth *birth = argument;
-    clone(become_agent, birth->stacks[1] + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, birth);
+    __clone(become_agent, birth->stacks[1] + STACK_SIZE, CLONE_VM | CLONE_VFORK | SIGCHLD, birth);
     return 0;
 }
 
@@ -73,7 +76,8 @@ static void start_agent(int listener)
         sigset_t all, before;
         sigfillset(&all);
         pthread_sigmask(SIG_SETMASK, &all, &before);
-        int pid = clone(orphan_agent, birth->stacks[0] + STACK_SIZE, CLONE_VM | CLONE_VFORK, birth);
+        int pid =
+            __clone(orphan_agent, birth->stacks[0] + STACK_SIZE, CLONE_VM | CLONE_VFORK, birth);
         if (pid > 0)
             waitpid(pid, NULL, __WCLONE);
         pthread_sigmask(SIG_SETMASK, &before, NULL);

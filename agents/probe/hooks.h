@@ -4,13 +4,16 @@
 
 #include "agents/probe/probe.h"
 
-/* The two pointers that change are set atomically; clang cannot initialise an _Atomic one. */
+/* The pointers that change are set atomically; clang cannot initialise an _Atomic one. */
 struct hook {
     function *target;
     const char *name;
-    function *(*bind)(struct hook *hook); /* gives the target */
+    /* Gives the target for a call that is meant for `hidden`. If that is `ambiguous`, other callers
+     * mean other functions. */
+    function *(*bind)(struct hook *hook, function *hidden, bool ambiguous);
     function *wrapper;
     function *next; /* what the wrapper calls */
+    function *stub; /* the first target, kept by the first call */
 };
 
 /* Until a hook is bound, its target is a stub that passes it to sounder_first_call. */
@@ -33,7 +36,7 @@ struct hook {
     extern PRIVATE function stub_##name;                                                           \
     __asm__(".globl stub_" #name "\n" HOOK_CODE(#name, "hook_" #name, "stub_" #name));             \
     __attribute__((used, section("sounder_hooks"), aligned(8))) struct hook hook_##name = {        \
-        stub_##name, #name, hook_bind, (function *)(wrapper), NULL}
+        stub_##name, #name, hook_bind, (function *)(wrapper), NULL, NULL}
 
 /* Exports `name`, and begins the definition of its wrapper. */
 // NOLINTBEGIN(bugprone-macro-parentheses): a type, and parameters with their own
@@ -46,22 +49,24 @@ struct hook {
 #define HIDDEN(name) ((__typeof__(wrap_##name) *)hook_next(&hook_##name))
 #define CALLER __builtin_return_address(0)
 
-/* Sets `next`, and gives the wrapper. */
-function *hook_bind(struct hook *hook);
+/* Sets `next` and gives the wrapper, unless that serves another definition. */
+function *hook_bind(struct hook *hook, function *hidden, bool ambiguous);
 
-/* The function that the hook hides. Without one it ends the program, as the loader would. */
-function *hook_hidden(const struct hook *hook);
+/* Ends the program for calling a function that does not exist, as the loader would. */
+_Noreturn void hook_fail(const char *name);
 
-/* The definition of `name` in the library at that path or in those that it needs, unless that is
- * ours. The library then stays open, so that the definition cannot go away. */
-void *hook_find_in(const char *path, const char *name);
+/* Binds the hook, and gives the target for a call that returns to `caller`. */
+function *hook_first_call(struct hook *hook, const void *caller);
 
-/* Binds the hook, and gives its target. */
-function *hook_first_call(struct hook *hook);
+/* Another definition of that name has come, so its next call must choose again. */
+void hooks_reconsider(const char *name);
+
+/* Unbinds the hooks whose functions have been unloaded. */
+void hooks_forget_unloaded(void);
 
 HOT function *hook_next(struct hook *hook)
 {
     if (RARELY(!__atomic_load_n(&hook->next, __ATOMIC_RELAXED)))
-        hook_first_call(hook);
+        hook_first_call(hook, NULL);
     return __atomic_load_n(&hook->next, __ATOMIC_RELAXED);
 }

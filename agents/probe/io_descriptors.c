@@ -1,29 +1,45 @@
 #include "agents/probe/io_descriptors.h"
 
+#include "agents/probe/kernel.h"
+#include "agents/probe/own_stack.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 _Atomic uint64_t io_descriptors[DESCRIPTORS];
 
-static uint32_t label_from_kernel(int descriptor)
+struct labelling {
+    int descriptor;
+    uint32_t label;
+};
+
+static void label_from_kernel(void *context)
 {
+    struct labelling *labelling = context;
     char link[32] = "/proc/self/fd/", path[512], *end = link + strlen(link);
-    for (int rest = descriptor; rest >= 10; rest /= 10)
+    for (int rest = labelling->descriptor; rest >= 10; rest /= 10)
         end++;
-    for (int rest = descriptor; *end != '/'; rest /= 10)
+    for (int rest = labelling->descriptor; *end != '/'; rest /= 10)
         *end-- = (char)('0' + rest % 10);
-    ssize_t length = readlink(link, path, sizeof path - 1);
+    long length = KERNEL(readlinkat, AT_FDCWD, link, path, sizeof path - 1);
     path[length < 0 ? 0 : length] = '\0';
-    return length > 0 ? io_file(path) : 0;
+    labelling->label = length > 0 ? io_file(path) : 0;
 }
 
-static bool is_file(int descriptor)
+static uint32_t label_of(int descriptor)
 {
-    struct stat status;
-    return syscall(SYS_fstat, descriptor, &status) == 0 &&
+    struct labelling labelling = {descriptor, 0};
+    own_stack_run(label_from_kernel, &labelling);
+    return labelling.label;
+}
+
+/* Inlined, its buffer would stay on the stack during the caller's other calls. */
+__attribute__((noinline)) static bool is_file(int descriptor)
+{
+    struct stat status = {0};
+    return KERNEL(fstat, descriptor, &status) == 0 &&
            (S_ISREG(status.st_mode) || S_ISBLK(status.st_mode) || S_ISCHR(status.st_mode) ||
             S_ISDIR(status.st_mode));
 }
@@ -35,28 +51,24 @@ static bool is_standard_stream(int descriptor)
 
 uint32_t io_learn(int descriptor, const char *path)
 {
-    int saved = errno;
     uint32_t file = FILE_KNOWN;
     if (!path && is_standard_stream(descriptor)) {
         file |= FILE_COUNTED |
                 io_file(descriptor == STDOUT_FILENO ? "standard output" : "standard error");
     } else if (is_file(descriptor)) {
-        file |= FILE_COUNTED | (path ? io_file(path) : label_from_kernel(descriptor));
-        file |= fcntl(descriptor, F_GETFL) & O_DSYNC ? FILE_SYNCHRONOUS : 0;
+        file |= FILE_COUNTED | (path ? io_file(path) : label_of(descriptor));
+        file |= KERNEL(fcntl, descriptor, F_GETFL) & O_DSYNC ? FILE_SYNCHRONOUS : 0;
     }
     io_descriptors[descriptor % DESCRIPTORS] = (uint64_t)descriptor << 32 | file;
-    errno = saved;
     return file;
 }
 
 /* The descriptor may have been closed where no wrapper saw it, and be a socket by now. */
 static bool is_still_file(int descriptor)
 {
-    int saved = errno;
     bool file = is_standard_stream(descriptor) || is_file(descriptor);
     if (!file)
         io_forget(descriptor);
-    errno = saved;
     return file;
 }
 

@@ -1,6 +1,7 @@
 /* Gives files their labels. A program may touch millions, so past a few of a kind they share one:
  * first out/step#.dat, then all of out/, and at last all other files. */
 #include "agents/probe/io.h"
+#include "agents/probe/own_stack.h"
 #include "base/hash.h"
 
 enum {
@@ -118,12 +119,10 @@ static void fold_folder(const char *pattern, char *folder)
     memcpy(folder + length, "*", 2);
 }
 
-uint32_t io_file(const char *path)
+static uint32_t find_label(const char *path)
 {
     static _Atomic uint32_t names, patterns, folders;
     static struct group others;
-    if (!probe_memory || !path)
-        return 0;
     char name[LONGEST_NAME + 2], pattern[sizeof name], folder[sizeof name];
     tidy(path, name);
     struct group *own = find_group(name, false);
@@ -139,4 +138,26 @@ uint32_t io_file(const char *path)
     if (alike)
         return label_of(alike, pattern);
     return in_folder ? label_of(in_folder, folder) : label_of(&others, "other files");
+}
+
+struct labelling {
+    const char *path;
+    uint32_t label;
+};
+
+static void label_file(void *context)
+{
+    struct labelling *labelling = context;
+    labelling->label = find_label(labelling->path);
+}
+
+uint32_t io_file(const char *path)
+{
+    if (!probe_memory || !path)
+        return 0;
+    const struct group *known = find_group(path, false);
+    struct labelling labelling = {path, known ? known->label : 0};
+    if (!labelling.label)
+        own_stack_run(label_file, &labelling);
+    return labelling.label;
 }

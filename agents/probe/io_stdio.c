@@ -128,9 +128,12 @@ HOT int scan(int (*hidden)(FILE *, const char *, va_list), const void *caller, F
     return result;
 }
 
-HOT bool has_line(const FILE *stream)
+/* Another thread may be reading too, so the pointers are read once, and checked. */
+HOT bool has_line(const volatile FILE *stream)
 {
-    return unread(stream) > 0 && memchr(stream->_IO_read_ptr, '\n', (size_t)unread(stream));
+    const char *next = stream->_IO_read_ptr, *end = stream->_IO_read_end;
+    return next >= stream->_IO_buf_base && next < end && end <= stream->_IO_buf_end &&
+           memchr(next, '\n', (size_t)(end - next));
 }
 
 WRAP(int, vfprintf, (FILE * stream, const char *format, va_list rest))

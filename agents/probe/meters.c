@@ -1,8 +1,9 @@
 #include "agents/probe/meters.h"
 
-#include <dlfcn.h>
+#include "agents/probe/libraries.h"
+#include "agents/probe/own_stack.h"
+
 #include <errno.h>
-#include <link.h>
 #include <pthread.h>
 
 struct meter_slot meter_slots[METER_SLOTS];
@@ -37,25 +38,27 @@ uint32_t probe_number_thread(void)
     return probe_thread_number;
 }
 
-const struct link_map *probe_library_at(const void *address)
-{
-#if __GLIBC_PREREQ(2, 35) /* this one takes no lock */
-    struct dl_find_object found;
-    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
-#else
-    struct link_map *library = NULL;
-    return dladdr1(address, &(Dl_info){0}, (void **)&library, RTLD_DL_LINKMAP) ? library : NULL;
-#endif
-}
+/* What a new meter counts. */
+struct subject {
+    struct meter *meter;
+    const char *class, *call;
+    const void *address;
+};
 
-static void locate(struct meter *meter, const void *address)
+static void describe(void *context)
 {
-    const char *last_byte = (const char *)address - 1;
-    const struct link_map *library = address ? probe_library_at(last_byte) : NULL;
-    if (!library)
-        return;
-    meter->object = probe_text(library->l_name);
-    meter->address = (uint64_t)last_byte - library->l_addr;
+    const struct subject *subject = context;
+    struct meter *meter = subject->meter;
+    int saved = errno;
+    const char *last_byte = (const char *)subject->address - 1;
+    const struct link_map *library = subject->address ? library_at(last_byte) : NULL;
+    if (library) {
+        meter->object = probe_text(library->l_name);
+        meter->address = (uint64_t)last_byte - library->l_addr;
+    }
+    meter->call = probe_text(subject->call);
+    meter->class = probe_text(subject->class);
+    errno = saved;
 }
 
 struct meter *meter_add(uint64_t key, const char *class, const char *call, uint32_t kind,
@@ -76,16 +79,12 @@ struct meter *meter_add(uint64_t key, const char *class, const char *call, uint3
     uint32_t index = shared->meter_count++;
     if (index >= METERS)
         return NULL;
-    int saved = errno;
     struct meter *meter = &shared->meters[index];
-    locate(meter, address);
-    meter->call = probe_text(call);
     meter->label = label;
     meter->kind = kind;
     meter->thread = probe_thread_number;
     meter->tracing.next = FIRST_TRACE_TICKS;
-    meter->class = probe_text(class);
+    own_stack_run(describe, &(struct subject){meter, class, call, address});
     slot->meter = meter;
-    errno = saved;
     return meter;
 }

@@ -16,9 +16,6 @@ struct meter_slot {
 extern PRIVATE struct meter_slot meter_slots[METER_SLOTS];
 extern PRIVATE _Thread_local uint32_t probe_thread_number;
 
-/* NULL if the address is in no library. */
-const struct link_map *probe_library_at(const void *address);
-
 uint32_t probe_number_thread(void);
 struct meter *meter_add(uint64_t key, const char *class, const char *call, uint32_t kind,
                         const void *address, uint32_t label);

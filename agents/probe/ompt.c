@@ -2,6 +2,7 @@
  * types and numbers that are needed stand here, as OpenMP 5.1 fixes them. */
 #include "agents/probe/chunks.h"
 #include "agents/probe/hooks.h"
+#include "agents/probe/libraries.h"
 #include "agents/probe/locks.h"
 
 #include <dlfcn.h>
@@ -88,8 +89,8 @@ static const void *site_of_caller(const void *caller)
     static _Thread_local const void *good;
     if (caller == good && caller)
         return caller;
-    const struct link_map *library = probe_library_at(caller);
-    if (!library || library == runtime_library || library == probe_library_at(&runtime_library))
+    const struct link_map *library = library_at(caller);
+    if (!library || library == runtime_library || library == library_at(&runtime_library))
         return team.address;
     return good = caller;
 }
@@ -159,7 +160,7 @@ static int initialise(function *(*look_up)(const char *name), int device, ompt_d
     int (*set)(int, function *) = (int (*)(int, function *))look_up("ompt_set_callback");
     if (!set)
         return 0;
-    runtime_library = probe_library_at((const void *)look_up);
+    runtime_library = library_at((const void *)look_up);
     set(ON_PARALLEL_BEGIN, (function *)on_parallel_begin);
     set(ON_PARALLEL_END, (function *)on_parallel_end);
     set(ON_IMPLICIT_TASK, (function *)on_implicit_task);

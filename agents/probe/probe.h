@@ -33,6 +33,7 @@ struct services {
     struct shared *(*shared)(void);
     uint32_t (*text)(const char *text);
     void *(*find_hidden)(const char *name);
+    void (*on_own_stack)(void (*work)(void *context), void *context);
     void (*trace)(struct tracing *tracing, uint32_t site);
     /* The label of the file at that path. */
     uint32_t (*io_file)(const char *path);
@@ -65,12 +66,6 @@ HOT bool probe_in_mpi(void)
     return probe_wrappers && probe_wrappers->in_call();
 }
 
-/* The definition that the program would use without the probe, or NULL. */
-void *probe_find_hidden(const char *name);
-
-/* dlclose() as the C library has it. */
-int probe_close_library(void *handle);
-
 /* This process's shared memory, attaching it to the node's agent if need be; NULL if that fails. */
 struct shared *probe_shared(void);
 
@@ -92,15 +87,19 @@ void probe_disown_counts(struct shared_entries *entries);
 /* Samples the calling thread, which is the main one, by its own CPU timer. */
 void probe_start_timer(struct shared *memory);
 void probe_take_sample(const siginfo_t *info, const mcontext_t *machine);
+/* Stops the timer or lets it run again, if it is the calling thread's. */
+void probe_allow_timer(bool allowed);
 
-/* Installs the handler of QUIET_SIGNAL; false if the program has its own. */
+/* Installs the handler of QUIET_SIGNAL, which lets the timer run; false if the program has its own.
+ */
 bool probe_take_signal(void);
+
+/* For any library of the start, before the constructors. */
+struct binary;
+void probe_admit_sanitizer(const struct binary *binary);
 
 /* From now on, records where the user's binaries allocate large blocks. */
 void probe_record_blocks(void);
-
-/* Tells the agent that the process's mappings have changed. */
-void probe_unloaded(void);
 
 /* The next two take no lock, allocate nothing and keep errno, so a signal handler may get there. */
 

@@ -1,6 +1,7 @@
 /* The one signal that the probe takes, for its timer and for the lab, unless the program wants it.
  */
 #include "agents/probe/hooks.h"
+#include "agents/probe/signal_stack.h"
 #include "agents/probe/team.h"
 
 #include <errno.h>
@@ -72,14 +73,41 @@ static void notice_handler(int number)
         probe_memory->lab.listening = false;
 }
 
+static atomic_bool taken;
+static atomic_bool shielded[NSIG]; /* we have added our signal to the handler's mask */
+
+/* An alternate stack of the program's has room for our frame only while it is idle. */
+static bool shield(int number, struct sigaction *action)
+{
+    return number != QUIET_SIGNAL && action->sa_flags & SA_ONSTACK &&
+           !sigismember(&action->sa_mask, QUIET_SIGNAL) &&
+           sigaddset(&action->sa_mask, QUIET_SIGNAL) == 0;
+}
+
+static int set_action(int number, const struct sigaction *action, struct sigaction *before);
+
 WRAP(int, sigaction, (int number, const struct sigaction *action, struct sigaction *before))
 {
-    if (action && action->sa_sigaction != take)
+    if (action)
         notice_handler(number);
-    int result = HIDDEN(sigaction)(number, action, before);
+    if (!taken || number <= 0 || number >= NSIG)
+        return HIDDEN(sigaction)(number, action, before);
+    bool was_shielded = shielded[number];
+    int result = set_action(number, action, before);
     if (result == 0 && before && before->sa_sigaction == take)
         *before = (struct sigaction){.sa_handler = SIG_DFL};
+    else if (result == 0 && before && was_shielded && before->sa_flags & SA_ONSTACK)
+        sigdelset(&before->sa_mask, QUIET_SIGNAL);
     return result;
+}
+
+static int set_action(int number, const struct sigaction *action, struct sigaction *before)
+{
+    if (!action)
+        return HIDDEN(sigaction)(number, NULL, before);
+    struct sigaction copy = *action;
+    shielded[number] = shield(number, &copy);
+    return HIDDEN(sigaction)(number, &copy, before);
 }
 
 WRAP(sighandler_t, signal, (int number, sighandler_t handler))
@@ -97,11 +125,22 @@ WRAP(sighandler_t, __sysv_signal, (int number, sighandler_t handler))
     return (function *)before == (function *)take ? SIG_DFL : before;
 }
 
+/* The program's handlers wait while ours runs, or they would find themselves on its stack. */
 bool probe_take_signal(void)
 {
     struct sigaction action;
-    if (sigaction(QUIET_SIGNAL, NULL, &action) != 0 || action.sa_handler != SIG_DFL)
+    if (HIDDEN(sigaction)(QUIET_SIGNAL, NULL, &action) != 0 ||
+        (action.sa_handler != SIG_DFL && action.sa_sigaction != take))
         return false;
-    action = (struct sigaction){.sa_sigaction = take, .sa_flags = SA_SIGINFO | SA_RESTART};
-    return sigaction(QUIET_SIGNAL, &action, NULL) == 0;
+    action =
+        (struct sigaction){.sa_sigaction = take, .sa_flags = SA_SIGINFO | SA_RESTART | SA_ONSTACK};
+    sigfillset(&action.sa_mask);
+    if (HIDDEN(sigaction)(QUIET_SIGNAL, &action, NULL) != 0)
+        return false;
+    bool first = !atomic_exchange(&taken, true);
+    for (int number = 1; first && number < NSIG; number++)
+        if (HIDDEN(sigaction)(number, NULL, &action) == 0 && action.sa_flags & SA_ONSTACK)
+            set_action(number, &action, NULL);
+    probe_allow_timer(signal_stack_prepare());
+    return true;
 }

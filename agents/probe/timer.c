@@ -12,6 +12,8 @@
 static struct shared *shared;
 static uintptr_t stack_low, stack_high;
 static timer_t timer;
+static int32_t sampled; /* the thread, once it has its timer */
+static bool allowed;
 static uint64_t previous; /* the thread's CPU time at the last sample */
 
 static uint64_t cpu_time(void)
@@ -40,7 +42,18 @@ static void read_registers(const mcontext_t *machine, struct timer_sample *sampl
  * one of ours, and the agent can change the rate or end the sampling. */
 static void wind_up(void)
 {
-    timer_settime(timer, 0, &(struct itimerspec){.it_value.tv_nsec = shared->timer_period}, NULL);
+    timer_settime(timer, 0,
+                  &(struct itimerspec){.it_value.tv_nsec = allowed ? shared->timer_period : 0},
+                  NULL);
+}
+
+void probe_allow_timer(bool allow)
+{
+    if (sampled != gettid() || allow == allowed)
+        return;
+    allowed = allow;
+    previous = cpu_time();
+    wind_up();
 }
 
 void probe_take_sample(const siginfo_t *info, const mcontext_t *machine)
@@ -63,8 +76,6 @@ void probe_take_sample(const siginfo_t *info, const mcontext_t *machine)
 
 void probe_start_timer(struct shared *memory)
 {
-    if (!probe_take_signal())
-        return;
     pthread_attr_t attributes;
     if (pthread_getattr_np(pthread_self(), &attributes) == 0) {
         void *low = NULL;
@@ -75,11 +86,13 @@ void probe_start_timer(struct shared *memory)
         stack_high = stack_low + size;
     }
     shared = memory;
-    previous = cpu_time();
+    allowed = false;
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = QUIET_SIGNAL,
                              .sigev_value.sival_ptr = &timer};
     event._sigev_un._tid = gettid();
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) == 0)
-        wind_up();
+    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+        return;
+    sampled = gettid();
+    probe_take_signal();
 }

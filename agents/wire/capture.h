@@ -13,6 +13,7 @@ enum {
     CAPTURES = 2,      /* threads at a time */
     XSAVE_SIZE = 2688, /* up to the end of AVX-512's state, in the standard format */
     HEAP_BLOCKS = 4096,
+    SIGNALLED_THREADS = 1024,
     BLOCK_CALLERS = 4,
     LEAST_BLOCK = 2048, /* bytes; smaller ones are not recorded */
 };
@@ -33,6 +34,11 @@ struct shared_lab {
     uint32_t wanted;            /* the agent sets it before it answers the greeting */
     _Atomic uint32_t listening; /* the signal's handler is the probe's */
     _Atomic int32_t owner;      /* the lab that is at work here, or 0 */
+
+    /* Only these threads have a stack for the signal; 0 is none. One that leaves the list while
+     * `trapping` is set may still get it. */
+    _Atomic int32_t threads[SIGNALLED_THREADS];
+    _Atomic uint32_t trapping;
 
     /* While `holding` is set, a thread that gets the signal between `low` and `high` leaves its
      * registers and waits, for `patience` nanoseconds at most. */

@@ -13,7 +13,7 @@
 #include <string.h>
 
 enum {
-    SHARED_VERSION = 6,
+    SHARED_VERSION = 7,
     RING_RECORDS = 1 << 17,
     CALL_RECORDS = 1 << 12, /* a call with more messages is counted, but cannot be examined */
     SITES = 1 << 14,        /* further sites are counted by MPI function, without an address */

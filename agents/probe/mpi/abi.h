@@ -2,9 +2,8 @@
  * once for each. */
 #pragma once
 
+#include "agents/probe/mpi/imports.h"
 #include "agents/probe/probe.h"
-
-#include <mpi.h>
 
 /* A handle of any kind, which is an address or an integer, as a key of a map. */
 #define HANDLE_KEY(handle) ((uint64_t)(handle))

@@ -75,9 +75,20 @@ static struct shared_site *intern(struct shared *shared, enum call_id id, uint32
     return site;
 }
 
+struct new_site {
+    struct shared *shared;
+    enum call_id id;
+    const void *address;
+    struct shared_site *site;
+};
+
 /* dladdr() takes the loader's lock, which a thread may hold while it waits for ours. */
-static struct shared_site *site_add(struct shared *shared, enum call_id id, const void *address)
+static void site_add(void *context)
 {
+    struct new_site *new = context;
+    struct shared *shared = new->shared;
+    enum call_id id = new->id;
+    const void *address = new->address;
     int saved = errno;
     const char *last_byte = (const char *)address - 1;
     Dl_info info;
@@ -100,7 +111,7 @@ static struct shared_site *site_add(struct shared *shared, enum call_id id, cons
     rank_unlock();
     free(path);
     errno = saved;
-    return site;
+    new->site = site;
 }
 
 static struct shared_site stand_in; /* used under the rank's lock */
@@ -143,8 +154,11 @@ struct shared_site *site_find(struct shared *shared, enum call_id id, const void
     const struct slot *slot = map_find(&rank.sites, key);
     struct shared_site *site = slot ? slot->pointer : NULL;
     rank_unlock();
-    if (!site)
-        site = site_add(shared, id, address);
+    if (!site) {
+        struct new_site new = {shared, id, address, NULL};
+        sounder_wrappers.probe->on_own_stack(site_add, &new);
+        site = new.site;
+    }
     if (script_object && site->object == script_object)
         return site_in_script(shared, site);
     if (!rank.threaded) {

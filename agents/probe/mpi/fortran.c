@@ -67,14 +67,18 @@ HOT const MPI_Status *aligned(MPI_Status *copy, const MPI_Fint *statuses, int in
     return memcpy(copy, (const char *)statuses + (size_t)index * sizeof *copy, sizeof *copy);
 }
 
-/* MPI ignores blanks at both ends of a name. Some compilers pass its length in 32 bits. */
-static inline const char *trimmed(char copy[PATH_MAX], const char *text, uint32_t length)
+/* MPI ignores blanks at both ends of a name. Some compilers pass its length in 32 bits. The result
+ * lasts while the rank's lock is held. */
+static const char *trimmed(const char *text, uint32_t length)
 {
+    static char copy[PATH_MAX];
     for (; length && *text == ' '; length--)
         text++;
     while (length && text[length - 1] == ' ')
         length--;
-    return memcpy(copy, text, length < PATH_MAX ? length : PATH_MAX - 1);
+    length = length < PATH_MAX ? length : PATH_MAX - 1;
+    copy[length] = '\0';
+    return memcpy(copy, text, length);
 }
 
 #define DECLARE(name) MPI_Fint *name // NOLINT(bugprone-macro-parentheses): a declaration
@@ -88,7 +92,7 @@ static inline const char *trimmed(char copy[PATH_MAX], const char *text, uint32_
 #define FILE_HANDLE(pointer) PMPI_File_f2c(*(pointer))
 #define MADE_FILE(pointer) FILE_HANDLE(pointer)
 #define GROUP(pointer) PMPI_Group_f2c(*(pointer))
-#define TEXT(name) trimmed((char[PATH_MAX]){0}, (const char *)(name), (uint32_t)length)
+#define TEXT(name) trimmed((const char *)(name), (uint32_t)length)
 #define REQUEST(pointer) PMPI_Request_f2c(*(pointer))
 #define MESSAGE(pointer) PMPI_Message_f2c(*(pointer))
 #define STATUS(array, index) aligned(&(MPI_Status){0}, array, index)

@@ -30,10 +30,11 @@ PYTHON_FUNCTIONS(DECLARE_FUNCTION)
 
 enum { MOST_CODES = 4096 };
 
-/* The interpreter may be the program itself, or a library in a local scope. */
+/* The interpreter may be the program itself, or a library in a local scope. RTLD_DEFAULT would keep
+ * it loaded. */
 static void *find(const char *name)
 {
-    void *found = dlsym(RTLD_DEFAULT, name);
+    void *found = dlsym(dlopen(NULL, RTLD_LAZY), name);
     return found ? found : sounder_wrappers.probe->find_hidden(name);
 }
 

@@ -3,43 +3,10 @@
 #pragma once
 
 #include "agents/probe/mpi/collectives.h"
+#include "agents/probe/mpi/kept.h"
 #include "agents/probe/mpi/life.h"
 #include "agents/probe/mpi/parameters.h"
 #include "agents/probe/mpi/windows.h"
-
-#include <stdlib.h>
-
-/* A call overwrites the handles that it completes, and we need statuses that the program
- * ignores. */
-enum { KEPT_ON_STACK = 32 };
-
-struct kept {
-    MPI_Request *handles;
-    MPI_Status *statuses;
-    MPI_Request own_handles[KEPT_ON_STACK];
-    MPI_Status own_statuses[KEPT_ON_STACK];
-};
-
-/* Returns how many there is room for: all, or none without memory. */
-HOT int kept_reserve(struct kept *kept, int count)
-{
-    kept->handles = kept->own_handles;
-    kept->statuses = kept->own_statuses;
-    if (!RARELY(count > KEPT_ON_STACK))
-        return count;
-    MPI_Request *room = quiet_calloc((size_t)count, sizeof(MPI_Request) + sizeof(MPI_Status));
-    if (!room)
-        return 0;
-    kept->handles = room;
-    kept->statuses = (MPI_Status *)(room + count);
-    return count;
-}
-
-HOT void kept_release(struct kept *kept)
-{
-    if (RARELY(kept->handles != kept->own_handles))
-        free(kept->handles);
-}
 
 /* A receive that was cut short has still taken its message. */
 #define SUCCEEDED(result)                                                                          \
