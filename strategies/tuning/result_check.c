@@ -34,6 +34,16 @@ static bool is_ours(const char *path)
     return same;
 }
 
+/* Fortran opens its input for writing too. That is no result, and says nothing of the work. */
+static bool is_only_opened(const struct written_file *file)
+{
+    struct stat copy, original;
+    return strcmp(file->name, file->content) != 0 && stat(file->content, &copy) == 0 &&
+           stat(file->name, &original) == 0 && copy.st_size == original.st_size &&
+           copy.st_mtim.tv_sec == original.st_mtim.tv_sec &&
+           copy.st_mtim.tv_nsec == original.st_mtim.tv_nsec;
+}
+
 /* A search's report is in its standard error. */
 static void read_outputs(struct outputs *outputs, const struct workshop *workshop, bool search)
 {
@@ -43,7 +53,7 @@ static void read_outputs(struct outputs *outputs, const struct workshop *worksho
     if (!search)
         VEC_PUSH(files, (struct output_file){STANDARD_ERROR, workshop->errors});
     VEC_EACH (file, written)
-        if (!is_ours(file->content))
+        if (!is_ours(file->content) && !is_only_opened(file))
             VEC_PUSH(files, (struct output_file){file->name, file->content});
     outputs_read(outputs, files.items, files.count, workshop->deadline);
     VEC_FREE(files);

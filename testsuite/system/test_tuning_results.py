@@ -32,8 +32,10 @@ def words(text):
     ("echo samples $((T * 25)) >&2", "in the standard error, it has 50"),
     ("echo n 100; [ $T = 2 ] || echo energy 1.25 >result.txt", "did not write result.txt"),
     ("echo n 100; head -c ${T}000 /dev/zero >field", "field has 2000 bytes"),
+    ("cat <>input >/dev/null", "no result could be compared"),
     ("echo using $T threads; echo took 0.$$ s", "no result could be compared")])
 def test_other_work_never_wins(tmp_path, script, cause):
+    (tmp_path / "input").write_text("steps 1000\n")
     result = tuned(tmp_path, script)
     assert result.status == 0 and not result.json["improved"], result.stderr
     assert outcomes(result, "OMP_NUM_THREADS")["2"] == {"invalid"}
