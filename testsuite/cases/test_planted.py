@@ -29,7 +29,16 @@ def try_case(case, mode, request):
     return trial
 
 
+def check_undisturbed(trial, planted):
+    """Where other processes have taken the program's CPUs, that is no false alarm."""
+    if "Oversubscription" in trial.false_alarms(planted):
+        queued, whole = trial.lost("Queued"), trial.result.json["run"]["core_seconds"]
+        harness.check_plant(queued < harness.REPORTED_SHARE / 2 * whole,
+                            f"the program waited {queued:.3g} s of {whole:.3g} s for a CPU")
+
+
 def check_plants(trial):
+    check_undisturbed(trial, planted=True)
     for _, _, planted in trial.each_planted():
         if planted.judge is not Judge.UNTIMED:
             harness.check_loss(trial.lost(planted.name), trial.result, planted.name)
@@ -100,6 +109,7 @@ def check_nothing_invented(trial, planted):
 
 
 def check_twin(twin):
+    check_undisturbed(twin, planted=False)
     check_nothing_invented(twin, planted=False)
     for step, _, planted in twin.each_planted():
         for finding in twin.findings_at(step, planted):

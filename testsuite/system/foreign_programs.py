@@ -216,7 +216,8 @@ broken: ; false
 TOOLS = {
     "xz": Work("xz-utils", ["xz", "-k", "-T2", "--block-size=256KiB", "text"],
                prepare=corpus(30000)),
-    "bzip2": Work("bzip2", ["bzip2", "-k", "text"], prepare=corpus(300000), studied=True),
+    "bzip2": Work("bzip2", ["bzip2", "-k", "text"], prepare=corpus(80000)),
+    "gzip": Work("gzip", ["gzip", "-9nk", "text"], prepare=corpus(300000), studied=True),
     "zstd": Work("zstd", ["zstd", "-q", "-9", "-T2", "text"], prepare=corpus(80000)),
     "pigz": Work("pigz", ["pigz", "-9nk", "-p3", "text"], prepare=corpus(150000)),
     "sort": Work("coreutils", ["sort", "--parallel=2", "-S8M", "-k2", "-o", "sorted", "text"],

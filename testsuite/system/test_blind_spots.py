@@ -88,5 +88,5 @@ def test_started_inside_the_launcher():
 @pytest.mark.parametrize("script", ['"$0"; exit', 'exec "$0"'])
 def test_a_slow_start_is_no_blind_spot(script):
     slow = program("serial.c", "-Wl,--no-as-needed", library("slow_start.c"), mpi=False)
-    _, result = run_both(["sh", "-c", script, slow])
+    _, result = run_both(["sh", "-c", script, slow], "--lab", 0)  # else the lab notes a loop
     assert (result.json["run"]["blind"], result.json["notes"]) == (False, [])

@@ -34,7 +34,7 @@ PROPERTIES = {
 }
 LAUGHS = chain("a0: &a0 [x, x]\n", "a{new}: &a{new} [*a{old}, *a{old}]\n", 60)
 SPACES = {
-    "brackets": ("parameters: " + "[" * 500000, "space.yaml:1:14"),
+    "brackets": ("parameters: " + "[" * 500000, "space.yaml:1:76: lists and mappings are nested"),
     "aliases": (LAUGHS, "space.yaml:1"),
     "range": ("parameters: [{name: n, range: [1, 1000000000000]}]", "10,000"),
     "parameters": (chain("parameters:\n", "- {{name: p{new}, values: [1]}}\n", 30000), "at most"),

@@ -7,8 +7,6 @@ import pytest
 import harness
 from checks import PROGRAMS, library, program, search_faithfully, without_perf
 
-pytestmark = pytest.mark.parallel
-
 #: These depend on how samples are taken, so they run with both the perf timer and the fallback.
 SAMPLED = ["forks", "exec_before_init", "closes_descriptors", "loads_and_unloads", "own_timers",
            "resets_signals", "keeps_errno", "sleeps"]

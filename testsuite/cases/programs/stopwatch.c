@@ -34,6 +34,17 @@ static int64_t nanoseconds(clockid_t clock)
     return time.tv_sec * INT64_C(1000000000) + time.tv_nsec;
 }
 
+// How long this thread has waited for a CPU.
+static int64_t time_queued(void)
+{
+    char text[96] = "", *queued;
+    FILE *file = fopen("/proc/thread-self/schedstat", "r");
+    if (!file || !fgets(text, sizeof text, file) || fclose(file) != 0 ||
+        !(queued = strchr(text, ' ')))
+        err(1, "cannot read the scheduler's statistics");
+    return strtoll(queued, NULL, 10);
+}
+
 static void add(const char *words, int peer, int64_t enter, int64_t leave)
 {
     size_t length = strlen(words);
@@ -59,6 +70,7 @@ static void write_records(void)
 
 static void write_claims(void)
 {
+    watch_claim("Queued", "main-thread", (double)time_queued() * 1e-9);
     char name[32];
     snprintf(name, sizeof name, "claims.%d", own_rank);
     FILE *file = fopen(name, "w");
@@ -127,12 +139,8 @@ void watch_bytes(long bytes)
 // time does.
 static int64_t time_unqueued(void)
 {
-    char text[96] = "", *queued;
-    FILE *file = fopen("/proc/thread-self/schedstat", "r");
-    if (!file || !fgets(text, sizeof text, file) || fclose(file) != 0 ||
-        !(queued = strchr(text, ' ')))
-        err(1, "cannot read the scheduler's statistics");
-    return nanoseconds(CLOCK_MONOTONIC) - strtoll(queued, NULL, 10);
+    int64_t queued = time_queued();
+    return nanoseconds(CLOCK_MONOTONIC) - queued;
 }
 
 void watch_cpu_enter(void)
