@@ -1,6 +1,7 @@
 #include "strategies/tuning/trial.h"
 
 #include "base/clock.h"
+#include "base/secrets.h"
 #include "base/shell.h"
 #include "strategies/tuning/launcher.h"
 #include "strategies/tuning/result_check.h"
@@ -25,7 +26,9 @@ struct attempt {
 static void end_as(struct attempt *attempt, enum trial_status status, const char *note)
 {
     attempt->trial->status = status;
-    attempt->trial->note = arena_strdup(&attempt->trials->tuning->arena, note);
+    struct arena *arena = &attempt->trials->tuning->arena;
+    attempt->trial->note =
+        secrets_mask_output(arena, note, shell_command(arena, attempt->trials->command));
 }
 
 static int store(struct trials *trials, struct error *error)

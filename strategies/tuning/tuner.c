@@ -36,7 +36,9 @@ static void describe_space(struct tuner *tuner)
                                          .finding = parameter->finding,
                                          .property = parameter->property};
         VEC_EACH (value, parameter->values)
-            VEC_PUSH(described.values, (struct db_choice){value->text, value->companions, NAN});
+            VEC_PUSH(described.values,
+                     (struct db_choice){secrets_mask(&tuning->arena, value->text),
+                                        secrets_mask(&tuning->arena, value->companions), NAN});
         VEC_PUSH(tuning->parameters, described);
     }
     settle_runs(tuner);

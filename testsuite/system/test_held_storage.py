@@ -76,13 +76,15 @@ def test_without_working_locks(tmp_path, refused):
 
 def test_a_reader_that_comes_in_the_middle_and_stays():
     with searching(uneven()) as job:
-        number = job.await_finding()["id"]
+        job.await_finding()
         with held(job.folder / "sounder.db", "reader"):
+            numbers = set(query(job.folder, "SELECT id, hypothesis FROM findings"))
             result = job.stop()
             assert result.status == 0 and "heavy_work" in result.stderr
             meanwhile = job.report()
         assert meanwhile["run"]["complete"] and job.report() == meanwhile
-        assert job.late_sender()["id"] == number
+        assert job.late_sender()
+        assert numbers <= set(query(job.folder, "SELECT id, hypothesis FROM findings"))
         assert query(job.folder, "SELECT id, state FROM runs") == [(1, "complete")]
         assert harness.sounder("eval", cwd=job.folder).status in (0, 1)
         job.assert_nothing_left()

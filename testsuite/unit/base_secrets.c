@@ -97,8 +97,8 @@ static void harmless_commands_stay(void **state)
         "ffmpeg|-pass|2|--passes=3|--bypass|cache|--author|Ada|--key|energy|--keyword=relax",
         "env|PWD=/home/me|TOKENIZERS_PARALLELISM=false|OMP_NUM_THREADS=4|app|--eos_token=</s>",
         "app|https://host:8080/a@b|ssh://git@host/repo|me@host:/data|--auth|none||",
-        "sh|-c|app --token \"$TOKEN\" --password=${PW} -p 4; mkdir -p out; cat /etc/passwd "
-        "x1234567",
+        "sh|-c|app --token \"$TOKEN\" --password=${PW} -p 4",
+        "sh|-c|mkdir -p out; cat /etc/passwd x1234567",
         "pw.x|-in|si.in|task-0123456789abcdef0123456789abcdef|--credentials=key.json",
         "caf\xe9|\xff\xfe",
     };

@@ -2,6 +2,7 @@
  * there is a file "stop". */
 #include <fcntl.h>
 #include <signal.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static int log_file;
@@ -17,7 +18,9 @@ int main(void)
 {
     for (int number = 1; number <= SIGRTMAX; number++)
         sigaction(number, &(struct sigaction){.sa_handler = log_signal}, NULL);
-    log_file = open("signals", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    log_file = open("signals.new", O_WRONLY | O_CREAT | O_APPEND, 0600);
+    if (access("signals", F_OK) != 0) /* its existence says that the handler can write */
+        rename("signals.new", "signals");
     while (access("stop", F_OK) != 0)
         usleep(2000);
     return 7;
