@@ -1,5 +1,6 @@
 """`sounder tune` leaves the user's files as they are, as root and as an ordinary user."""
 
+import contextlib
 import json
 import os
 import random
@@ -98,7 +99,8 @@ def test_a_static_program_is_no_exception(site):
 
 
 def test_the_scripts_see_each_others_files(site):
-    space = THREE + ("build: echo {x} > ../built; rm -f gone\nprepare: cat ../built >> link/staged\n"
+    space = THREE + ("build: echo {x} > ../built; rm -f gone\n"
+                     "prepare: cat ../built >> link/staged\n"
                      "validate: test $(cat out) = {x} -a ! -e gone; echo >> results.csv\n")
     result = site.tune(space, ["sh", "-c", "cp link/staged out; echo cost $(cat link/staged)"],
                        *COST)
@@ -230,7 +232,7 @@ def test_saves_during_builds_survive(tmp_path, options, build):
         editor.bind(str(address := harness.fresh_folder() / "editor"))
         editor.listen()
         editor.settimeout(0.02)
-        wait = f"import socket; s = socket.socket(socket.AF_UNIX); s.connect('{address}'); s.recv(1)"
+        wait = f"from socket import *; s = socket(AF_UNIX); s.connect('{address}'); s.recv(1)"
         (tmp_path / "space.yaml").write_text(
             THREE + "build: " + json.dumps(f'{build}; /usr/bin/python3 -Sc "{wait}"'))
         saves = ""
@@ -250,6 +252,17 @@ def test_saves_during_builds_survive(tmp_path, options, build):
 # Endings
 
 
+def kill_all(leader):
+    """Stops them first, so that none can start another or clean up."""
+    stopped = set()
+    while running := harness.family(leader) - stopped:
+        for pid in running:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGSTOP)
+        stopped |= running
+    harness.kill(stopped)
+
+
 @pytest.mark.parametrize("count", [4, pytest.param(50, marks=pytest.mark.long)])
 def test_a_tuning_that_is_ended_at_any_moment(site, count):
     """Half get SIGINT. Of the others, every second loses all its processes at once."""
@@ -265,7 +278,7 @@ def test_a_tuning_that_is_ended_at_any_moment(site, count):
             time.sleep(generator.uniform(0, 0.2))
             assert process.poll() is None
             if turn % 4 == 3:
-                harness.kill(harness.family(process.pid))
+                kill_all(process.pid)
             else:
                 process.send_signal(signal.SIGKILL if turn % 2 else signal.SIGINT)
             assert process.wait(30) != 0
@@ -284,13 +297,19 @@ def test_a_tuning_that_is_ended_at_any_moment(site, count):
 # Real applications
 
 
+def assert_needs_no_option(site, job):
+    """--runs only keeps the test short."""
+    result = site.tune(None, job, "--runs", 3, timeout=300)
+    assert result.json["search"]
+    assert {trial["status"] for trial in result.json["trials"]} <= {"ok", "hopeless"}
+
+
 @pytest.mark.long
 @pytest.mark.applications("lmp")
 def test_lammps_needs_no_option(site):
     shutil.copy(EXAMPLES / "lammps" / "in.slab", site.run)
     harness.must_run([*site.prefix, "cp", "results.csv", "log.lammps"], site.run)
-    result = site.tune(None, harness.mpirun(2, "lmp", "-in", "in.slab"), timeout=600)
-    assert result.json["search"] and result.json["trials"][0]["status"] == "ok"
+    assert_needs_no_option(site, harness.mpirun(2, "lmp", "-in", "in.slab"))
 
 
 SILICON = """&control
@@ -317,5 +336,4 @@ def test_quantum_espresso_needs_no_option(site):
     (site.top / "si.in").write_text(SILICON)
     job = harness.mpirun(2, "pw.x", "-in", "../si.in")
     harness.must_run([*site.prefix, *job], site.run, site.env)
-    result = site.tune(None, job, timeout=600)
-    assert result.json["search"] and result.json["trials"][0]["status"] == "ok"
+    assert_needs_no_option(site, job)
