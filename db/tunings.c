@@ -44,7 +44,7 @@ int db_write_tuning(struct db *db, struct db_tuning *tuning, bool whole, struct 
                       NUMBERS(positions(t, &t->candidate, room)), INTEGER(t->pairs), REAL(t->ratio),
                       REAL(t->low), REAL(t->high), TEXT(t->reason), TEXT(t->recipe),
                       TEXT(t->compared)));
-    int64_t id = t->id ? t->id : sqlite3_last_insert_rowid(db->sqlite);
+    int64_t id = t->id || db->failed ? t->id : sqlite3_last_insert_rowid(db->sqlite);
     if (whole)
         put_parameters(db, id, t);
     for (size_t i = 0; i < t->trials.count; i++) {

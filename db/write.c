@@ -43,7 +43,7 @@ int db_add_run(struct db *db, struct db_run *run, struct error *error)
 {
     db_start(db, DB_WRITE, DB_PATIENCE);
     put_run_row(db, run);
-    int64_t id = db->run = sqlite3_last_insert_rowid(db->sqlite);
+    int64_t id = db->run = db->failed ? 0 : sqlite3_last_insert_rowid(db->sqlite);
     put_command(db, run->command);
     if (db_finish(db, true, error) < 0)
         return -1;

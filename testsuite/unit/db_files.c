@@ -162,6 +162,20 @@ static void a_locked_database_is_waited_for_no_longer_than_asked(void **state)
     assert_whole("a.db");
 }
 
+static void a_run_is_not_added_while_another_has_the_turn(void **state)
+{
+    (void)state;
+    assert_int_equal(mkdir("a.db-turns", 0700), 0);
+    struct db *db = db_open_at_once("a.db", NULL);
+    struct db_run run = sample_run();
+    assert_int_equal(symlink("0.1.0", "a.db-turns/turn"), 0);
+    assert_int_equal(db_add_run(db, &run, NULL), -1);
+    assert_true(db_is_held(db));
+    assert_int_equal(unlink("a.db-turns/turn"), 0);
+    assert_int_equal(db_add_run(db, &run, NULL), 0);
+    db_close(db);
+}
+
 /* Commits again and again, with as many steps as the run says that it has. */
 static int search(void)
 {
@@ -210,6 +224,7 @@ int main(void)
         SCRATCH_TEST(special_names_are_plain_files),
         SCRATCH_TEST(a_writer_that_is_killed_loses_only_its_transaction),
         SCRATCH_TEST(a_locked_database_is_waited_for_no_longer_than_asked),
+        SCRATCH_TEST(a_run_is_not_added_while_another_has_the_turn),
         SCRATCH_TEST(searches_create_one_database_while_it_is_read),
         SCRATCH_TEST(read_only_files_can_be_read_but_not_written),
     };
