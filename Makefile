@@ -43,7 +43,7 @@ WARNINGS := -Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes $(WE
 COMPILE = $(CC) $(LANGUAGE) $(WARNINGS) $(PACKAGE_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP
 LINK = $(CC) $(CFLAGS) $(LDFLAGS) -Wl,--as-needed
 # libpfm has no file for pkg-config. The C++ runtime is here for its demangler alone.
-LIBS = $(PACKAGE_LIBS) -lpfm -lstdc++ -lm -lpthread $(LDLIBS)
+LIBS = $(PACKAGE_LIBS) -lpfm -lstdc++ -lm -ldl -lrt -lpthread $(LDLIBS)
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(filter-out %/main.c,$(wildcard $(1:=/*.c))))
 layers = $(1:%=$(BUILD)/obj/%.a)
@@ -117,10 +117,9 @@ $(BUILD)/bin/sounder $(PRIVATE)/sounder-agent $(PRIVATE)/sounder-lab:
 	@mkdir -p $(@D)
 	$(LINK) $^ $(LIBS) -o $@
 
-# The probe defines functions of the C library, which _FORTIFY_SOURCE would define too.
-$(BUILD)/obj/agents/probe/%.o: override CFLAGS += -U_FORTIFY_SOURCE
+include agents/probe/old_glibc.mk
 $(BUILD)/obj/agents/probe/%.o: LANGUAGE += -fPIC -fvisibility=hidden -fno-plt \
-    -ftls-model=initial-exec
+    -ftls-model=initial-exec -include agents/probe/old_glibc.h
 
 # These run before a sanitizer can take calls, so no loop of theirs may become one.
 $(addprefix $(BUILD)/obj/agents/probe/,binary.o exports.o sanitizer.o): LANGUAGE += -fno-builtin
@@ -150,9 +149,10 @@ $(foreach mpi,$(MPIS),$(eval $(call wrappers_for,$(mpi))))
 
 $(PRIVATE)/libsounder-probe.so: $(call objects,agents/probe) | agents/probe/versions.map
 $(PRIVATE)/libsounder-probe.so: private LINK += -Wl,--version-script=agents/probe/versions.map
-$(PRIVATE)/%.so:
+$(PRIVATE)/%.so: $(OLD_LIBRARIES)
 	@mkdir -p $(@D)
-	$(LINK) -shared -Wl,-z,defs,--hash-style=gnu $^ -ldl -lrt -lpthread -o $@
+	$(LINK) -shared -Wl,-z,defs,--hash-style=gnu $(OLD_RELOCATIONS) $(filter %.o,$^) \
+	    $(OLD_LIBRARIES) -o $@
 
 # Unit tests. One named LAYER_topic.c is linked with that layer and those below it.
 

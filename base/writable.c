@@ -1,5 +1,7 @@
 #include "base/writable.h"
 
+#include "base/process.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
@@ -22,7 +24,7 @@ static int ask_aside(void *argument)
     if (fork() != 0)
         _exit(0);
     dup2(question->answer, STDIN_FILENO);
-    closefrom(STDOUT_FILENO);
+    process_close_from(STDOUT_FILENO);
     alarm(LONGEST_LIFE);
     int reason = access(question->folder, W_OK | X_OK) == 0 ? 0 : errno;
     _exit(write(STDIN_FILENO, &reason, sizeof reason) < 0);

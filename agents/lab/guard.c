@@ -5,6 +5,7 @@
 #include <math.h>
 #include <setjmp.h>
 #include <signal.h>
+#include <sys/syscall.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -46,7 +47,7 @@ void guard_prepare(void)
         sigaction(signals[i], &action, NULL);
     sigset_t blocked;
     sigemptyset(&blocked);
-    if (gettid() != getpid())
+    if (syscall(SYS_gettid) != getpid())
         sigaddset(&blocked, SIGALRM);
     pthread_sigmask(SIG_SETMASK, &blocked, NULL);
 }

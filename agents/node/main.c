@@ -14,7 +14,7 @@
  * burden. */
 static int detach(void)
 {
-    closefrom(AGENT_LISTENER + 1);
+    process_close_from(AGENT_LISTENER + 1);
     int null = open("/dev/null", O_RDWR);
     for (int i = 0; i < AGENT_LISTENER; i++)
         if (null < 0 || dup2(null, i) < 0)

@@ -1,5 +1,6 @@
 /* The probe's life in a process: from before main() to exit(), and across fork(). */
 #include "agents/probe/hooks.h"
+#include "agents/probe/kernel.h"
 #include "agents/probe/probe.h"
 #include "agents/wire/contact.h"
 #include "agents/wire/launcher.h"
@@ -34,7 +35,7 @@ static struct shared *attach(void)
     struct rlimit limit;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && limit.rlim_cur < sizeof *probe_memory)
         return NULL;
-    int memory = memfd_create("sounder", MFD_CLOEXEC);
+    int memory = (int)syscall(SYS_memfd_create, "sounder", MFD_CLOEXEC);
     if (memory < 0)
         return NULL;
     struct shared *mapped = MAP_FAILED;
@@ -97,7 +98,7 @@ struct shared *probe_shared(void)
         snprintf(own_path, sizeof own_path, "%s", self.dli_fname);
     probe_memory = NULL;
     probe_memory = contact[0] ? attach() : NULL;
-    if (probe_memory && probe_memory->timer_period && owner == gettid())
+    if (probe_memory && probe_memory->timer_period && owner == kernel_tid())
         probe_start_timer(probe_memory);
     if (probe_memory && probe_memory->lab.wanted) {
         probe_memory->lab.listening = probe_take_signal();

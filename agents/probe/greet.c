@@ -34,6 +34,7 @@ static int become_agent(void *argument)
     if (birth->listener != AGENT_LISTENER)
         syscall(SYS_dup3, birth->listener, AGENT_LISTENER, 0);
     syscall(SYS_fcntl, AGENT_LISTENER, F_SETFD, 0);
+    syscall(SYS_close, STDERR_FILENO); /* where the loader would say that the system is too old */
     syscall(SYS_execve, birth->path, (char *[]){"sounder-agent", NULL}, birth->environment);
     return 1;
 }

@@ -30,3 +30,9 @@ static inline long kernel_call(long number, long a, long b, long c, long d, long
 #define KERNEL(name, ...) KERNEL_PADDED(SYS_##name, __VA_ARGS__, 0, 0, 0, 0, 0, 0)
 #define KERNEL_PADDED(number, a, b, c, d, e, f, ...)                                               \
     kernel_call(number, (long)(a), (long)(b), (long)(c), (long)(d), (long)(e), (long)(f))
+
+/* glibc has gettid() only from 2.30 on. */
+static inline int kernel_tid(void)
+{
+    return (int)KERNEL(gettid, 0);
+}

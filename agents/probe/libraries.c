@@ -4,15 +4,49 @@
 #include <limits.h>
 #include <stdio.h>
 
+/* _dl_find_object() takes no lock. glibc has it from 2.35 on. */
+struct found_object {
+    uint64_t flags;
+    void *start, *end;
+    const struct link_map *library;
+    uint64_t rest[8];
+};
+extern int find_object(const void *address, struct found_object *found) __asm__("_dl_find_object")
+    __attribute__((weak));
+
+struct address_search {
+    uintptr_t address;
+    const struct link_map *library;
+};
+
+static int match_address(struct dl_phdr_info *info, size_t size, void *context)
+{
+    (void)size;
+    struct address_search *search = context;
+    bool holds = false;
+    uintptr_t dynamic = 0;
+    for (const Elf64_Phdr *part = info->dlpi_phdr; part < info->dlpi_phdr + info->dlpi_phnum;
+         part++) {
+        uintptr_t start = info->dlpi_addr + part->p_vaddr;
+        holds |= part->p_type == PT_LOAD && search->address - start < part->p_memsz;
+        dynamic = part->p_type == PT_DYNAMIC ? start : dynamic;
+    }
+    for (const struct link_map *library = _r_debug.r_map; holds && library;
+         library = library->l_next)
+        if ((uintptr_t)library->l_ld == dynamic)
+            search->library = library;
+    return holds;
+}
+
+/* dladdr1() would wait for a dlopen() whose constructors may be waiting for this thread. */
 const struct link_map *library_at(const void *address)
 {
-#if __GLIBC_PREREQ(2, 35) /* this one takes no lock */
-    struct dl_find_object found;
-    return _dl_find_object((void *)address, &found) == 0 ? found.dlfo_link_map : NULL;
-#else
-    struct link_map *library = NULL;
-    return dladdr1(address, &(Dl_info){0}, (void **)&library, RTLD_DL_LINKMAP) ? library : NULL;
-#endif
+    struct found_object found;
+    if (find_object)
+        return find_object(address, &found) == 0 ? found.library : NULL;
+    struct address_search search = {(uintptr_t)address, NULL};
+    dl_iterate_phdr(match_address, &search);
+    return search.library;
 }
 
 int library_close(void *handle)

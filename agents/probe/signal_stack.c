@@ -67,7 +67,7 @@ static void list_thread(void)
 /* A forked child's entry is its parent's. */
 static void unlist_thread(void)
 {
-    if (listed && *listed == (int32_t)KERNEL(gettid, 0))
+    if (listed && *listed == kernel_tid())
         *listed = 0;
     listed = NULL;
 }

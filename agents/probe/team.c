@@ -1,4 +1,5 @@
 #include "agents/probe/team.h"
+#include "agents/probe/kernel.h"
 
 #include <unistd.h>
 
@@ -29,7 +30,7 @@ int32_t probe_tid(void)
     static _Thread_local int32_t tid;
     static _Thread_local const struct shared *owner; /* a forked child has other memory */
     if (RARELY(!tid || owner != probe_memory)) {
-        tid = gettid();
+        tid = kernel_tid();
         owner = probe_memory;
     }
     return tid;

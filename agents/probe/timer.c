@@ -1,5 +1,6 @@
 /* Samples where perf events are forbidden. A timer on the thread's CPU time fires only while the
  * thread runs, so it cuts no sleep short. */
+#include "agents/probe/kernel.h"
 #include "agents/probe/probe.h"
 #include "agents/wire/ticks.h"
 
@@ -11,7 +12,7 @@
 
 static struct shared *shared;
 static uintptr_t stack_low, stack_high;
-static timer_t timer;
+static int timer;       /* the kernel's number, as older C libraries keep their timers in librt */
 static int32_t sampled; /* the thread, once it has its timer */
 static bool allowed;
 static uint64_t previous; /* the thread's CPU time at the last sample */
@@ -42,14 +43,13 @@ static void read_registers(const mcontext_t *machine, struct timer_sample *sampl
  * one of ours, and the agent can change the rate or end the sampling. */
 static void wind_up(void)
 {
-    timer_settime(timer, 0,
-                  &(struct itimerspec){.it_value.tv_nsec = allowed ? shared->timer_period : 0},
-                  NULL);
+    struct itimerspec shot = {.it_value.tv_nsec = allowed ? shared->timer_period : 0};
+    KERNEL(timer_settime, timer, 0, &shot, NULL);
 }
 
 void probe_allow_timer(bool allow)
 {
-    if (sampled != gettid() || allow == allowed)
+    if (sampled != kernel_tid() || allow == allowed)
         return;
     allowed = allow;
     previous = cpu_time();
@@ -90,9 +90,9 @@ void probe_start_timer(struct shared *memory)
     struct sigevent event = {.sigev_notify = SIGEV_THREAD_ID,
                              .sigev_signo = QUIET_SIGNAL,
                              .sigev_value.sival_ptr = &timer};
-    event._sigev_un._tid = gettid();
-    if (timer_create(CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
+    event._sigev_un._tid = kernel_tid();
+    if (KERNEL(timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &timer) != 0)
         return;
-    sampled = gettid();
+    sampled = kernel_tid();
     probe_take_signal();
 }

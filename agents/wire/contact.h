@@ -14,6 +14,7 @@
 #include <string.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/un.h>
 #include <unistd.h>
 
@@ -57,7 +58,7 @@ static inline bool contact_for_spool(const char *folder, char *contact, size_t s
 {
     uint64_t run = contact_job_key();
     char here[PATH_MAX] = "";
-    return (run || getrandom(&run, sizeof run, GRND_NONBLOCK) == sizeof run) &&
+    return (run || syscall(SYS_getrandom, &run, sizeof run, GRND_NONBLOCK) == sizeof run) &&
            (*folder == '/' || getcwd(here, sizeof here)) &&
            (size_t)snprintf(contact, size, WATCH_MARK "%" PRIx64 ",%s%s%s", run, here,
                             *here ? "/" : "", folder) < size;

@@ -2,6 +2,7 @@
  * long. */
 #include "agents/probe/mpi/call.h"
 
+#include "agents/probe/kernel.h"
 #include "agents/probe/mpi/python.h"
 #include "base/hash.h"
 
@@ -30,7 +31,7 @@ void thread_add(struct shared *shared)
     unsigned number = threads++; /* the first keeps its place for itself */
     thread.activity_index = (uint8_t)(number ? 1 + (number - 1) % (ACTIVITIES - 1) : 0);
     thread.activity = &shared->activities[thread.activity_index];
-    thread.activity->tid = gettid();
+    thread.activity->tid = kernel_tid();
 }
 
 void thread_count_caller(struct shared *shared)
