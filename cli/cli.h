@@ -17,8 +17,8 @@ struct command {
     const char *usage;   /* what follows the name and the options */
     const char *summary; /* a phrase for the list of commands */
     const char *details; /* lines for its --help */
-    uint64_t options;    /* the OPTION bits that it takes, beside --db, --config and --help */
-    uint64_t unset;      /* of those, the ones that no variable or configuration file gives */
+    option_set options;  /* those that it takes, beside --db, --config and --help */
+    option_set unset;    /* of those, the ones that no variable or configuration file gives */
     bool starts_program; /* its options end at the first other word */
     bool passes_status;  /* it exits as the program does, and fails with 125 */
     size_t fewest, most; /* words other than options */

@@ -34,7 +34,7 @@ static int set(struct options *options, int id, const char *text, struct error *
 }
 
 /* Fails with the nearest of those options, as they are written after the prefix. */
-static int fail_unknown(const char *noun, const char *word, const char *prefix, uint64_t bits,
+static int fail_unknown(const char *noun, const char *word, const char *prefix, option_set bits,
                         struct error *error)
 {
     struct arena arena = {0};
@@ -50,7 +50,7 @@ static int fail_unknown(const char *noun, const char *word, const char *prefix, 
 }
 
 /* The option of that name among the bits, or -1. */
-static int find(const char *name, uint64_t bits)
+static int find(const char *name, option_set bits)
 {
     EACH_OPTION(id, bits)
     {
@@ -71,7 +71,7 @@ static int id_of(int code)
 static int fail_option(struct options *options, const struct command *command, int code,
                        const char *word, struct error *error)
 {
-    uint64_t taken = command->options | COMMON;
+    option_set taken = command->options | COMMON;
     int id = id_of(optopt);
     if (code == ':')
         return error_set(error, "--%s needs a value: --%s %s", option_table[id].name,
@@ -147,7 +147,7 @@ static char *variable(struct options *options, const char *name)
 }
 
 /* Takes the options in *wanted that have a variable, and removes them from it. */
-static int read_variables(struct options *options, uint64_t *wanted, struct error *error)
+static int read_variables(struct options *options, option_set *wanted, struct error *error)
 {
     EACH_OPTION(id, *wanted)
     {
@@ -168,7 +168,7 @@ struct file_settings {
     struct options *options;
     struct options unused; /* takes the values that are only checked */
     const char *path;
-    uint64_t wanted, keys, given;
+    option_set wanted, keys, given;
     int id; /* of the last key */
 };
 
@@ -201,7 +201,7 @@ static int take_value(void *context, const char *text, struct error *error)
 {
     struct file_settings *file = context;
     const char *name = option_table[file->id].name;
-    uint64_t bit = OPTION_BIT(file->id);
+    option_set bit = OPTION_BIT(file->id);
     if (file->given & bit & ~LIST_OPTIONS)
         return error_set(error, "%s takes one value, not a list", name);
     file->given |= bit;
@@ -212,7 +212,7 @@ static int take_value(void *context, const char *text, struct error *error)
 }
 
 /* Takes the options in *wanted that the file gives, and removes them from it. */
-static int read_file(struct options *options, const char *path, bool optional, uint64_t *wanted,
+static int read_file(struct options *options, const char *path, bool optional, option_set *wanted,
                      struct error *error)
 {
     struct file_settings file = {.options = options, .path = path, .wanted = *wanted};
@@ -235,7 +235,7 @@ static const char *user_config(struct options *options)
 int options_complete(struct options *options, const struct command *command,
                      const char *site_config, struct error *error)
 {
-    uint64_t wanted = (command->options | COMMON) & (SETTINGS | OPTION(CONFIG));
+    option_set wanted = (command->options | COMMON) & (SETTINGS | OPTION(CONFIG));
     wanted &= ~(options->typed | command->unset);
     if (read_variables(options, &wanted, error) < 0)
         return -1;

@@ -79,9 +79,10 @@ enum option_id {
     OPTION_COUNT,
 };
 
-_Static_assert(OPTION_COUNT <= 64, "a set of options is one word");
+__extension__ typedef unsigned __int128 option_set;
+_Static_assert(OPTION_COUNT <= 8 * sizeof(option_set), "a set has a bit for each option");
 
-#define OPTION_BIT(id) (UINT64_C(1) << (id))
+#define OPTION_BIT(id) ((option_set)1 << (id))
 #define OPTION(name) OPTION_BIT(OPTION_##name)
 
 #define FILE_LISTS (OPTION(PROPERTIES) | OPTION(ADAPTER))
@@ -132,7 +133,7 @@ struct options {
 
     char **words; /* those that are no options; ends with NULL */
     size_t word_count;
-    uint64_t typed; /* the OPTION bits of those on the command line */
+    option_set typed; /* those on the command line */
     struct arena arena;
 };
 

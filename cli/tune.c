@@ -133,7 +133,7 @@ static int tune(const struct options *options, const struct tuning_request *requ
 static int check(const struct options *options, const struct space *space, struct arena *arena,
                  struct error *error)
 {
-    uint64_t objectives =
+    option_set objectives =
         options->typed & (OPTION(OBJECTIVE) | OPTION(MINIMIZE) | OPTION(MAXIMIZE));
     if (objectives & (objectives - 1))
         return error_set(error, "give only one of --objective, --minimize and --maximize");
