@@ -55,13 +55,15 @@ def test_a_misspelt_event_is_refused_before_the_start():
 
 
 def gaps(result):
-    return {gap["property"]: gap["reason"] for gap in result.json["not_measured"]}
+    """Of a search with --lab 0, all but the loops'."""
+    return {gap["property"]: gap["reason"] for gap in result.json["not_measured"]
+            if gap["reason"] != "--lab is 0"}
 
 
 def test_without_counters_the_report_and_doctor_say_why():
     if has_counters():
         pytest.skip("this machine has hardware counters")
-    result = harness.search(counted("faults"), "--events", "cache-misses")
+    result = harness.search(counted("faults"), "--events", "cache-misses", "--lab", 0)
     reasons = gaps(result)
     assert set(reasons) == FAMILY and all("hardware counters" in why for why in reasons.values())
     assert not FAMILY & set(result.json["totals"])
@@ -113,7 +115,8 @@ def parts_of(preset):
 
 def test_generic_events_stand_in_where_papi_does_not_know_the_cpu():
     env = simulated(counters=8, cpu="no_such_cpu")
-    result = harness.search(counted("threads"), "--events", "PAPI_TOT_INS,branch-misses", env=env)
+    result = harness.search(counted("threads"), "--events", "PAPI_TOT_INS,branch-misses",
+                            "--lab", 0, env=env)
     assert not gaps(result)
     for event in ("PAPI_TOT_INS", "branch-misses"):
         assert total(result, event)["value"] == pytest.approx(own_nanoseconds(result), rel=0.1)

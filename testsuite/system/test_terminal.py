@@ -11,7 +11,7 @@ import pytest
 
 import harness
 import jobs
-from checks import PROGRAMS, eventually, program
+from checks import PROGRAMS, check_waited, eventually, program
 
 needs_tmux = pytest.mark.skipif(not shutil.which("tmux"), reason="needs tmux")
 
@@ -86,6 +86,7 @@ def test_no_colour_and_a_new_size(tmp_path):
 def searched():
     folder = harness.fresh_folder()
     result = harness.search(jobs.uneven(1.5), cwd=folder, env={"TERM": "xterm"})
+    check_waited(result)
     assert "\x1b" not in result.stderr, "a log has no escape codes"
     (folder / "my sources").mkdir()
     shutil.copy(PROGRAMS / "uneven.c", folder / "my sources")
@@ -99,6 +100,7 @@ def report(folder, form):
 
 
 @pytest.mark.skipif(not shutil.which("vim"), reason="needs Vim")
+@pytest.mark.timing
 def test_vim_jumps_to_a_finding_and_its_cause(searched):
     folder, finding = searched
     lines = report(folder, "gcc").splitlines(True)
@@ -110,6 +112,7 @@ def test_vim_jumps_to_a_finding_and_its_cause(searched):
         f"{folder}/my sources/uneven.c:{finding[part]['line']}" for part in ("where", "cause")]
 
 
+@pytest.mark.timing
 def test_sarif(searched):
     folder, finding = searched
     log = json.loads(report(folder, "sarif"))
