@@ -38,6 +38,7 @@ static const struct clause_rule figure_rules[] = {
     {"SHARE", SHARE, false, offsetof(struct asl_figure, share)},
     {"TITLE", WORDS, false, offsetof(struct asl_figure, title)},
     {"GROUP", WORDS, false, offsetof(struct asl_figure, group)},
+    {"ADVICE", WORDS, false, offsetof(struct asl_figure, advice)},
     {"SUPERSEDED", TRUTH, false, offsetof(struct asl_figure, superseded)},
     {0},
 };

@@ -186,6 +186,7 @@ static void figure(struct codec *c, struct asl_figure *field)
     clause(c, &field->share);
     clause(c, &field->title);
     clause(c, &field->group);
+    clause(c, &field->advice);
     clause(c, &field->superseded);
 }
 

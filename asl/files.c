@@ -24,6 +24,7 @@ EMBED(asl_library_calls, "asl/library/calls.asl");
 EMBED(asl_library_loops, "asl/library/loops.asl");
 EMBED(asl_library_counters, "asl/library/counters.asl");
 EMBED(asl_library_efficiency, "asl/library/efficiency.asl");
+EMBED(asl_library_verdict, "asl/library/verdict.asl");
 EMBED(asl_library_nodes, "asl/library/nodes.asl");
 EMBED(asl_library_jobs, "asl/library/jobs.asl");
 EMBED(asl_library_history, "asl/library/history.asl");
@@ -46,6 +47,7 @@ static const struct {
     {"library/loops.asl", asl_library_loops},
     {"library/counters.asl", asl_library_counters},
     {"library/efficiency.asl", asl_library_efficiency},
+    {"library/verdict.asl", asl_library_verdict},
     {"library/nodes.asl", asl_library_nodes},
     {"library/jobs.asl", asl_library_jobs},
     {"library/history.asl", asl_library_history},

@@ -81,7 +81,7 @@ struct asl_figure {
     const char *name, *doc, *section;
     int subject;
     struct asl_clause condition, value, share;
-    struct asl_clause title, group, superseded;
+    struct asl_clause title, group, advice, superseded;
 };
 
 struct asl_constant {

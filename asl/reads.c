@@ -87,8 +87,8 @@ void asl_find_reads(struct asl_program *program)
     }
     for (size_t i = 0; i < program->figure_count; i++) {
         struct asl_figure *f = &program->figures[i];
-        struct asl_clause *clauses[] = {&f->condition, &f->value, &f->share,
-                                        &f->title,     &f->group, &f->superseded};
+        struct asl_clause *clauses[] = {&f->condition, &f->value,  &f->share,     &f->title,
+                                        &f->group,     &f->advice, &f->superseded};
         find_reads(&walk, clauses, COUNT_OF(clauses));
     }
     find_reads(&walk, (struct asl_clause *[]){&program->query.value}, 1);

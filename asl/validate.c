@@ -144,6 +144,7 @@ static bool valid_figure(const struct asl_program *program, const struct asl_fig
            valid_clause(program, &figure->share, subject, scalar) &&
            valid_clause(program, &figure->title, subject, text) &&
            valid_clause(program, &figure->group, subject, text) &&
+           valid_clause(program, &figure->advice, subject, text) &&
            valid_clause(program, &figure->superseded, subject, scalar);
 }
 

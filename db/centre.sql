@@ -3,7 +3,7 @@
 -- name: put_job
 INSERT INTO jobs VALUES (NULL, iif(?5, NULL, ?1), iif(?5, NULL, ?2), ?3, ?4, nullif(?5, 0), ?6, ?7,
                          ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17, ?18, ?19, ?20, ?21, ?22,
-                         ?23, ?24);
+                         ?23, ?24, ?25, ?26, ?27);
 
 -- name: drop_job_problems
 DELETE FROM job_problems

@@ -20,12 +20,13 @@ EMBED(db_migration_5, "db/migrations/005-centre.sql");
 EMBED(db_migration_6, "db/migrations/006-loops.sql");
 EMBED(db_migration_7, "db/migrations/007-pictures.sql");
 EMBED(db_migration_8, "db/migrations/008-outputs.sql");
+EMBED(db_migration_9, "db/migrations/009-verdicts.sql");
 EMBED(db_views, "db/views.sql");
 
 /* Format N is the result of the first N. */
 static const char *const migrations[] = {db_migration_1, db_migration_2, db_migration_3,
                                          db_migration_4, db_migration_5, db_migration_6,
-                                         db_migration_7, db_migration_8};
+                                         db_migration_7, db_migration_8, db_migration_9};
 
 enum {
     APPLICATION_ID = 0x536e6472, /* "Sndr" */

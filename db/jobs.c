@@ -17,7 +17,8 @@ static void put_job(struct db *db, const struct db_job *job)
                       REAL(job->started), REAL(job->ended), TEXT(job->state), INTEGER(job->nodes),
                       INTEGER(job->cpus), REAL(job->wasted_seconds), REAL(job->searchable_seconds),
                       REAL(job->efficiency), REAL(job->ipc), REAL(job->flops),
-                      REAL(job->cache_miss_rate), TEXT(job->note)));
+                      REAL(job->cache_miss_rate), TEXT(job->note), TEXT(job->verdict),
+                      REAL(job->unexplained), TEXT(job->unexplained_place)));
     int64_t id = db->failed ? 0 : sqlite3_last_insert_rowid(db->sqlite);
     for (size_t i = 0; i < job->problem_count; i++) {
         const struct db_job_problem *problem = &job->problems[i];
@@ -76,7 +77,10 @@ static struct db_job job_in(sqlite3_stmt *row, struct arena *arena)
                            .ipc = db_real(row, 21),
                            .flops = db_real(row, 22),
                            .cache_miss_rate = db_real(row, 23),
-                           .note = db_text(row, 24, arena)};
+                           .note = db_text(row, 24, arena),
+                           .verdict = db_text(row, 25, arena),
+                           .unexplained = db_real(row, 26),
+                           .unexplained_place = db_text(row, 27, arena)};
 }
 
 #define FILTER_VALUES(filter, arena)                                                               \

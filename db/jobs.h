@@ -28,6 +28,8 @@ struct db_job {
     int nodes, cpus;
     double wasted_seconds, searchable_seconds, efficiency, ipc, flops, cache_miss_rate;
     const char *note;
+    const char *verdict, *unexplained_place;
+    double unexplained;
     const struct db_job_problem *problems; /* the most costly first */
     size_t problem_count;
 };

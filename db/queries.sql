@@ -243,6 +243,9 @@ SELECT section, name, step, place, ifnull(rank, -1), value, unit, note, title, g
        superseded
 FROM figures WHERE run = ?1 ORDER BY position;
 
+-- name: figure
+SELECT value FROM figures WHERE run = ?1 AND section = ?2 AND name = ?3 AND step IS NULL;
+
 -- name: totals
 SELECT property, description, observation, seconds, not_measured
 FROM totals WHERE run = ?1 ORDER BY seconds DESC, property;

@@ -407,6 +407,25 @@ const struct db_hypothesis *db_find_hypothesis(const struct db_snapshot *snapsho
     return FIND(snapshot->hypotheses, id);
 }
 
+double db_find_figure(const struct db_snapshot *snapshot, const char *section, const char *name)
+{
+    VEC_EACH (figure, snapshot->figures)
+        if (!figure->step && strcmp(figure->section, section) == 0 &&
+            strcmp(figure->name, name) == 0)
+            return figure->value;
+    return NAN;
+}
+
+static double read_verdict_figure(struct db *db, int64_t run, const char *name)
+{
+    double value = NAN;
+    DB_EACH(row, db, "figure", INTEGER(run), TEXT(SECTION_VERDICT), TEXT(name))
+    {
+        value = db_real(row, 0);
+    }
+    return value;
+}
+
 struct db_listing *db_list_runs(struct db *db, const char *job, struct error *error)
 {
     struct db_listing *listing = xcalloc(1, sizeof *listing);
@@ -420,6 +439,8 @@ struct db_listing *db_list_runs(struct db *db, const char *job, struct error *er
             summary.problem = db_text(top, 0, &listing->arena);
             summary.severity = db_real(top, 1);
         }
+        summary.unexplained = read_verdict_figure(db, id, FIGURE_UNEXPLAINED);
+        summary.sound_limit = read_verdict_figure(db, id, FIGURE_SOUND_LIMIT);
         VEC_PUSH(listing->runs, summary);
     }
     if (db_finish(db, false, error) == 0)

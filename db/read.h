@@ -47,11 +47,14 @@ int db_read_statistics(struct db *db, struct db_snapshot *snapshot, struct error
 /* Each returns NULL if the snapshot has none with that id. */
 const struct db_place *db_find_place(const struct db_snapshot *snapshot, int id);
 const struct db_hypothesis *db_find_hypothesis(const struct db_snapshot *snapshot, int id);
+/* The value of a figure of the whole run, or NaN. */
+double db_find_figure(const struct db_snapshot *snapshot, const char *section, const char *name);
 
 struct db_summary {
     struct db_run run;
     const char *problem; /* the property of the most severe one, or NULL */
     double severity;
+    double unexplained, sound_limit;
 };
 
 struct db_listing {

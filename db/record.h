@@ -183,3 +183,25 @@ static inline const char *db_state_name(enum db_state state)
     static const char *const names[] = {"running", "complete", "interrupted", "killed"};
     return names[state];
 }
+
+/* The figures that asl/library/verdict.asl gives: a run's account, and where it is open. */
+#define SECTION_VERDICT "verdict"
+#define FIGURE_UNEXPLAINED "unexplained"
+#define FIGURE_SOUND_LIMIT "sound_limit"
+#define SECTION_UNEXPLAINED "unexplained"
+
+enum db_verdict { VERDICT_PROBLEMS, VERDICT_UNEXPLAINED, VERDICT_SOUND };
+
+static inline enum db_verdict db_verdict(bool has_problems, bool blind, double unexplained,
+                                         double sound_limit)
+{
+    return has_problems                           ? VERDICT_PROBLEMS
+           : !blind && unexplained <= sound_limit ? VERDICT_SOUND
+                                                  : VERDICT_UNEXPLAINED;
+}
+
+static inline const char *db_verdict_name(enum db_verdict verdict)
+{
+    static const char *const names[] = {"problems", "unexplained", "sound"};
+    return names[verdict];
+}

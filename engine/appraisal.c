@@ -1,5 +1,6 @@
 #include "engine/appraisal.h"
 
+#include "engine/coverage.h"
 #include "engine/past.h"
 
 int appraisal_open(struct appraisal *appraisal, const struct search_options *options, struct db *db,
@@ -42,4 +43,5 @@ void appraisal_evaluate(struct appraisal *appraisal, double wall_seconds)
     model_destroy(appraisal->model);
     appraisal->model = model_create(&appraisal->evidence, appraisal->frames, wall_seconds);
     hypotheses_evaluate(&appraisal->hypotheses, appraisal->model);
+    coverage_assign(&appraisal->hypotheses, appraisal->model);
 }

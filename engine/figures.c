@@ -34,6 +34,8 @@ static void add(struct reckoning *reckoning, const struct asl_figure *definition
         evaluate(reckoning, share ? &definition->share : &definition->value, subject);
     struct asl_value title = evaluate(reckoning, &definition->title, subject);
     struct asl_value group = evaluate(reckoning, &definition->group, subject);
+    struct asl_value advice = evaluate(reckoning, &definition->advice, subject);
+    figure.note = advice.known ? advice.text : NULL;
     figure.section = definition->section;
     figure.name = definition->name;
     figure.value = value.known ? value.number : NAN;

@@ -11,7 +11,7 @@ struct figure {
     const struct place *place;
     double value;              /* NaN if it is not known */
     const char *unit;          /* "s", "B", "%" for a share of one, or "" */
-    const char *note;          /* how it was scaled, or why it is not known; or NULL */
+    const char *note;          /* advice, how it was scaled, why it is not known, or NULL */
     const char *title, *group; /* what the text calls it, and the line that it is on */
     bool superseded;           /* the short text leaves it out */
 };

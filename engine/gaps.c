@@ -62,7 +62,11 @@ static void note_agents(struct survey *survey)
 static void note_step(struct survey *survey, const struct step *step)
 {
     struct model *model = survey->model;
-    if (survey->circumstances->end && step->measured < step->size) {
+    if (!survey->circumstances->live && step->measured < step->size) {
+        NOTE(survey, "Only %.0f of the %d ranks have events in this file.", step->measured,
+             step->size);
+        survey->gaps.blind = true;
+    } else if (survey->circumstances->end && step->measured < step->size) {
         NOTE(survey,
              "Only %.0f of the %d ranks of %s were measured. The others ran without the probe, or "
              "their "
@@ -146,6 +150,10 @@ static void note_others(struct survey *survey)
              "with their headers.",
              name_of(foreign));
     else if (survey->gaps.blind || !end || survey->has_mpi)
+        ;
+    else if (!survey->circumstances->live && !model->steps.count)
+        NOTE(survey, "No process has events in this file.");
+    else if (!survey->circumstances->live)
         ;
     else if (survey->circumstances->obstacle)
         NOTE(survey, "%s", survey->circumstances->obstacle);

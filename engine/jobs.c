@@ -10,7 +10,9 @@
 
 bool jobs_reads_figure(const struct asl_figure *figure)
 {
-    return strcmp(figure->section, "job") == 0 || strcmp(figure->name, EFFICIENCY) == 0;
+    return strcmp(figure->section, "job") == 0 || strcmp(figure->name, EFFICIENCY) == 0 ||
+           strcmp(figure->section, SECTION_VERDICT) == 0 ||
+           strcmp(figure->section, SECTION_UNEXPLAINED) == 0;
 }
 
 static double figure_named(const figure_list *figures, const char *name)
@@ -21,9 +23,8 @@ static double figure_named(const figure_list *figures, const char *name)
     return NAN;
 }
 
-static const char *place_of(const struct hypothesis *hypothesis, struct arena *arena)
+static const char *place_of(const struct place *place, struct arena *arena)
 {
-    const struct place *place = hypothesis->shown;
     if (!place || place->label)
         return place ? arena_strdup(arena, place->label) : NULL;
     const struct frame *frame = &place->whole->frame;
@@ -65,7 +66,7 @@ static void find_problems(struct appraisal *appraisal, struct db_job *job, struc
         double seconds = severity * appraisal->model->core_time;
         bool outside = property->family && strcasecmp(property->family, FAMILY_ALLOCATION) == 0;
         largest[outside] = fmax(largest[outside], seconds);
-        VEC_PUSH(problems, (struct db_job_problem){property->name, place_of(worst, arena),
+        VEC_PUSH(problems, (struct db_job_problem){property->name, place_of(worst->shown, arena),
                                                    arena_strdup(arena, worst->advice), seconds});
     }
     VEC_SORT(problems, compare_problems);
@@ -73,6 +74,24 @@ static void find_problems(struct appraisal *appraisal, struct db_job *job, struc
     job->problem_count = problems.count;
     job->wasted_seconds = fmin(largest[0] + largest[1], job->cpus * appraisal->model->wall_time);
     VEC_FREE(problems);
+}
+
+static void give_verdict(const figure_list *figures, struct db_job *job, struct arena *arena)
+{
+    const struct figure *largest = NULL;
+    VEC_EACH (figure, *figures)
+        if (strcmp(figure->section, SECTION_UNEXPLAINED) == 0 &&
+            figure->value > (largest ? largest->value : 0))
+            largest = figure;
+    double limit = figure_named(figures, FIGURE_SOUND_LIMIT);
+    job->unexplained = figure_named(figures, FIGURE_UNEXPLAINED);
+    job->verdict =
+        db_verdict_name(db_verdict(job->problem_count, job->note, job->unexplained, limit));
+    if (!largest || !(job->unexplained > limit))
+        return;
+    const char *place = place_of(largest->place, arena);
+    job->unexplained_place =
+        arena_printf(arena, "%s%s%s", largest->title, place ? ", at " : "", place ? place : "");
 }
 
 static const char *main_program(const struct model *model)
@@ -122,9 +141,11 @@ struct db_job jobs_judge(struct appraisal *appraisal, const struct gaps *gaps,
                                     : allocation->unseen               ? allocation->unseen
                                     : gaps->blind && gaps->notes.count ? gaps->notes.items[0]
                                                                        : NULL)};
+    if (!facts->gpus)
+        find_problems(appraisal, &job, arena);
+    give_verdict(figures, &job, arena);
     if (facts->gpus)
         return job;
-    find_problems(appraisal, &job, arena);
     bool judged = !job.note || job.wasted_seconds > 0;
     job.wasted_seconds = judged ? job.wasted_seconds : NAN;
     job.searchable_seconds = figure_named(figures, "searchable_time");

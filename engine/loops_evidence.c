@@ -44,17 +44,37 @@ static void put_fact(const struct scribe *scribe, const char *name, double value
     put(scribe, name, value, FOLD_MAX, NULL);
 }
 
-/* A variant that would change nothing was not made. */
+static bool is_steering_load(const struct studied *code)
+{
+    return code->inner && code->steers && outcomes_all(code->outcomes[0]) > 0 && code->stride != 0;
+}
+
+/* Whether the instruction has what that variant would take away. What steers the loop must stay, so
+ * a chain may lead through a load that does, and the contention for an atomic is not timed. */
+static bool calls_for(const struct study *study, const struct studied *code, enum variant_kind kind)
+{
+    switch (kind) {
+    case VARIANT_NO_DIVIDE:
+        return code->divides;
+    case VARIANT_NO_REDUCTION:
+        return is_steering_load(code);
+    case VARIANT_PREDICTABLE:
+        return code->mispredictions > 0;
+    case VARIANT_BESIDE:
+        return study->threaded && strncmp(code->text, "lock", strlen("lock")) == 0;
+    default:
+        return true;
+    }
+}
+
+/* A variant that was not made is unknown, unless it would have been the loop itself. */
 static double ratio_of(const struct study *study, enum variant_kind kind, int variable)
 {
     for (uint32_t i = 0; i < study->variant_count; i++)
         if (study->variants[i].kind == kind && study->variants[i].variable == variable)
             return study->variants[i].ratio;
-    /* A division that steers the loop must stay, and the contention for an atomic is not timed. */
     for (const struct studied *code = study->code; code < study->code + study->count; code++)
-        if (code->inner && ((kind == VARIANT_NO_DIVIDE && code->divides) ||
-                            (kind == VARIANT_BESIDE && study->threaded &&
-                             strncmp(code->text, "lock", strlen("lock")) == 0)))
+        if (code->inner && calls_for(study, code, kind))
             return NAN;
     return variable == NO_VARIABLE ? 1 : NAN;
 }
@@ -79,6 +99,10 @@ static void put_loop(const struct scribe *scribe, double seconds, const char *re
     put_fact(scribe, "vector_operations", study->vector_operations);
     put_fact(scribe, "inner_branches", study->inner_branches);
     put_fact(scribe, "sums", study->sums);
+    double steering = 0;
+    for (uint32_t i = 0; i < study->count; i++)
+        steering += is_steering_load(&study->code[i]);
+    put_fact(scribe, "steering_loads", steering);
     if (remark)
         put(scribe, "remark", 1, FOLD_MAX, remark);
 }

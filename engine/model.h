@@ -38,6 +38,7 @@ struct place {
     enum call_kind kind;      /* of an MPI site */
     cell_list cells;
     bool listed;             /* a finding is there */
+    double problem_time;     /* of the whole; see coverage.h */
     struct place *whole;     /* the same place on all ranks; itself for that one */
     const struct rank *rank; /* NULL for the whole */
     double weight;           /* on a rank: how many of those that it stands for have the place */
@@ -53,7 +54,7 @@ struct step {
     int id;
     uint64_t world; /* 0 without MPI */
     int size;       /* of the world */
-    double core_time;
+    double core_time, problem_time;
     VEC(struct rank *) ranks; /* ascending */
     const struct pool *pool;  /* NULL if every rank is reported singly */
     double measured;          /* the ranks' weights */
@@ -73,6 +74,7 @@ struct model {
     VEC(struct step *) steps;
     VEC(struct place *) places; /* all, of ranks too */
     double core_time, wall_time;
+    bool covered; /* the places have their problem_time */
     size_t time, blocked_time, faulting_time, serial_time, samples, calls, source,
         callers; /* columns */
     size_t entries, is_focus, peak_memory;

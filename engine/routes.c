@@ -2,6 +2,7 @@
 
 #include "agents/wire/system.h"
 #include "base/hash.h"
+#include "engine/binding.h"
 
 #include <string.h>
 
@@ -66,4 +67,20 @@ struct ways routes_to(const struct place *place)
     table_free_values(&sums);
     table_free_values(&libraries);
     return ways;
+}
+
+struct asl_value library_of_function(struct model *model, const void *object)
+{
+    (void)model;
+    const struct place *whole = ((const struct place *)object)->whole;
+    const char *own = whole->frame.foreign ? whole->frame.binary.path : NULL;
+    return asl_text(own ? basename(own) : routes_to(whole).library);
+}
+
+struct asl_value library_time_of_function(struct model *model, const void *object)
+{
+    const struct place *whole = ((const struct place *)object)->whole;
+    return asl_number(
+        (whole->frame.foreign ? 1 : routes_to(whole).library_share) *
+        (place_time(model, whole) + cell_of(&whole->cells, model->blocked_time)->value));
 }

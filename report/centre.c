@@ -38,6 +38,14 @@ const char *centre_job_title(struct words *words, const struct db_job *job)
                       : words_format(words, "the job of %s", words_moment(words, job->started));
 }
 
+const char *centre_unexplained(struct words *words, const struct db_job *job)
+{
+    return job->unexplained_place
+               ? words_format(words, "Not explained: %s, above all %s; `sounder search` tells more",
+                              words_percent(words, job->unexplained), job->unexplained_place)
+               : NULL;
+}
+
 static void begin_section(struct text *text, const char *title)
 {
     page_gap(&text->page);
@@ -74,6 +82,8 @@ static void write_job(struct text *text, const struct db_job *job)
     free(line);
     for (size_t i = 0; i < shown(text, job->problem_count, MOST_PROBLEMS); i++)
         ROW(text, "", "%s", problem_text(text, &job->problems[i]));
+    if (job->unexplained_place)
+        ROW(text, "", "%s", centre_unexplained(words, job));
     if (job->note)
         ROW(text, "", "%s", job->note);
 }

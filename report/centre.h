@@ -19,3 +19,6 @@ void report_centre_csv(FILE *out, const struct ranking *ranking,
 /* What the page says too: core-seconds as hours, and "job 4711". */
 const char *centre_hours(struct words *words, double seconds);
 const char *centre_job_title(struct words *words, const struct db_job *job);
+
+/* What a job leaves unexplained, if that is much; else NULL. */
+const char *centre_unexplained(struct words *words, const struct db_job *job);

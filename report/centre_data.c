@@ -61,6 +61,9 @@ static json_t *job_object(const struct db_job *job)
     set(object, "wasted_core_hours", hours(job->wasted_seconds));
     set(object, "judged", json_boolean(!isnan(job->wasted_seconds)));
     set(object, "note", document_text(job->note));
+    set(object, "verdict",
+        json_pack("{soso}", "kind", document_text(job->verdict), "unexplained",
+                  document_real(job->unexplained)));
     set(object, "parallel_efficiency", document_real(job->efficiency));
     set(object, "ipc", document_real(job->ipc));
     set(object, "flops", document_real(job->flops));

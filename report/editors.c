@@ -1,8 +1,8 @@
 /* Findings that editors jump to: as a compiler's messages, and as SARIF 2.1.0. */
 #include "base/version.h"
+#include "report/account.h"
 #include "report/document.h"
 #include "report/summary.h"
-#include "report/words.h"
 
 #include <ctype.h>
 #include <inttypes.h>
@@ -39,7 +39,7 @@ static void write_message(FILE *out, const struct db_place *place, const char *l
 }
 
 /* Without this, a run that was not measured would look like a clean one. */
-static const char *caveat_of(struct words *words)
+static const char *caveat_of(struct words *words, const struct account *account)
 {
     const char *caveat = summary_warning(words);
     if (!caveat && words->snapshot->run.state != DB_COMPLETE)
@@ -47,7 +47,19 @@ static const char *caveat_of(struct words *words)
     if (caveat)
         VEC_EACH (note, words->snapshot->notes)
             caveat = words_format(words, "%s %s", caveat, *note);
-    return caveat;
+    if (account->kind != VERDICT_UNEXPLAINED || (summary_warning(words) && !account->large))
+        return caveat;
+    return words_format(words, "%s%s%s", caveat ? caveat : "", caveat ? " " : "",
+                        account_sentence(words, account));
+}
+
+#define UNEXPLAINED_RULE "NotExplained"
+
+static const char *unexplained_message(struct words *words, const struct db_figure *figure)
+{
+    return words_format(words, UNEXPLAINED_RULE ": %s of core time %s%s%s",
+                        words_percent(words, figure->value), account_place(words, figure),
+                        figure->note ? "; " : "", figure->note ? figure->note : "");
 }
 
 void report_gcc(FILE *out, struct db_snapshot *snapshot, const struct report_options *options)
@@ -64,9 +76,14 @@ void report_gcc(FILE *out, struct db_snapshot *snapshot, const struct report_opt
             write_message(out, db_find_place(snapshot, finding->cause), "note",
                           words_format(&words, "cause of %s: %s", hypothesis->property, cause));
     }
-    const char *caveat = caveat_of(&words);
+    struct account account = account_of(snapshot);
+    for (size_t i = 0; account.large && i < account.places.count; i++)
+        write_message(out, db_find_place(snapshot, account.places.items[i]->place), "note",
+                      unexplained_message(&words, account.places.items[i]));
+    const char *caveat = caveat_of(&words, &account);
     if (caveat)
         write_message(out, NULL, "warning", caveat);
+    VEC_FREE(account.places);
     arena_free(&words.arena);
 }
 
@@ -132,6 +149,20 @@ static json_t *result_of(struct words *words, const struct db_finding *finding)
     return result;
 }
 
+static void add_unexplained(struct words *words, const struct account *account, json_t *rules,
+                            json_t *results)
+{
+    append(rules, json_pack("{ssso}", "id", UNEXPLAINED_RULE, "shortDescription",
+                            plain("Neither a problem nor a limit accounts for this time.")));
+    VEC_EACH (figure, account->places) {
+        const struct db_place *place = db_find_place(words->snapshot, (*figure)->place);
+        append(results,
+               json_pack("{sssssoso*}", "ruleId", UNEXPLAINED_RULE, "level", "note", "message",
+                         plain(unexplained_message(words, *figure)), "locations",
+                         place ? json_pack("[o]", location_of(place)) : NULL));
+    }
+}
+
 void report_sarif(FILE *out, struct db_snapshot *snapshot, const struct report_options *options)
 {
     struct words words = {.snapshot = snapshot, .options = options};
@@ -148,7 +179,11 @@ void report_sarif(FILE *out, struct db_snapshot *snapshot, const struct report_o
     }
     VEC_EACH (finding, snapshot->findings)
         append(results, result_of(&words, finding));
-    const char *caveat = caveat_of(&words);
+    struct account account = account_of(snapshot);
+    if (account.large)
+        add_unexplained(&words, &account, rules, results);
+    const char *caveat = caveat_of(&words, &account);
+    VEC_FREE(account.places);
     json_t *invocations = json_pack(
         "[{sbso*}]", "executionSuccessful", summary_is_measured(snapshot),
         "toolExecutionNotifications",

@@ -103,7 +103,9 @@ size_t figures_write(struct words *words, struct page *page, int column, bool op
     struct table groups = {0};
     VEC_EACH (figure, words->snapshot->figures) {
         bool beyond_source = opening && isnan(figure->value) && words->snapshot->run.source;
-        if (opens(figure) != opening || beyond_source ||
+        bool of_verdict = strcmp(figure->section, SECTION_VERDICT) == 0 ||
+                          strcmp(figure->section, SECTION_UNEXPLAINED) == 0;
+        if (opens(figure) != opening || beyond_source || of_verdict ||
             (figure->superseded && !words->options->all))
             continue;
         const char *title = figure->group ? figure->group : figure->section;

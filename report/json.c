@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/shell.h"
+#include "report/account.h"
 #include "report/comparison.h"
 #include "report/document.h"
 #include "report/figures.h"
@@ -214,6 +215,24 @@ static json_t *section_object(struct db_snapshot *snapshot, const char *name)
     return object;
 }
 
+static json_t *verdict_object(struct db_snapshot *snapshot)
+{
+    struct account account = account_of(snapshot);
+    json_t *places = json_array();
+    VEC_EACH (each, account.places) {
+        const struct db_figure *figure = *each;
+        append(places,
+               json_pack("{sososososo}", "share", document_real(figure->value), "what",
+                         document_text(figure->title), "step", nonzero(figure->step), "where",
+                         figure->place ? where_object(place_or_unknown(snapshot, figure->place))
+                                       : json_null(),
+                         "advice", document_text(figure->note)));
+    }
+    VEC_FREE(account.places);
+    return json_pack("{sssoso}", "kind", db_verdict_name(account.kind), "unexplained",
+                     document_real(account.unexplained), "places", places);
+}
+
 static json_t *message_object(const struct db_traffic *traffic)
 {
     return json_pack("{sisisIsI}", "from", traffic->from, "to", traffic->to, "count",
@@ -224,6 +243,7 @@ void report_json(FILE *out, struct db_snapshot *snapshot)
 {
     json_t *document = document_create();
     set(document, "run", run_object(&snapshot->run));
+    set(document, "verdict", verdict_object(snapshot));
     set(document, SECTION_EFFICIENCY, section_object(snapshot, SECTION_EFFICIENCY));
     set(document, SECTION_BREAKDOWN, section_object(snapshot, SECTION_BREAKDOWN));
     json_t *steps = document_section(document, "steps", json_array());

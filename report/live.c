@@ -1,8 +1,9 @@
 #include "report/live.h"
 
 #include "base/units.h"
+#include "report/account.h"
 #include "report/problems.h"
-#include "report/words.h"
+#include "report/summary.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -15,6 +16,21 @@ static struct live_line line_of(struct words *words, int style, const char *text
     struct live_line line = {arena_strdup(&words->snapshot->arena, printable), style};
     free(printable);
     return line;
+}
+
+static void show_verdict(struct words *words, struct live_line *lines)
+{
+    struct account account = account_of(words->snapshot);
+    const char *warning = summary_warning(words);
+    lines[0] = line_of(
+        words, LIVE_PLAIN,
+        words_format(words, "      %s", warning ? warning : account_sentence(words, &account)));
+    for (size_t i = 0; account.large && i < account.places.count && i + 1 < LIVE_FINDINGS; i++)
+        lines[i + 1] = line_of(words, LIVE_PLAIN,
+                               words_format(words, "%5s %s",
+                                            words_percent(words, account.places.items[i]->value),
+                                            account_place(words, account.places.items[i])));
+    VEC_FREE(account.places);
 }
 
 static void show_findings(struct words *words, struct live_line *lines)
@@ -30,7 +46,7 @@ static void show_findings(struct words *words, struct live_line *lines)
                                  cause ? "; " : "", cause ? cause : ""));
     }
     if (!problems.list.count)
-        lines[0] = line_of(words, LIVE_PLAIN, "      No problem found so far.");
+        show_verdict(words, lines);
     problems_free(&problems);
 }
 

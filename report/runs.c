@@ -19,7 +19,11 @@ static const char *top_problem(struct words *words, const struct db_summary *sum
     if (summary->problem)
         return words_format(words, "%s %s", summary->problem,
                             words_percent(words, summary->severity));
-    return summary->run.blind || !(summary->run.core_seconds > 0) ? "not measured" : "-";
+    if (summary->run.blind || !(summary->run.core_seconds > 0))
+        return "not measured";
+    return summary->unexplained > summary->sound_limit
+               ? words_format(words, "unexplained %s", words_percent(words, summary->unexplained))
+               : "-";
 }
 
 static void write_run(FILE *out, struct words *words, const struct db_summary *summary)

@@ -64,21 +64,6 @@ const char *summary_warning(struct words *words)
                                     : "Nothing was measured, so there is no verdict.";
 }
 
-const char *summary_all_clear(struct words *words)
-{
-    struct db_snapshot *snapshot = words->snapshot;
-    const char *scope = snapshot->run.state == DB_RUNNING    ? " so far"
-                        : snapshot->run.state == DB_COMPLETE ? ""
-                                                             : " in the part that ran";
-    bool partial = false;
-    VEC_EACH (total, snapshot->totals)
-        partial |= total->not_measured != NULL;
-    if (!(snapshot->run.threshold > 0))
-        return words_format(words, "No problem found%s.", scope);
-    return words_format(words, "No problem found%s: nothing%s wastes %g%% of core time or more.",
-                        scope, partial ? " that was measured" : "", 100 * snapshot->run.threshold);
-}
-
 /* Places where other properties say more do not count. */
 bool summary_is_scattered(struct db_snapshot *snapshot, const struct db_total *total)
 {

@@ -11,9 +11,6 @@ bool summary_is_measured(struct db_snapshot *snapshot);
 /* A sentence if the figures are not the whole picture; else NULL. */
 const char *summary_warning(struct words *words);
 
-/* The sentence for a run without a problem or a warning. */
-const char *summary_all_clear(struct words *words);
-
 /* Whether a problem passes the threshold although none of its places is large enough to list. */
 bool summary_is_scattered(struct db_snapshot *snapshot, const struct db_total *total);
 

@@ -1,5 +1,6 @@
 #include "report/report.h"
 
+#include "report/account.h"
 #include "report/figures.h"
 #include "report/problems.h"
 #include "report/summary.h"
@@ -15,6 +16,7 @@ enum {
     MOST_PARTS = 3,
     MOST_REFINEMENTS = 2,
     MOST_OBSERVATIONS = 4,
+    MOST_UNEXPLAINED = 3,
     MOST_NOTES = 3,
     MOST_REASONS = 2,
     NOTE_WIDTH = 380,
@@ -206,7 +208,7 @@ static void write_problems(struct text *text, struct problems *problems)
     }
 }
 
-static size_t write_scattered(struct text *text)
+static void write_scattered(struct text *text)
 {
     struct db_snapshot *snapshot = text->words.snapshot;
     size_t count = 0;
@@ -222,7 +224,40 @@ static size_t write_scattered(struct text *text)
                 words_cost(&text->words, total->seconds / snapshot->run.core_seconds,
                            total->seconds));
     }
-    return count;
+}
+
+/* Beside problems, the short text has only the total and its largest place. */
+static void write_unexplained(struct text *text, const struct account *account, bool warned)
+{
+    struct words *words = &text->words;
+    bool leads = account->kind != VERDICT_PROBLEMS;
+    if (!account->large && (!leads || warned))
+        return;
+    page_gap(&text->page);
+    if (!leads && !words->options->all) {
+        const struct db_figure *first = account->places.count ? account->places.items[0] : NULL;
+        page_row(&text->page, "Not explained:", 15, "%s of core time%s",
+                 words_percent(words, account->unexplained),
+                 first ? words_format(words, "; %s %s", words_percent(words, first->value),
+                                      account_place(words, first))
+                       : "");
+        return;
+    }
+    page_line(&text->page, "%s", account_sentence(words, account));
+    size_t count = account->large ? shown(text, account->places.count, MOST_UNEXPLAINED,
+                                          &text->left_out.places)
+                                  : 0;
+    for (size_t i = 0; i < count; i++) {
+        const struct db_figure *figure = account->places.items[i];
+        bool said = !figure->note;
+        for (size_t k = 0; k < i && !said; k++)
+            said = account->places.items[k]->note &&
+                   strcmp(account->places.items[k]->note, figure->note) == 0;
+        page_row(&text->page, words_format(words, "  %4s", words_percent(words, figure->value)), 8,
+                 "%s", account_place(words, figure));
+        if (!said)
+            page_row(&text->page, "", 8, "%s", figure->note);
+    }
 }
 
 static void write_observations(struct text *text)
@@ -365,10 +400,10 @@ void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_op
     if (summary_is_measured(snapshot))
         text.left_out.figures = figures_write(&text.words, &text.page, text.column, true);
     write_problems(&text, &problems);
-    if (write_scattered(&text) + problems.list.count == 0 && !warns) {
-        page_gap(&text.page);
-        page_line(&text.page, "%s", summary_all_clear(&text.words));
-    }
+    write_scattered(&text);
+    struct account account = account_of(snapshot);
+    write_unexplained(&text, &account, warns);
+    VEC_FREE(account.places);
     write_observations(&text);
     text.left_out.figures += figures_write(&text.words, &text.page, text.column, false);
     write_footer(&text, !warns);

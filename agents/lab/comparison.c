@@ -77,8 +77,11 @@ static void enter_cached(struct contest *contest, double mispredictions)
     }
     const struct caches *caches = &contest->study->caches;
     double fitting = (double)caches->levels[0].size / 4 / caches->line / (stuck + movable);
-    enter(contest, plain(VARIANT_L1))->replayed =
+    struct contender *cached = enter(contest, plain(VARIANT_L1));
+    cached->replayed =
         stuck > movable && stuck >= NOTABLE && alike ? (uint64_t)fmax(fitting, LEAST_REPLAYED) : 0;
+    if (!cached->replayed && stuck >= NOTABLE && movable < NOTABLE)
+        cached->failure = "the accesses that miss also steer the loop";
     for (int i = 0; variables > 1 && i < variables && i < MOST_SINGLED_OUT; i++) {
         int worst = 0;
         for (int k = 1; k < MOST_VARIABLES; k++)

@@ -134,75 +134,102 @@ FUNCTION TIME computing_part(Process p) =
 FUNCTION TIME io_part(Process p) =
     IF mpi_io_of(p) > 0 s THEN mpi_io_of(p) + or_none(p.io_time) ELSE p.io_time;
 
+FUNCTION NUMBER computing_share(Run r) =
+    share_of_run(SUM(SUM(computing_part(p)
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// On a CPU, outside all of the following.
 FIGURE computation(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(computing_part(p)
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: computing_share(r);
     TITLE: "computing";
     GROUP: "Core time";
 }
 
+FUNCTION NUMBER mpi_share(Run r) =
+    share_of_run(SUM(SUM(part_scale(p) * (mpi_after_start(p) - mpi_io_of(p))
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// In MPI calls, waits included, but for MPI_Init and those on files.
 FIGURE mpi(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(part_scale(p) * (mpi_after_start(p) - mpi_io_of(p))
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: mpi_share(r);
     TITLE: "MPI";
     GROUP: "Core time";
 }
 
+FUNCTION NUMBER io_share(Run r) =
+    share_of_run(SUM(SUM(part_scale(p) * io_part(p)
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// In calls on files.
 FIGURE io(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(part_scale(p) * io_part(p)
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: io_share(r);
     TITLE: "I/O";
     GROUP: "Core time";
 }
 
+FUNCTION NUMBER thread_wait_share(Run r) =
+    share_of_run(SUM(SUM(part_scale(p) * p.thread_wait_time
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// At barriers and locks.
 FIGURE thread_waits(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(part_scale(p) * p.thread_wait_time
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: thread_wait_share(r);
     TITLE: "thread waits";
     GROUP: "Core time";
 }
 
+FUNCTION NUMBER openmp_overhead_share(Run r) =
+    share_of_run(SUM(SUM(part_scale(p) * p.runtime_time
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// Starting threads and handing out work.
 FIGURE openmp_overhead(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(part_scale(p) * p.runtime_time
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: openmp_overhead_share(r);
     TITLE: "OpenMP overhead";
     GROUP: "Core time";
 }
 
+FUNCTION NUMBER idle_share(Run r) =
+    share_of_run(SUM(SUM(part_scale(p) * (idle_in_mpi(p) + idle_outside_mpi(p))
+                         + left_over(p) - or_none(queued_part(p)) - computing_part(p)
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// Threads without work, as outside parallel regions.
 FIGURE idle_threads(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(part_scale(p) * (idle_in_mpi(p) + idle_outside_mpi(p))
-                                + left_over(p) - or_none(queued_part(p)) - computing_part(p)
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: idle_share(r);
     TITLE: "idle threads";
     GROUP: "Core time";
 }
 
+FUNCTION NUMBER queuing_share(Run r) =
+    share_of_run(SUM(SUM(queued_part(p)
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// Ready to compute, while something else has the CPU.
 FIGURE waiting_for_cpu(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(queued_part(p)
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: queuing_share(r);
     TITLE: "waiting for a CPU";
     GROUP: "Core time";
 }
 
+FUNCTION NUMBER sleep_share(Run r) =
+    share_of_run(SUM(SUM(part_scale(p) * p.sleep_time
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// Asleep, or blocked on something other than a file or a lock.
 FIGURE sleeping(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(part_scale(p) * p.sleep_time
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: sleep_share(r);
     TITLE: "asleep";
     GROUP: "Core time";
 }
 
+FUNCTION NUMBER start_up_share(Run r) =
+    share_of_run(SUM(SUM(part_scale(p) * start_up_of(p)
+                         WHERE p IN t.processes) WHERE t IN r.steps));
+
 /// All threads, during MPI_Init.
 FIGURE mpi_start_up(Run r) IN breakdown {
-    SHARE: share_of_run(SUM(SUM(part_scale(p) * start_up_of(p)
-                                WHERE p IN t.processes) WHERE t IN r.steps));
+    SHARE: start_up_share(r);
     TITLE: "MPI_Init";
     GROUP: "Core time";
 }

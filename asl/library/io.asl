@@ -184,6 +184,40 @@ PROPERTY WaitAtCollectiveIo(MpiSite s) FAMILY "I/O" {
                        "even out the work before the call, or use its non-blocking form");
 }
 
+/// Reads and writes are slow below this rate on each rank, once they take so long.
+CONST BYTES/TIME slow_io_rate = 200 MB / 1 s;
+CONST TIME slow_io_time = 100 ms;
+
+/// A read from one may wait for input.
+FUNCTION BOOL is_device(TEXT name) = CONTAINS(name, "/dev/") AND NOT CONTAINS(name, "/dev/shm/");
+
+/// The same calls as MPI's census has them.
+FUNCTION SETOF MpiSite mpi_calls_at(IoSite s) =
+    {c WHERE c IN s.step.sites AND c.kind == Io AND c.call == s.call
+             AND (NOT KNOWN(c.line + s.line) OR c.line == s.line)};
+
+/// Reading or writing is slow, for no reason that a more particular problem names.
+PROPERTY SlowIo(IoSite s) REFINES IoTime {
+    LET moving = s.time - (IF s.is_collective
+                           THEN SUM(c.collective_io_wait WHERE c IN mpi_calls_at(s)) ELSE 0 s);
+        named = MAX(SEVERITY(SmallIo(s)), SEVERITY(SerialIo(s)), SEVERITY(FrequentSync(s)));
+        cure = IF s.is_collective
+               THEN "try the other implementation of MPI-IO and its hints, as `sounder tune` does, or "
+                    "lay the file out so that each rank's part is contiguous"
+               ELSE IF CONTAINS(s.call, "printf") OR CONTAINS(s.call, "scanf")
+               THEN "converting text is part of that time, so use a binary format, or move less"
+               ELSE "move less, or use a faster file system, such as the node's own";
+    IN
+    CONDITION:  (s.operation == IoRead OR s.operation == IoWrite) AND s.bytes > 0 B
+                AND s.time >= slow_io_time AND NOT is_device(s.main_file)
+                AND moving > s.time / 4 AND s.bytes < slow_io_rate * moving;
+    CONFIDENCE: 0.8;
+    SEVERITY:   share_of_run(moving);
+    ADVICE:     "{s.bytes} go {IF s.operation == IoRead THEN "from" ELSE "to"} {s.main_file} at only "
+                "{s.bytes / moving * 1 s} a second on each rank: {cure}";
+    SUPERSEDED: named >= share_of_run(moving) / 2;
+}
+
 /// Files are listed from this share of core time.
 CONST NUMBER notable_file = 0.1%;
 
@@ -274,6 +308,18 @@ TEST "all syncs but one could be saved" {
     IoSite once { step = step; ranks = {once}; time = 2 s; syncs = 1; sync_time = 2 s }
     EXPECT: SEVERITY(FrequentSync(often)) == 19.8%;
     EXPECT: NOT FrequentSync(once);
+}
+
+TEST "a collective write is slow by what its waits leave" {
+    Run run { core_time = 10 s }
+    MpiSite call { kind = Io; call = "MPI_File_write_all"; line = 7; collective_io_wait = 1 s }
+    Step step { sites = {call} }
+    IoSite slow { step = step; call = "MPI_File_write_all"; line = 7; is_collective = TRUE;
+                  operation = IoWrite; main_file = "out"; time = 5 s; bytes = 100 MB }
+    IoSite quick { is_collective = FALSE; operation = IoWrite; main_file = "out"; time = 5 s;
+                   bytes = 3 GB }
+    EXPECT: SEVERITY(SlowIo(slow)) == 40%;
+    EXPECT: NOT SlowIo(quick);
 }
 
 TEST "ranks wait in a collective write" {

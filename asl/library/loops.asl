@@ -1,5 +1,6 @@
 // The Loops family. The lab times changed copies of a hot loop. A ratio is such a variant's time
-// over the original's: 1 where there was nothing to change, and unknown if the variant has failed.
+// over the original's: 1 where the loop has nothing of that kind, and unknown if the variant has failed
+// or could not be made.
 
 /// A hot loop that the lab has studied, with the loops around it that do little else.
 CLASS Loop EXTENDS Place {
@@ -29,6 +30,8 @@ CLASS Loop EXTENDS Place {
     /// Of those, the additions to a floating-point sum; none if a chain does more than add.
     NUMBER sums BY lab;
     NUMBER inner_branches BY lab;
+    /// Loads from changing addresses that a branch or another address depends on. No variant changes them.
+    NUMBER steering_loads BY lab;
     /// Why the compiler has not vectorised it, from --remarks.
     TEXT remark BY lab;
     SETOF Access accesses BY lab;
@@ -237,12 +240,12 @@ PROPERTY NotVectorised(Loop l) FAMILY Loops REFINES HotSpot {
 
 /// Every cause that the lab knows was tried, or can be ruled out.
 FUNCTION BOOL is_fully_tried(Loop l) =
-    KNOWN(l.in_l1 + l.without_divides + l.without_chains + l.predictable + l.beside_thread)
-    AND NOT surely_saves(l, l.in_l1)
-    AND (l.predictable != 1
+    KNOWN(l.in_l1 + l.without_divides + l.without_chains + l.beside_thread)
+    AND KNOWN(l.steering_loads) AND l.steering_loads == 0 AND NOT surely_saves(l, l.in_l1)
+    AND (KNOWN(l.predictable)
          OR SUM(o.mispredictions WHERE o IN l.operations) < 2 * notable_mispredictions);
 
-/// No variant saves much: the loop is as slow as its instructions are many.
+/// No variant saves much. That does not show that the loop is near what the core can do.
 OBSERVATION PROPERTY ComputeBound(Loop l) FAMILY Loops REFINES HotSpot {
     CONDITION:  l.noise <= most_noise AND NOT is_explained(l) AND is_fully_tried(l);
     CONFIDENCE: 0.8 - l.noise;

@@ -108,6 +108,10 @@ CLASS Function EXTENDS Code {
     SETOF Function ranks BY samples;
     /// Its lines that were sampled, each over all ranks.
     SETOF Line lines BY samples;
+    /// The system library that has the most of its time, if that is a quarter or more.
+    TEXT library BY samples;
+    /// That part of `time` and `blocked_time`, over all ranks.
+    TIME library_time BY samples;
 }
 
 /// A line of a function or, without debug information, all of it.

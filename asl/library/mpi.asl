@@ -220,6 +220,28 @@ PROPERTY LargeTransfers(MpiSite s) REFINES MpiTime {
                 "the transfer with computing";
 }
 
+/// What a fast network or a copy between cores moves, at the least.
+CONST BYTES/TIME quick_transfer_rate = 2 GB / 1 s;
+/// Fewer transfers say little about their rate.
+CONST NUMBER enough_transfers = 20;
+
+FUNCTION BOOL moves_data(MpiSite s) =
+    s.kind != Poll AND s.transfers >= enough_transfers AND piece_size(s) >= small_message;
+FUNCTION BYTES/TIME transfer_rate(MpiSite s) = piece_size(s) * s.transfers / s.transferring;
+FUNCTION BOOL transfers_quickly(MpiSite s) =
+    moves_data(s) AND transfer_rate(s) >= quick_transfer_rate;
+
+/// Messages move slowly, although no rank is late.
+PROPERTY SlowTransfers(MpiSite s) REFINES MpiTime {
+    CONDITION:  moves_data(s) AND s.transferring > 0 s AND NOT transfers_quickly(s);
+    CONFIDENCE: 0.8;
+    SEVERITY:   share_of_run(s.transferring);
+    ADVICE:     "pieces of {piece_size(s)} move at only {transfer_rate(s) * 1 s} a second: if the "
+                "datatype is not contiguous, pack the data yourself; else check that MPI uses the "
+                "fast network, or send fewer and larger pieces";
+    SUPERSEDED: LargeTransfers(s);
+}
+
 /// A rank tests or probes over and over and finds nothing.
 PROPERTY BusyPolling(MpiSite s) REFINES MpiTime {
     CONDITION:  s.failed_polls >= many AND s.failed_polls > 90% * s.calls;
@@ -388,6 +410,16 @@ TEST "large transfers cost their time without the waits" {
     MpiSite small { kind = Group; time = 3 s; transfers = 10; bytes = 1 MiB; transferring = 1 s }
     EXPECT: SEVERITY(LargeTransfers(large)) == 10%;
     EXPECT: NOT LargeTransfers(small);
+}
+
+TEST "transfers of any size between are slow by their rate" {
+    Run run { core_time = 10 s }
+    MpiSite slow { kind = PointToPoint; time = 3 s; transfers = 1e4; bytes = 800 MB; transferring = 2 s }
+    MpiSite quick { kind = PointToPoint; time = 3 s; transfers = 1e5; bytes = 8 GB; transferring = 2 s }
+    MpiSite large { kind = PointToPoint; time = 3 s; transfers = 100; bytes = 800 MB; transferring = 2 s }
+    EXPECT: SEVERITY(SlowTransfers(slow)) == 20%;
+    EXPECT: NOT SlowTransfers(quick);
+    EXPECT: SUPERSEDED(SlowTransfers(large)) AND NOT SUPERSEDED(SlowTransfers(slow));
 }
 
 TEST "polling is busy when nearly all polls fail" {

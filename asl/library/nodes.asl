@@ -80,7 +80,7 @@ PROPERTY SlowNode(Node n) FAMILY Node {
 
 /// The most by which a node's clock may be off after its alignment.
 FIGURE clock_alignment(Step t) IN nodes {
-    CONDITION:  COUNT(t.nodes) > 0;
+    CONDITION:  KNOWN(MAX(n.clock_error WHERE n IN t.nodes));
     VALUE:      MAX(n.clock_error WHERE n IN t.nodes);
     TITLE:      "aligned to within";
     GROUP:      "Clocks";

@@ -2,6 +2,7 @@
 #include "report/html/html.h"
 
 #include "base/embed.h"
+#include "report/account.h"
 #include "report/figures.h"
 #include "report/problems.h"
 #include "report/summary.h"
@@ -74,7 +75,7 @@ static void add_problem(json_t *page, struct words *words, const struct problem 
     }
 }
 
-static const char *verdict_of(struct words *words, const struct part *lead)
+static const char *headline_of(struct words *words, const struct part *lead)
 {
     const struct db_finding *sum = &lead->sum;
     const struct db_place *cause = db_find_place(words->snapshot, sum->cause);
@@ -91,6 +92,22 @@ static const char *verdict_of(struct words *words, const struct part *lead)
                         cause ? "caused by" : "at", cause ? words_place(words, cause) : where);
 }
 
+/* Returns the sentence for a run without a problem. */
+static const char *add_unexplained(json_t *page, struct words *words)
+{
+    struct account account = account_of(words->snapshot);
+    for (size_t i = 0; account.large && i < account.places.count && i < MOST_PLACES; i++) {
+        const struct db_figure *figure = account.places.items[i];
+        html_add(page, "unexplained",
+                 HTML("share", words_percent(words, figure->value), "width",
+                      html_width(words, figure->value), "where", account_place(words, figure),
+                      "advice", figure->note));
+    }
+    html_set(page, "unexplained_share", words_percent(words, account.unexplained));
+    VEC_FREE(account.places);
+    return account_sentence(words, &account);
+}
+
 static void add_problems(json_t *page, struct words *words)
 {
     struct db_snapshot *snapshot = words->snapshot;
@@ -100,8 +117,8 @@ static void add_problems(json_t *page, struct words *words)
     if (problems.list.count > MOST_PROBLEMS)
         html_set(page, "more",
                  words_count(words, problems.list.count - MOST_PROBLEMS, "smaller problem"));
-    const char *verdict =
-                   problems.list.count ? verdict_of(words, problems.list.items->parts.items) : NULL,
+    const char *verdict = problems.list.count ? headline_of(words, problems.list.items->parts.items)
+                                              : NULL,
                *warning = summary_warning(words);
     VEC_EACH (total, snapshot->totals) {
         if (!summary_is_scattered(snapshot, total))
@@ -116,7 +133,8 @@ static void add_problems(json_t *page, struct words *words)
                                          "%s of the core time is lost to %s, at many small places.",
                                          words_percent(words, share), total->property);
     }
-    html_set(page, "verdict", verdict ? verdict : warning ? warning : summary_all_clear(words));
+    const char *account = add_unexplained(page, words);
+    html_set(page, "verdict", verdict ? verdict : warning ? warning : account);
     html_set(page, "warning", verdict ? warning : NULL);
     problems_free(&problems);
 }

@@ -3,9 +3,11 @@
 #include "base/clock.h"
 #include "base/secrets.h"
 #include "base/shell.h"
+#include "base/units.h"
 #include "strategies/child.h"
 #include "strategies/tuning/recipe.h"
 
+#include <inttypes.h>
 #include <limits.h>
 #include <string.h>
 #include <unistd.h>
@@ -50,6 +52,9 @@ static int take_suggestions(struct tuner *tuner, struct error *error)
     if (!snapshot)
         return -1;
     space_suggest(tuner->request->space, snapshot, tuner->request->command);
+    double unexplained = db_find_figure(snapshot, SECTION_VERDICT, FIGURE_UNEXPLAINED);
+    if (unexplained > db_find_figure(snapshot, SECTION_VERDICT, FIGURE_SOUND_LIMIT))
+        tuner->unexplained = unexplained;
     db_snapshot_destroy(snapshot);
     return 0;
 }
@@ -253,6 +258,12 @@ int tuner_finish(struct tuner *tuner, const char *obstacle, struct error *error)
     schedule_conclude(&tuner->schedule, tuning, !interrupted && !obstacle);
     if (space->suggested && !space->parameters.count)
         tuning->reason = "no finding of the search suggests a setting";
+    if (!tuning->improved && tuning->reason && tuner->unexplained > 0)
+        tuning->reason =
+            arena_printf(&tuning->arena,
+                         "%s. The search leaves %s of the core time unexplained, and "
+                         "`sounder report %" PRId64 "` says where",
+                         tuning->reason, units_percent(tuner->unexplained).text, tuning->run);
     if (obstacle) {
         tuning->improved = false;
         tuning->reason = arena_strdup(&tuning->arena, obstacle);

@@ -27,8 +27,9 @@ struct tuner {
     struct schedule schedule;
     struct workshop workshop;
     struct trials trials;
-    const char *found; /* the file in which the search says what it found */
-    bool failed;       /* the command fails as it is */
+    const char *found;  /* the file in which the search says what it found */
+    double unexplained; /* the share of core time that it leaves so, if that is large; else 0 */
+    bool failed;        /* the command fails as it is */
 };
 
 /* Finds the unfinished tuning that the request continues, if any, and changes nothing. `db` may be

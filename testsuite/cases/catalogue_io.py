@@ -17,6 +17,8 @@ CASES = [
     small("fortran-flushes", "files.f90", "write", "log_records", "flush"),
     Case("metadata", [alone("files.c", "stat", Planted(
         "MetadataStorm", "stat", "look_for_input", "stat", [0]))]),
+    Case("slow", [alone("files.c", "text", Planted(
+        "SlowIo", "fprintf", "print_table", "text", [0]))]),
     Case("sync", [alone("files.c", "sync", Planted(
         "FrequentSync", "fsync", "write_journal", "sync", [0]))]),
     Case("serial", [job("shared_files.c", "serial", Planted(

@@ -58,6 +58,8 @@ PROPERTIES = [
         "SmallMessages", "MPI_Sendrecv", "swap", "swap", [0, 1]))]),
     Case("large-transfers", [job("transfers.c", "large", Planted(
         "LargeTransfers", "MPI_Sendrecv", "swap", "swap", [0, 1]))]),
+    Case("slow-transfers", [job("transfers.c", "scattered", Planted(
+        "SlowTransfers", "MPI_Sendrecv", "swap_edge", "edge", [0, 1]))]),
     Case("uneven-traffic", [job("transfers.c", "uneven", Planted(
         "UnevenTraffic", "MPI_Sendrecv", "swap", "swap", [0]))]),
     Case("busy-polling", [job("polling.c", "", Planted(

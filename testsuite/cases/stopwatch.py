@@ -215,6 +215,8 @@ class Stopwatch:
                 self._lost["SmallMessages"][name, rank] += site.latency
             if volume >= LARGE_MESSAGE * transfers > 0:
                 self._lost["LargeTransfers"][name, rank] += moving[rank]
+            if LARGE_MESSAGE * transfers > volume >= SMALL_MESSAGE * transfers:
+                self._lost["SlowTransfers"][name, rank] += moving[rank]
             if site.bytes * (len(ranks) - 1) > 3 * (volume - site.bytes) > 0:
                 self._lost["UnevenTraffic"][name, rank] += round(
                     sum(moving.values()) * (1 - volume / len(ranks) / site.bytes))

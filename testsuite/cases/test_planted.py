@@ -105,7 +105,9 @@ def check_nothing_invented(trial, planted):
     assert trial.case.census_only or not harness.findings(trial.result, "LoadImbalance"), \
         "the waits replace LoadImbalance"
     problems = harness.findings(trial.result, kind="problem")
-    assert bool(ALL_CLEAR.search(trial.result.stderr)) == (not problems)
+    verdict = trial.result.json["verdict"]
+    assert (verdict["kind"] == "problems") == bool(problems)
+    assert bool(ALL_CLEAR.search(trial.result.stderr)) == (verdict["kind"] == "sound")
 
 
 def check_twin(twin):

@@ -130,10 +130,11 @@ def test_text_fits_a_screen_and_merges_places(stored, folder):
     assert not re.search(r"\s-g\b", text)
 
 
-def test_text_says_when_nothing_is_wrong():
+def test_computing_without_a_problem_is_not_called_sound():
     result = harness.search([serial()])
     assert harness.findings(result, kind="problem") == []
-    assert says_all_is_well(result.stderr), result.stderr
+    assert "of the core time is not explained" in result.stderr
+    assert not says_all_is_well(result.stderr)
 
 
 @pytest.mark.timing

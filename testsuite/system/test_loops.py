@@ -245,7 +245,8 @@ def test_a_variant_that_faults_costs_only_itself(tmp_path):
     result = study([varied(), "guarded", A_WHILE], cwd=tmp_path)
     assert rows(tmp_path,
                 "SELECT name, failure FROM study_variants WHERE LATEST AND ratio IS NULL") == \
-        [("predictable branch", "it faulted")]
+        [("all data in L1", "the accesses that miss also steer the loop"),
+         ("predictable branch", "it faulted")]
     assert "inconclusive" in harness.findings(result, "InconclusiveLoop")[0]["advice"]
     assert not harness.findings(result, "ComputeBound")
 

@@ -103,7 +103,7 @@ static inline void add_count(int rank, uint64_t place, const char *attribute, do
                                                       CENSUS_EXPERIMENT, .coverage = 1});
 }
 
-/* The census of a site whose messages are neither small nor large. */
+/* The census of a site whose messages are few and small. */
 static inline void add_site(int rank, uint64_t site, double seconds)
 {
     static const char *const zeros[] = {"bytes_opposite", "bytes_sent", "bytes_delivered",
@@ -111,7 +111,7 @@ static inline void add_site(int rank, uint64_t site, double seconds)
     add_count(rank, site, "time", seconds);
     add_count(rank, site, "calls", CALLS);
     add_count(rank, site, "transfers", CALLS);
-    add_count(rank, site, "bytes", CALLS * 8192);
+    add_count(rank, site, "bytes", CALLS * 512);
     for (size_t i = 0; i < COUNT_OF(zeros); i++)
         add_count(rank, site, zeros[i], 0);
 }

@@ -78,7 +78,8 @@ TEST(the_census_decides_which_further_patterns_are_needed)
     static const struct {
         double transfers, bytes;
         const char *pattern;
-    } rows[] = {{1e5, 8e5, "latency"}, {CALLS, 1e9, "transferring"}};
+    } rows[] = {
+        {1e5, 8e5, "latency"}, {CALLS, CALLS * 8192, "transferring"}, {CALLS, 1e9, "transferring"}};
     for (size_t i = 0; i < COUNT_OF(rows); i++) {
         stop_engine(NULL);
         start_engine(2, NULL);

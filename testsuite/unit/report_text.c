@@ -121,23 +121,35 @@ static void steps_are_named_and_never_merged(void **state)
            NULL);
 }
 
+static void put_account(struct db *db, double unexplained)
+{
+    const struct db_figure figures[] = {
+        {SECTION_VERDICT, FIGURE_UNEXPLAINED, .rank = -1, .value = unexplained, .unit = "%"},
+        {SECTION_VERDICT, FIGURE_SOUND_LIMIT, .rank = -1, .value = 0.15, .unit = "%"},
+        {SECTION_UNEXPLAINED, "asleep", .rank = -1, .value = unexplained, .unit = "%"}};
+    db_set_figures(db, figures, COUNT_OF(figures));
+}
+
 static void the_all_clear_is_given_only_when_it_is_known(void **state)
 {
     (void)state;
     static const struct {
         enum db_state state;
         bool blind;
-        double core_seconds, total;
+        double core_seconds, total, unexplained;
         const char *expected;
     } cases[] = {
-        {DB_COMPLETE, false, 5.6, 0.1, "No problem found: nothing wastes 5% of core time or more."},
-        {DB_RUNNING, false, 5.6, 0.1, "figures so far No problem found so far:"},
-        {DB_INTERRUPTED, false, 5.6, 0.1, "cut short No problem found in the part that ran:"},
-        {DB_COMPLETE, true, 5.6, 0.1, "not the whole picture. Note: It is static."},
-        {DB_COMPLETE, false, 0, 0, "Nothing was measured, so there is no verdict. Note: It is"},
-        {DB_COMPLETE, false, 5.6, NAN, "Nothing was measured, so there is no verdict. Note: It is"},
-        {DB_RUNNING, false, NAN, NAN, "Nothing has been measured yet."},
-        {DB_COMPLETE, false, 5.6, 0.56, "LateSender 10% of core time (560 ms) spread over places"},
+        {DB_COMPLETE, false, 5.6, 0.1, 0.1, "No problem found: all but 10% of the core time is"},
+        {DB_RUNNING, false, 5.6, 0.1, 0.1, "figures so far No problem found so far:"},
+        {DB_INTERRUPTED, false, 5.6, 0.1, 0.1, "cut short No problem found in the part that ran:"},
+        {DB_COMPLETE, false, 5.6, 0.1, 0.2, "20% of the core time is not explained. 20% asleep"},
+        {DB_COMPLETE, false, 5.6, 0.1, NAN, "the run has no account of its time"},
+        {DB_COMPLETE, true, 5.6, 0.1, 0.1, "not the whole picture. Note: It is static."},
+        {DB_COMPLETE, false, 0, 0, 0, "Nothing was measured, so there is no verdict. Note: It is"},
+        {DB_COMPLETE, false, 5.6, NAN, 0, "Nothing was measured, so there is no verdict. Note: It"},
+        {DB_RUNNING, false, NAN, NAN, 0, "Nothing has been measured yet."},
+        {DB_COMPLETE, false, 5.6, 0.56, 0, "LateSender 10% of core time (560 ms) spread over"},
+        {DB_COMPLETE, false, 5.6, 0.56, 0.9, "Not explained: 90% of core time; 90% asleep"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         struct db_run run = sample_run();
@@ -149,6 +161,7 @@ static void the_all_clear_is_given_only_when_it_is_known(void **state)
         begin_run(db, run);
         db_put_total(db, &(struct db_total){"LateSender", .seconds = cases[i].total});
         db_set_notes(db, WORDS("It is static."), 1);
+        put_account(db, cases[i].unexplained);
         expect(db, WORDS(cases[i].expected),
                strstr(cases[i].expected, "No problem") ? NULL : WORDS("No problem"));
     }
@@ -161,6 +174,7 @@ static void a_superseded_total_is_no_problem(void **state)
     db_put_hypothesis(db, &(struct db_hypothesis){LATE_SENDER, MPI_TIME, 1, AT_WAIT, "LateSender",
                                                   "superseded", .severity = 0.36});
     db_set_findings(db, NULL, 0);
+    put_account(db, 0.1);
     expect(db, WORDS("No problem found"), WORDS("LateSender"));
 }
 

@@ -74,6 +74,15 @@ NOINLINE static void write_journal(int file)
     }
 }
 
+NOINLINE static void print_table(FILE *log)
+{
+    rewind(log);
+    double start = watch_now();
+    for (double end = start + EXTRA; planted && watch_now() < end;)
+        fprintf(log, "%.300e %.300e\n", 1e300 / end, 1e-300 * end); // @text
+    watch_claim("SlowIo", "text", watch_now() - start);
+}
+
 int main(int argc, char **argv)
 {
     begin_alone(argc, argv);
@@ -88,6 +97,8 @@ int main(int argc, char **argv)
             read_records(file);
         else if (style_is("flush"))
             log_lines(log);
+        else if (style_is("text"))
+            print_table(log);
         else if (style_is("stat"))
             look_for_input();
         else
