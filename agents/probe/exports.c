@@ -154,9 +154,12 @@ static void clear_weak_references(const struct binary *binary)
             binary_write(binary, slot, 0);
 }
 
-/* The loader relocates the other libraries before the probe, and the program after it. */
+/* The loader relocates the other libraries before the probe, and the program after it. On aarch64
+ * the linker asks for this twice. */
 static function *adapt_to_program(void)
 {
+    if (own.symbols)
+        return note_start;
     for (const struct link_map *library = _r_debug.r_map; library; library = library->l_next)
         if (is_probe(library))
             own = binary_of(library);
