@@ -5,6 +5,9 @@
 #include <math.h>
 #include <string.h>
 
+/* An unexplained place comes before the problems if it is so many times the largest. */
+static const double LEADING_RATIO = 4;
+
 static int compare_shares(const void *left, const void *right)
 {
     const struct db_figure *a = *(const struct db_figure *const *)left,
@@ -15,8 +18,11 @@ static int compare_shares(const void *left, const void *right)
 struct account account_of(struct db_snapshot *snapshot)
 {
     bool problems = false, measured = summary_is_measured(snapshot);
-    VEC_EACH (finding, snapshot->findings)
+    double worst = 0;
+    VEC_EACH (finding, snapshot->findings) {
         problems |= !finding->observation;
+        worst = finding->observation ? worst : fmax(worst, finding->severity);
+    }
     VEC_EACH (total, snapshot->totals)
         problems |= summary_is_scattered(snapshot, total);
     double limit = db_find_figure(snapshot, SECTION_VERDICT, FIGURE_SOUND_LIMIT);
@@ -29,6 +35,8 @@ struct account account_of(struct db_snapshot *snapshot)
         if (measured && strcmp(figure->section, SECTION_UNEXPLAINED) == 0 && figure->value > 0)
             VEC_PUSH(account.places, figure);
     VEC_SORT(account.places, compare_shares);
+    account.leads = !problems || (account.large && worst > 0 && account.places.count &&
+                                  account.places.items[0]->value > LEADING_RATIO * worst);
     return account;
 }
 

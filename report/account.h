@@ -6,8 +6,9 @@
 
 struct account {
     enum db_verdict kind;
-    double unexplained;                   /* a share of core time; NaN if the run has no account */
-    bool large;                           /* that is more than a sound run has */
+    double unexplained; /* a share of core time; NaN if the run has no account */
+    bool large;         /* that is more than a sound run has */
+    bool leads;         /* there is no problem, or one unexplained place dwarfs them all */
     VEC(const struct db_figure *) places; /* of the unexplained time, the largest first */
 };
 

@@ -226,12 +226,12 @@ static void write_scattered(struct text *text)
     }
 }
 
-/* Beside problems, the short text has only the total and its largest place. */
+/* Beside problems, the short text has only the largest place. */
 static void write_unexplained(struct text *text, const struct account *account, bool warned)
 {
     struct words *words = &text->words;
-    bool leads = account->kind != VERDICT_PROBLEMS;
-    if (!account->large && (!leads || warned))
+    bool leads = account->leads, alone = account->kind != VERDICT_PROBLEMS;
+    if (!account->large && (!alone || warned))
         return;
     page_gap(&text->page);
     if (!leads && !words->options->all) {
@@ -244,7 +244,7 @@ static void write_unexplained(struct text *text, const struct account *account, 
         return;
     }
     page_line(&text->page, "%s", account_sentence(words, account));
-    size_t count = account->large ? shown(text, account->places.count, MOST_UNEXPLAINED,
+    size_t count = account->large ? shown(text, account->places.count, alone ? MOST_UNEXPLAINED : 1,
                                           &text->left_out.places)
                                   : 0;
     for (size_t i = 0; i < count; i++) {
@@ -399,10 +399,13 @@ void report_text(FILE *out, struct db_snapshot *snapshot, const struct report_op
     }
     if (summary_is_measured(snapshot))
         text.left_out.figures = figures_write(&text.words, &text.page, text.column, true);
+    struct account account = account_of(snapshot);
+    if (account.leads)
+        write_unexplained(&text, &account, warns);
     write_problems(&text, &problems);
     write_scattered(&text);
-    struct account account = account_of(snapshot);
-    write_unexplained(&text, &account, warns);
+    if (!account.leads)
+        write_unexplained(&text, &account, warns);
     VEC_FREE(account.places);
     write_observations(&text);
     text.left_out.figures += figures_write(&text.words, &text.page, text.column, false);

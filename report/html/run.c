@@ -92,20 +92,19 @@ static const char *headline_of(struct words *words, const struct part *lead)
                         cause ? "caused by" : "at", cause ? words_place(words, cause) : where);
 }
 
-/* Returns the sentence for a run without a problem. */
+/* Returns the headline if it leads, and else NULL. */
 static const char *add_unexplained(json_t *page, struct words *words)
 {
     struct account account = account_of(words->snapshot);
     for (size_t i = 0; account.large && i < account.places.count && i < MOST_PLACES; i++) {
         const struct db_figure *figure = account.places.items[i];
         html_add(page, "unexplained",
-                 HTML("share", words_percent(words, figure->value), "width",
-                      html_width(words, figure->value), "where", account_place(words, figure),
-                      "advice", figure->note));
+                 HTML("share", words_percent(words, figure->value), "where",
+                      account_place(words, figure), "advice", figure->note));
     }
     html_set(page, "unexplained_share", words_percent(words, account.unexplained));
     VEC_FREE(account.places);
-    return account_sentence(words, &account);
+    return account.leads ? account_sentence(words, &account) : NULL;
 }
 
 static void add_problems(json_t *page, struct words *words)
@@ -134,6 +133,8 @@ static void add_problems(json_t *page, struct words *words)
                                          words_percent(words, share), total->property);
     }
     const char *account = add_unexplained(page, words);
+    if (account && verdict)
+        verdict = words_format(words, "%s %s", account, verdict);
     html_set(page, "verdict", verdict ? verdict : warning ? warning : account);
     html_set(page, "warning", verdict ? warning : NULL);
     problems_free(&problems);

@@ -1,6 +1,7 @@
 """Time that no problem covers is called unexplained, in every format, and never sound."""
 
 import json
+import re
 
 import pytest
 
@@ -37,7 +38,7 @@ def test_every_format_says_so(sleeper):
     folder, _ = sleeper
     assert "of the core time is not explained.</h1>" in report(folder, "html")
     messages = report(folder, "gcc")
-    assert "unexplained.c:" in next(line for line in messages.splitlines() if "NotExplained" in line)
+    assert re.search(r"unexplained\.c:\d+:1: note: NotExplained", messages)
     assert "warning: 100% of the core time is not explained" in messages
     [run] = json.loads(report(folder, "sarif"))["runs"]
     assert "NotExplained" in {found["ruleId"] for found in run["results"]}

@@ -167,6 +167,15 @@ static void the_all_clear_is_given_only_when_it_is_known(void **state)
     }
 }
 
+static void an_unexplained_place_leads_if_it_dwarfs_the_problems(void **state)
+{
+    (void)state;
+    struct db *db = begin_sample(sample_run());
+    db_set_findings(db, &(struct db_finding){.hypothesis = LATE_SENDER, .severity = 0.06}, 1);
+    put_account(db, 0.9);
+    expect(db, WORDS("90% of the core time is not explained. 90% asleep LateSender 6"), NULL);
+}
+
 static void a_superseded_total_is_no_problem(void **state)
 {
     (void)state;
@@ -269,6 +278,7 @@ int main(void)
         SCRATCH_TEST(steps_are_named_and_never_merged),
         SCRATCH_TEST(the_all_clear_is_given_only_when_it_is_known),
         SCRATCH_TEST(a_superseded_total_is_no_problem),
+        SCRATCH_TEST(an_unexplained_place_leads_if_it_dwarfs_the_problems),
         SCRATCH_TEST(unmeasured_properties_are_grouped_by_reason),
         SCRATCH_TEST(places_without_lines_are_named_with_one_hint),
         SCRATCH_TEST(control_characters_stay_off_the_terminal),
