@@ -118,6 +118,17 @@ int value_count(const char *text, int64_t *count, struct error *error)
     return 0;
 }
 
+int value_ports(const char *text, struct port_range *range, struct error *error)
+{
+    char *end = NULL;
+    long first = strtol(text, &end, 10), last = *end == '-' ? strtol(end + 1, &end, 10) : first;
+    if (first < 1 || last < first || last > UINT16_MAX || !is_word(end, ""))
+        return error_set(error, "'%s' is not a range of ports from 1 to 65535, such as 50000-50099",
+                         text);
+    *range = (struct port_range){(int)first, (int)last};
+    return 0;
+}
+
 int value_moment(const char *text, double now, double *moment, struct error *error)
 {
     static const char *const forms[] = {"%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M",

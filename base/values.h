@@ -14,6 +14,13 @@ int value_duration(const char *text, double *seconds, struct error *error);
 /* A whole number from 1 on. */
 int value_count(const char *text, int64_t *count, struct error *error);
 
+struct port_range {
+    int first, last;
+};
+
+/* "50000-50099", or one port. */
+int value_ports(const char *text, struct port_range *range, struct error *error);
+
 /* "2026-03-01", "2026-03-01 14:30" or "2026-03-01T14:30:00" in local time, or a duration before
  * `now`, as seconds since the epoch. */
 int value_moment(const char *text, double now, double *moment, struct error *error);

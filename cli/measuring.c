@@ -109,6 +109,8 @@ int measuring_run(const struct options *options, struct search_options *request)
         request->tools = knowledge.tools.items;
         request->tool_count = request->watch ? 0 : knowledge.tools.count;
         request->patience = end_patience();
+        request->ports = options->ports;
+        request->db = options->db;
         request->threshold = options->threshold;
         status = measure(options, request, json, &arena);
     }

@@ -47,6 +47,11 @@ static int parse_duration(const char *text, void *field, struct error *error)
     return value_duration(text, field, error);
 }
 
+static int parse_ports(const char *text, void *field, struct error *error)
+{
+    return value_ports(text, field, error);
+}
+
 static int parse_text(const char *text, void *field, struct error *error)
 {
     (void)error;
@@ -200,6 +205,8 @@ const struct option_spec option_table[OPTION_COUNT] = {
                         FIELD(adapters, parse_names)},
     [OPTION_OTF2] = {"otf2", 0, "FOLDER", "also write a trace of the ranks and threads",
                      FIELD(otf2, parse_name)},
+    [OPTION_PORTS] = {"ports", 0, "FROM-TO", "listen for other nodes on one of these TCP ports",
+                      FIELD(ports, parse_ports)},
     [OPTION_JSON] = {"json", 0, "FILE", "also write JSON; - is standard output, %j the job id",
                      FIELD(json, parse_name)},
     [OPTION_PROPERTIES] = {"properties", 0, "FILE.asl", "add to the library; may be repeated",

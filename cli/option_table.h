@@ -7,7 +7,8 @@
 /* The options that a variable or a configuration file may give. */
 #define SETTINGS                                                                                   \
     (OPTION(DB) | OPTION(JSON) | FILE_LISTS | OPTION(THRESHOLD) | OPTION(STRATEGY) |               \
-     OPTION(OVERHEAD) | OPTION(LAUNCHES) | OPTION(LAB) | OPTION(SPOOL) | OPTION(SOURCE_MAP))
+     OPTION(OVERHEAD) | OPTION(LAUNCHES) | OPTION(LAB) | OPTION(SPOOL) | OPTION(PORTS) |           \
+     OPTION(SOURCE_MAP))
 
 struct option_spec {
     const char *name;

@@ -5,6 +5,7 @@
 #include "agents/wire/study.h"
 #include "base/arena.h"
 #include "base/error.h"
+#include "base/values.h"
 #include "base/vec.h"
 
 #include <stdbool.h>
@@ -72,6 +73,7 @@ enum option_id {
     OPTION_CACHES,
     OPTION_REMARKS,
     OPTION_OTF2,
+    OPTION_PORTS,
     OPTION_DB,
     OPTION_CONFIG,
     OPTION_VERSION,
@@ -111,6 +113,7 @@ struct options {
     const char *config, *job, *otf2, *print, *why;
     name_list properties, adapters, focus, events, remarks, source_maps;
     struct caches caches;
+    struct port_range ports;
     const struct strategy *strategy;
     enum format format;
     double threshold; /* NaN for the library's */

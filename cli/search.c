@@ -113,7 +113,8 @@ const struct command command_search = {
     .options = OPTION(ALL) | OPTION(JSON) | FILE_LISTS | OPTION(OTF2) | OPTION(THRESHOLD) |
                OPTION(STRATEGY) | OPTION(OVERHEAD) | OPTION(FOCUS) | OPTION(EVENTS) |
                OPTION(START_AFTER) | OPTION(STOP_AFTER) | OPTION(LAUNCHES) | OPTION(LAB) |
-               OPTION(CACHES) | OPTION(REMARKS) | OPTION(SIZES) | OPTION(QUIET) | OPTION(NO_LIVE),
+               OPTION(CACHES) | OPTION(REMARKS) | OPTION(SIZES) | OPTION(PORTS) | OPTION(QUIET) |
+               OPTION(NO_LIVE),
     .starts_program = true,
     .passes_status = true,
     .fewest = 1,

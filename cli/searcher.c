@@ -36,6 +36,9 @@ name_list searcher_words(const struct options *options, struct arena *arena)
         add_option(&words, "--properties", absolute(*path, arena));
     if (!isnan(options->threshold))
         add_option(&words, "--threshold", arena_printf(arena, "%f%%", 100 * options->threshold));
+    if (options->ports.first)
+        add_option(&words, "--ports",
+                   arena_printf(arena, "%d-%d", options->ports.first, options->ports.last));
     free(self);
     free(db);
     return words;

@@ -55,7 +55,7 @@ const struct command command_watch = {
         "and reports it. "
         "SOUNDER_DISABLE=1 turns it off. The exit status is the program's.",
     .options = OPTION(SPOOL) | OPTION(QUIET) | OPTION(ALL) | OPTION(JSON) | OPTION(PROPERTIES) |
-               OPTION(THRESHOLD),
+               OPTION(THRESHOLD) | OPTION(PORTS),
     .starts_program = true,
     .passes_status = true,
     .fewest = 1,

@@ -8,6 +8,10 @@
 enum { AGENT_NOTES = 4 };
 static const double NOTABLE_SHARE = 0.1, NOTABLE_SECONDS = 0.2, LEAST_COUNTED = 1e-3;
 
+#define OUT_OF_REACH                                                                               \
+    "Let LD_PRELOAD and " CONTACT_VARIABLE " through, install Sounder under the same path on all " \
+    "nodes, and either open --ports in the firewall or put --db into a shared folder."
+
 struct survey {
     struct model *model;
     const struct hypotheses *hypotheses;
@@ -69,10 +73,8 @@ static void note_step(struct survey *survey, const struct step *step)
     } else if (survey->circumstances->end && step->measured < step->size) {
         NOTE(survey,
              "Only %.0f of the %d ranks of %s were measured. The others ran without the probe, or "
-             "their "
-             "node could not reach this one: let LD_PRELOAD and " CONTACT_VARIABLE
-             " through, and install "
-             "Sounder under the same path on all nodes.",
+             "their node could reach this one neither over the network nor through a "
+             "folder. " OUT_OF_REACH,
              step->measured, step->size, name_of(step->ranks.items[0]->process));
         survey->gaps.blind = true;
     }
@@ -125,6 +127,24 @@ static void note_pauses(struct survey *survey)
              units_percent(counted / (counted + paused)).text);
 }
 
+/* Whether this node has only waited for something that it started elsewhere, and no other node has
+ * reported. */
+static bool heard_from_no_other(const struct survey *survey)
+{
+    const struct evidence *evidence = survey->model->evidence;
+    bool started = false;
+    double worked = 0;
+    TABLE_EACH (const struct process, process, evidence->processes) {
+        bool starter = is_launcher(process) || strcmp(name_of(process), "ssh") == 0;
+        started |= starter && process->facts.lifetime > NOTABLE_SHARE * survey->model->wall_time;
+        worked = fmax(worked, starter ? 0 : process->facts.cpu_seconds);
+    }
+    VEC_EACH (node, evidence->nodes)
+        started &= strcmp(node->host, evidence->nodes.items[0].host) == 0;
+    return survey->circumstances->spans_nodes && started &&
+           worked < NOTABLE_SHARE * survey->model->wall_time;
+}
+
 /* What ran besides the steps or, without MPI, instead of them. */
 static void note_others(struct survey *survey)
 {
@@ -157,6 +177,10 @@ static void note_others(struct survey *survey)
         ;
     else if (survey->circumstances->obstacle)
         NOTE(survey, "%s", survey->circumstances->obstacle);
+    else if (heard_from_no_other(survey))
+        NOTE(survey,
+             "Nothing was measured on other nodes. Their processes ran without the probe, or could "
+             "reach this node neither over the network nor through a folder. " OUT_OF_REACH);
     else if (launcher && most < NOTABLE_SECONDS / 4)
         NOTE(survey,
              "The launcher started no MPI rank that had the probe. Let LD_PRELOAD "

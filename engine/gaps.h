@@ -10,6 +10,7 @@ struct circumstances {
     const char *obstacle;         /* from launch_obstacle */
     bool census_only;
     bool live;              /* a search has measured it */
+    bool spans_nodes;       /* the command may have started something elsewhere */
     bool unanswered;        /* an agent did not give its last report */
     const char *unexamined; /* why calls were not examined, if the run is no search; else NULL */
 };

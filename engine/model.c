@@ -13,9 +13,9 @@ static const double WORKING_SHARE = 0.05;
 
 bool is_launcher(const struct process *process)
 {
-    static const char *const names[] = {"mpirun",  "mpiexec",        "orterun", "orted",
-                                        "prterun", "prted",          "prte",    "srun",
-                                        "salloc",  "hydra_pmi_proxy"};
+    static const char *const names[] = {
+        "mpirun", "mpiexec", "orterun", "orted",           "prterun",           "prted",
+        "prte",   "srun",    "salloc",  "hydra_pmi_proxy", "hydra_bstrap_proxy"};
     const char *name = process->facts.program ? basename(process->facts.program) : "";
     size_t length = strcspn(name, "."); /* mpirun.openmpi, mpiexec.hydra */
     for (size_t i = 0; i < COUNT_OF(names); i++)

@@ -1,7 +1,6 @@
 /* The loop: measure, evaluate the hypotheses, store, plan. */
 #include "engine/search.h"
 
-#include "agents/wire/contact.h"
 #include "agents/wire/job.h"
 #include "agents/wire/reach.h"
 #include "base/clock.h"
@@ -152,6 +151,7 @@ static void evaluate(struct search *search)
 static int commit(struct search *search, bool final, struct error *error)
 {
     struct db_run *run = &search->run;
+    search->circumstances.spans_nodes = server_admits_other_nodes(search->server);
     struct gaps gaps =
         gaps_find(search->appraisal.model, &search->appraisal.hypotheses, &search->circumstances);
     struct spending spending = spending_of(search);
@@ -401,10 +401,8 @@ static int conduct(struct search *search, struct search_result *result, struct e
     server_bound(search->server,
                  options->start_after > 0 ? search->started + options->start_after : -INFINITY,
                  options->stop_after > 0 ? search->started + options->stop_after : INFINITY);
-    char *contact =
-        xprintf("%s%s", options->watch ? WATCH_MARK : "", server_contact(search->server));
-    search->launch = launch_start(options->command, contact, &result->exit_status, error);
-    free(contact);
+    search->launch =
+        launch_start(options->command, server_contact(search->server), &result->exit_status, error);
     int status = -1;
     if (search->launch) {
         process_allow_files(); /* one for each node; the command keeps the user's limit */
@@ -438,7 +436,7 @@ int search_run(const struct search_options *options, struct db *db, struct searc
     search.store = store_create(db, &appraisal->hypotheses);
     search.delivery =
         (struct delivery){.db = db, .store = search.store, .patience = options->patience};
-    search.server = opened ? server_create(options->program, &appraisal->evidence, error) : NULL;
+    search.server = opened ? server_create(options, &appraisal->evidence, error) : NULL;
     if (search.server &&
         (reach_of_job() || reach_of_command((const char *const *)options->command)))
         server_admit_other_nodes(search.server);

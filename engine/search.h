@@ -4,6 +4,7 @@
 #include "agents/wire/study.h"
 #include "asl/program.h"
 #include "base/bytes.h"
+#include "base/values.h"
 #include "db/db.h"
 
 /* The properties of this family are about what lies outside a run's core time. */
@@ -51,11 +52,13 @@ struct search_options {
     const struct excuses *excuses;  /* may be NULL */
     const struct tool *tools;
     size_t tool_count;
-    int64_t launches;     /* the most */
-    int launched;         /* of those, how many were made before, at other sizes */
-    struct reader series; /* the records of what they have shown */
-    double patience;      /* seconds that the end may wait for other users of the database */
-    bool watch;           /* the lightest census, and a row in the table of jobs */
+    int64_t launches;        /* the most */
+    int launched;            /* of those, how many were made before, at other sizes */
+    struct reader series;    /* the records of what they have shown */
+    double patience;         /* seconds that the end may wait for other users of the database */
+    struct port_range ports; /* on which the engine may listen; zeroed for any */
+    const char *db;          /* the path of the database, whose folder other nodes may share */
+    bool watch;              /* the lightest census, and a row in the table of jobs */
     /* If set, it is called after each round with the experiment that comes next, or NULL for the
      * census alone; and without a database as soon as the command has ended. */
     void (*observe)(struct db *db, int64_t run, const char *purpose, const char *reason);

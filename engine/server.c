@@ -1,16 +1,18 @@
 #include "engine/server.h"
 
+#include "agents/wire/contact.h"
 #include "agents/wire/machine.h"
 #include "agents/wire/reach.h"
 #include "base/clock.h"
+#include "engine/file_listener.h"
+#include "engine/pools.h"
+#include "engine/ports.h"
 #include "engine/switchboard.h"
 
-#include <arpa/inet.h>
+#include <ctype.h>
 #include <errno.h>
-#include <ifaddrs.h>
 #include <inttypes.h>
 #include <math.h>
-#include <net/if.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/random.h>
@@ -19,12 +21,13 @@
 enum {
     HELLO_LIMIT = 1024,       /* bytes that a stranger may send */
     BACKLOG_LIMIT = 16 << 20, /* bytes queued for an agent, past which it gets no more questions */
-    ADDRESS_LIMIT = 16,
-    STRANGER_LIMIT = 512, /* connections that have not said hello */
+    STRANGER_LIMIT = 512,     /* connections that have not said hello */
     ACCEPTED_AT_ONCE = 128,
 };
 
 static const double HELLO_PATIENCE = 10, EXIT_PATIENCE = 0.3, DEAF_SECONDS = 0.5;
+/* Seconds by which a report through files may be late, once the agent's processes have ended. */
+static const double FILE_PATIENCE = 0.8, FILE_CHECK = 0.1;
 
 struct connection {
     struct link link;
@@ -32,12 +35,16 @@ struct connection {
     size_t node;
     uint64_t serial; /* of the last order that it got */
     double opened;
+    bool by_files;
+    double due; /* when its report on that order should be there */
 };
 
 struct server {
     struct evidence *evidence;
-    int listeners[2];   /* on loopback, and on all addresses */
-    bool admits_others; /* until then the second only keeps the port */
+    int listeners[LISTENERS];
+    bool admits_others;  /* until then the second only keeps the port */
+    VEC(char *) folders; /* that other nodes may share */
+    struct file_listener *files;
     char secret[33], *contact;
     struct bytes program;
     struct link standing; /* those orders and requests, as they go out */
@@ -51,24 +58,6 @@ struct server {
     VEC(struct connection *) by_node; /* NULL once it is gone */
 };
 
-static void add_addresses(char **contact)
-{
-    struct ifaddrs *all = NULL;
-    getifaddrs(&all);
-    int count = 0;
-    for (const struct ifaddrs *at = all; at && count < ADDRESS_LIMIT; at = at->ifa_next) {
-        char text[INET_ADDRSTRLEN];
-        if (at->ifa_addr && at->ifa_addr->sa_family == AF_INET && at->ifa_flags & IFF_RUNNING &&
-            !(at->ifa_flags & IFF_LOOPBACK) &&
-            inet_ntop(AF_INET, &((struct sockaddr_in *)at->ifa_addr)->sin_addr, text,
-                      sizeof text)) {
-            xappend(contact, ",%s", text);
-            count++;
-        }
-    }
-    freeifaddrs(all);
-}
-
 static struct link *link_to(void *context, size_t node)
 {
     const struct server *server = context;
@@ -77,29 +66,49 @@ static struct link *link_to(void *context, size_t node)
     return connection && connection->link.out.size < BACKLOG_LIMIT ? &connection->link : NULL;
 }
 
-/* The port is shared only once it is ours, so that no other search is given the same. */
-static int open_listeners(int listeners[2], struct sockaddr_in *address)
+/* Nothing here asks the file system. */
+static void add_folder(struct server *server, const char *here, const char *path, size_t length)
 {
-    socklen_t size = sizeof *address;
-    for (int i = 0; i < 2; i++)
-        listeners[i] = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
-    if (bind(listeners[1], (struct sockaddr *)address, size) != 0 ||
-        getsockname(listeners[1], (struct sockaddr *)address, &size) != 0)
-        return -1;
-    for (int i = 0; i < 2; i++)
-        setsockopt(listeners[i], SOL_SOCKET, SO_REUSEPORT, &(int){1}, sizeof(int));
-    address->sin_addr.s_addr = htonl(INADDR_LOOPBACK);
-    return bind(listeners[0], (struct sockaddr *)address, size) != 0
-               ? -1
-               : listen(listeners[0], SOMAXCONN);
+    if (!path || (*path != '/' && !here))
+        return;
+    char *folder = *path == '/' ? xprintf("%.*s", (int)(length ? length : 1), path)
+                                : xprintf("%s%s%.*s", here, length ? "/" : "", (int)length, path);
+    VEC_EACH (known, server->folders) {
+        if (strcmp(*known, folder) == 0) {
+            free(folder);
+            return;
+        }
+    }
+    VEC_PUSH(server->folders, folder);
+    xappend(&server->contact, ",");
+    for (const unsigned char *c = (const unsigned char *)folder; *c; c++)
+        xappend(&server->contact, isalnum(*c) || strchr("/._-", *c) ? "%c" : "%%%02x", *c);
+}
+
+static void add_folders(struct server *server, const char *db)
+{
+    char *here = getcwd(NULL, 0);
+    const char *slash = db ? strrchr(db, '/') : NULL, *spool = getenv(SPOOL_VARIABLE);
+    add_folder(server, here, db, slash ? (size_t)(slash - db) : 0);
+    add_folder(server, here, "", 0);
+    add_folder(server, here, spool, spool ? strlen(spool) : 0);
+    free(here);
 }
 
 void server_admit_other_nodes(struct server *server)
 {
-    server->admits_others = listen(server->listeners[1], SOMAXCONN) == 0;
+    server->admits_others = listen(server->listeners[ON_ALL_ADDRESSES], SOMAXCONN) == 0;
+    if (!server->files)
+        server->files =
+            file_listener_create(server->contact, server->folders.items, server->folders.count);
 }
 
-struct server *server_create(const struct asl_program *program, struct evidence *evidence,
+bool server_admits_other_nodes(const struct server *server)
+{
+    return server->admits_others;
+}
+
+struct server *server_create(const struct search_options *options, struct evidence *evidence,
                              struct error *error)
 {
     struct server *server = xcalloc(1, sizeof *server);
@@ -108,20 +117,21 @@ struct server *server_create(const struct asl_program *program, struct evidence 
     server->switchboard = (struct switchboard){evidence, link_to, .context = server};
     const char *align = getenv("SOUNDER_ALIGN_CLOCKS");
     server->aligns = !align || strcmp(align, "0") != 0;
-    struct sockaddr_in address = {.sin_family = AF_INET};
     uint64_t random[3];
-    if (open_listeners(server->listeners, &address) != 0 ||
-        getrandom(random, sizeof random, 0) != sizeof random) {
-        error_set(error, "cannot listen for the node agents: %s", strerror(errno));
+    int port = ports_open(options->ports, server->listeners, error);
+    if (port >= 0 && getrandom(random, sizeof random, 0) != sizeof random)
+        port = error_set(error, "cannot make a secret for the node agents: %s", strerror(errno));
+    if (port < 0) {
         server_destroy(server);
         return NULL;
     }
     snprintf(server->secret, sizeof server->secret, "%016" PRIx64 "%016" PRIx64, random[0],
              random[1]);
-    server->contact = xprintf("%" PRIx64 ",%s,%" PRIx64 ",%d", random[2], server->secret,
-                              machine_key(), ntohs(address.sin_port));
-    add_addresses(&server->contact);
-    asl_encode(program, &server->program);
+    server->contact = xprintf("%s%" PRIx64 ",%s,%" PRIx64 ",%d", options->watch ? WATCH_MARK : "",
+                              random[2], server->secret, machine_key(), port);
+    ports_add_addresses(&server->contact);
+    add_folders(server, options->db);
+    asl_encode(options->program, &server->program);
     return server;
 }
 
@@ -146,7 +156,11 @@ void server_destroy(struct server *server)
         link_close(&(*connection)->link);
         free(*connection);
     }
-    for (int i = 0; i < 2; i++)
+    file_listener_destroy(server->files);
+    VEC_EACH (folder, server->folders)
+        free(*folder);
+    VEC_FREE(server->folders);
+    for (int i = 0; i < LISTENERS; i++)
         if (server->listeners[i] >= 0)
             close(server->listeners[i]);
     link_close(&server->standing);
@@ -175,8 +189,10 @@ void server_order(struct server *server, struct wire_order order)
             continue;
         wire_put_order(&connection->link, &order);
         link_flush(&connection->link);
-        if (!order.standing)
-            connection->serial = order.serial;
+        if (order.standing)
+            continue;
+        connection->serial = order.serial;
+        connection->due = clock_now() + order.seconds;
     }
 }
 
@@ -327,6 +343,37 @@ static void accept_connections(struct server *server, int listener)
     drop_strangers(server, STRANGER_LIMIT);
 }
 
+static void accept_files(struct server *server)
+{
+    for (int socket; (socket = file_listener_accept(server->files)) >= 0;) {
+        struct connection *connection = xcalloc(1, sizeof *connection);
+        *connection =
+            (struct connection){.link.socket = socket, .opened = clock_now(), .by_files = true};
+        VEC_PUSH(server->connections, connection);
+    }
+}
+
+/* Files do not show that the end of a batch step has killed their agent. */
+static bool has_left(const struct server *server, const struct connection *connection, double now)
+{
+    const struct evidence *evidence = server->evidence;
+    if (!connection->by_files || !connection->admitted || now < connection->due + FILE_PATIENCE ||
+        evidence->nodes.items[connection->node].done.serial >= connection->serial)
+        return false;
+    bool known = false, running = false;
+    TABLE_EACH (const struct process, process, evidence->processes) {
+        known |= process->node == connection->node;
+        running |= process->node == connection->node && !process->facts.ended;
+    }
+    TABLE_EACH (const struct pool, pool, evidence->pools) {
+        TABLE_EACH (const struct pool_part, part, pool->parts) {
+            known |= part->node == connection->node;
+            running |= part->node == connection->node && part->summary.running;
+        }
+    }
+    return known && !running;
+}
+
 static void flush_and_prune(struct server *server)
 {
     size_t kept = 0;
@@ -334,7 +381,7 @@ static void flush_and_prune(struct server *server)
     VEC_EACH (entry, server->connections) {
         struct connection *connection = *entry;
         link_flush(&connection->link);
-        if (!connection->link.broken &&
+        if (!connection->link.broken && !has_left(server, connection, now) &&
             (connection->admitted || now < connection->opened + HELLO_PATIENCE)) {
             server->connections.items[kept++] = connection;
             continue;
@@ -352,25 +399,30 @@ static void flush_and_prune(struct server *server)
 bool server_attend(struct server *server, int other, double deadline)
 {
     size_t count = server->connections.count;
-    struct pollfd *polls = xcalloc(count + 3, sizeof *polls);
+    struct pollfd *polls = xcalloc(count + 4, sizeof *polls);
     for (size_t i = 0; i < count; i++) {
         const struct link *link = &server->connections.items[i]->link;
         polls[i] =
             (struct pollfd){link->socket, (short)(POLLIN | (link->out.size ? POLLOUT : 0)), 0};
+        if (server->connections.items[i]->by_files)
+            deadline = fmin(deadline, clock_now() + FILE_CHECK);
     }
     bool deaf = clock_now() < server->deaf_until;
     deadline = deaf ? fmin(deadline, server->deaf_until) : deadline;
-    polls[count] = (struct pollfd){deaf ? -1 : server->listeners[0], POLLIN, 0};
-    polls[count + 1] =
-        (struct pollfd){deaf || !server->admits_others ? -1 : server->listeners[1], POLLIN, 0};
+    polls[count] = (struct pollfd){deaf ? -1 : server->listeners[ON_LOOPBACK], POLLIN, 0};
+    polls[count + 1] = (struct pollfd){
+        deaf || !server->admits_others ? -1 : server->listeners[ON_ALL_ADDRESSES], POLLIN, 0};
     polls[count + 2] = (struct pollfd){.fd = other, .events = POLLIN};
-    poll(polls, count + 3, (int)ceil(1e3 * fmax(deadline - clock_now(), 0)));
+    polls[count + 3] = (struct pollfd){file_listener_descriptor(server->files), POLLIN, 0};
+    poll(polls, count + 4, (int)ceil(1e3 * fmax(deadline - clock_now(), 0)));
     for (size_t i = 0; i < count; i++)
         if (polls[i].revents & ~POLLOUT)
             hear(server, server->connections.items[i]);
     for (size_t i = count; i < count + 2; i++)
         if (polls[i].revents)
             accept_connections(server, polls[i].fd);
+    if (polls[count + 3].revents)
+        accept_files(server);
     flush_and_prune(server);
     bool readable = polls[count + 2].revents;
     free(polls);

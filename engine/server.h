@@ -2,17 +2,19 @@
  * questions on, and puts all else into the evidence. */
 #pragma once
 
-#include "asl/program.h"
 #include "engine/evidence.h"
+#include "engine/search.h"
 
 /* Listens on a free port of loopback. Both arguments must outlive it. */
-struct server *server_create(const struct asl_program *program, struct evidence *evidence,
+struct server *server_create(const struct search_options *options, struct evidence *evidence,
                              struct error *error);
 /* The agents end when their connections do. */
 void server_destroy(struct server *server);
 
-/* Listens on all addresses from now on. An agent may ask for that, too. */
+/* Listens on all addresses, and in the folders that may be shared, from now on. An agent may ask
+ * for that, too. */
 void server_admit_other_nodes(struct server *server);
+bool server_admits_other_nodes(const struct server *server);
 
 /* What the agents need to connect, as agents/wire/contact.h describes it. */
 const char *server_contact(const struct server *server);

@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import harness
+from slurm import Slurm
 
 APPLICATIONS = {"lmp": "lammps", "gmx_mpi": "gromacs", "hpcc": "hpcc"}
 
@@ -34,6 +35,18 @@ def cluster():
 @pytest.fixture(scope="module")
 def three_nodes():
     yield from make_cluster(3)
+
+
+@pytest.fixture(scope="module")
+def slurm():
+    if obstacle := Slurm.obstacle():
+        pytest.skip(obstacle)
+    cluster = Slurm()
+    try:
+        cluster.create()
+        yield cluster
+    finally:
+        cluster.destroy()
 
 
 @pytest.fixture

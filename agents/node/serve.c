@@ -11,11 +11,13 @@
 #include "agents/node/subjects.h"
 #include "agents/node/vigil.h"
 #include "agents/wire/contact.h"
+#include "agents/wire/launcher.h"
 #include "agents/wire/reach.h"
 #include "base/clock.h"
 
 #include <math.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <unistd.h>
@@ -23,8 +25,11 @@
 /* Seconds between looks at the ranks: at rest, in a window, and while one of them blocks. */
 static const double CALM_TICK = 0.04, WINDOW_TICK = 0.012, ATTENTIVE_TICK = 0.006;
 static const double SETTLING = 0.05; /* how long a report waits for its window's last partners */
-static const double BRIEFING =
-    0.9; /* how long probes are kept waiting for an engine that is silent */
+/* How long probes are kept waiting for an engine that is silent, and for one that is out of reach.
+ */
+static const double BRIEFING = 0.9, CONNECTING = 0.4;
+/* A step's agent leaves so long after its last process, if the step's end has not killed it. */
+static const double IDLE_LIFE = 10;
 static const double STRAY_TICK = 0.06;
 /* At rest, ticks grow to these as the youngest process ages; the second are a light agent's. */
 static const double LONGEST_TICK = 0.1, TICK_SHARE = 0.03;
@@ -38,6 +43,8 @@ struct server {
     struct vigil vigil;           /* where it spools */
     double window_end, report_by; /* the second is 0 while the window is open */
     double next_tick, next_strays, started;
+    double busy; /* when a process last ran */
+    int pending; /* from connect_to_engine */
     int pings;
     bool reaches_out;
     bool briefed; /* the standing orders and requests, which precede the first pong, are in */
@@ -139,6 +146,7 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
             return false;
         timebase_align(&agent->timebase, pong.sent, pong.engine, clock_now());
         server->briefed = true;
+        agent->mortal |= getenv(STEP_VARIABLE) != NULL; /* only now can a farewell be answered */
         report_confirmed(agent, pong.sent);
         if (server->pings > 0)
             ping(server);
@@ -151,6 +159,12 @@ static bool take_record(struct server *server, enum wire_type type, struct reade
 static void hear_engine(struct server *server)
 {
     struct link *link = &server->agent.link;
+    if (server->pending >= 0) {
+        connect_finish(link, server->pending);
+        server->pending = -1;
+        server->polls.items[2].fd = link->socket;
+        return;
+    }
     link_receive(link);
     enum wire_type type;
     for (struct reader frame; link_next(link, WIRE_LIMIT, &type, &frame);)
@@ -263,13 +277,43 @@ static void await(struct server *server)
 {
     struct link *link = &server->agent.link;
     link_flush(link);
-    server->polls.items[2].events = (short)(POLLIN | (link->out.size ? POLLOUT : 0));
+    bool connecting = server->pending >= 0;
+    server->polls.items[2].events = (short)(POLLIN | (link->out.size && !connecting ? POLLOUT : 0));
     server->polls.items[0].events =
-        server->briefed || clock_now() > server->started + BRIEFING ? POLLIN : 0;
+        server->briefed || clock_now() > server->started + (connecting ? CONNECTING : BRIEFING)
+            ? POLLIN
+            : 0;
     double wake = server->next_tick;
     if (server->order)
         wake = fmin(wake, server->report_by ? server->report_by : server->window_end);
     poll(server->polls.items, server->polls.count, (int)ceil(1e3 * fmax(wake - clock_now(), 0)));
+}
+
+static bool step_is_over(struct server *server)
+{
+    const struct agent *agent = &server->agent;
+    double now = clock_now();
+    VEC_EACH (process, agent->processes)
+        server->busy = (*process)->ended ? server->busy : now;
+    return agent->mortal && !agent->spooling && !agent->closing &&
+           server->polls.count == FIXED_POLLS && now > server->busy + IDLE_LIFE;
+}
+
+/* While the job runs here, its further processes are turned away at once. Without an agent, each of
+ * them would start another, and wait for it. */
+static void refuse_probes(struct server *server)
+{
+    for (size_t i = FIXED_POLLS; i < server->polls.count; i++)
+        close(server->polls.items[i].fd);
+    int listener = server->polls.items[0].fd;
+    for (bool running = true; running;) {
+        poll(&(struct pollfd){listener, POLLIN, 0}, 1, (int)(1e3 * LIGHT_TICK));
+        for (int connection; (connection = accept4(listener, NULL, NULL, SOCK_CLOEXEC)) >= 0;)
+            close(connection);
+        running = false;
+        VEC_EACH (process, server->agent.processes)
+            running |= !(*process)->ended && kill((*process)->pid, 0) == 0;
+    }
 }
 
 void serve(int listener, int bell, const char *contact)
@@ -278,24 +322,26 @@ void serve(int listener, int bell, const char *contact)
                                       .contact = contact,
                                       .hertz = CENSUS_HERTZ,
                                       .manner.most_single = UINT64_MAX,
-                                      .mortal = getenv("SLURM_STEP_ID"),
                                       .start = -INFINITY,
                                       .stop = INFINITY,
                                       .questions = questions_create(subjects_answer),
                                       .subjects = subjects_create()},
-                            .started = clock_now()};
+                            .started = clock_now(),
+                            .busy = clock_now(),
+                            .pending = -1};
     struct agent *agent = &server.agent;
     timebase_start(&agent->timebase);
     server.briefed = contact_spool(contact);
     if (server.briefed)
         vigil_start(&server.vigil, agent, contact);
     else
-        connect_to_engine(&agent->link, contact);
-    const int descriptors[FIXED_POLLS] = {listener, bell, agent->link.socket};
+        server.pending = connect_to_engine(&agent->link, contact);
+    const int descriptors[FIXED_POLLS] = {
+        listener, bell, server.pending >= 0 ? server.pending : agent->link.socket};
     for (size_t i = 0; i < FIXED_POLLS; i++)
         VEC_PUSH(server.polls, (struct pollfd){.fd = descriptors[i], .events = POLLIN});
 
-    while (!agent->link.broken) {
+    while (!agent->link.broken && !step_is_over(&server)) {
         await(&server);
         struct signalfd_siginfo rung = {0};
         if (server.polls.items[1].revents && read(bell, &rung, sizeof rung) < 0)
@@ -312,5 +358,11 @@ void serve(int listener, int bell, const char *contact)
             break;
         }
     }
-    processes_abandon(agent); /* the process ends now, which frees the rest */
+    processes_abandon(agent);
+    if (agent->spooling)
+        return;
+    if (agent->link.socket < 0)
+        refuse_probes(&server);
+    close(listener);
+    connect_end(&agent->link); /* the process ends now, which frees the rest */
 }

@@ -1,6 +1,7 @@
 /* The probe's life in a process: from before main() to exit(), and across fork(). */
 #include "agents/probe/hooks.h"
 #include "agents/probe/kernel.h"
+#include "agents/probe/launchers.h"
 #include "agents/probe/probe.h"
 #include "agents/wire/contact.h"
 #include "agents/wire/launcher.h"
@@ -48,7 +49,8 @@ static struct shared *attach(void)
         mapped->parent = getppid();
         mapped->siblings = launcher_place().size;
         enum greeting greeting = probe_greet(contact, memory, mapped);
-        if (greeting == GREETING_FAILED && contact_spool(contact)) /* an idle agent has just left */
+        if (greeting == GREETING_FAILED && /* an idle agent has just left */
+            (contact_spool(contact) || getenv(STEP_VARIABLE)))
             greeting = probe_greet(contact, memory, mapped);
         if (greeting == GREETING_ANSWERED && !forked)
             probe_apply_patches(&mapped->entries);
@@ -109,33 +111,6 @@ struct shared *probe_shared(void)
     return probe_memory;
 }
 
-/* `mpirun -x LD_PRELOAD=...` would replace the probe in the ranks, so the probe joins that list. */
-static void stay_preloaded(int count, char **arguments)
-{
-    static const char prefix[] = "LD_PRELOAD=";
-    const char *name = strrchr(own_path, '/');
-    if (!name)
-        return;
-    for (int i = 2; i < count; i++) {
-        if ((strcmp(arguments[i - 1], "-x") != 0 && strcmp(arguments[i - 1], "--x") != 0) ||
-            strncmp(arguments[i], prefix, strlen(prefix)) != 0 || strstr(arguments[i], name + 1))
-            continue;
-        char *joined;
-        if (asprintf(&joined, "%s%s:%s", prefix, strpbrk(own_path, " :") ? name + 1 : own_path,
-                     arguments[i] + strlen(prefix)) > 0)
-            arguments[i] = joined;
-    }
-}
-
-static bool is_mpirun(const char *program)
-{
-    static const char *const names[] = {"mpirun", "mpiexec", "orterun", "prterun"};
-    for (size_t i = 0; i < sizeof names / sizeof *names; i++)
-        if (strncmp(program, names[i], strlen(names[i])) == 0)
-            return true;
-    return false;
-}
-
 static void forget_memory(void)
 {
     int saved = errno;
@@ -150,12 +125,11 @@ static void forget_memory(void)
 __attribute__((constructor)) static void probe_begin(int count, char **arguments)
 {
     pthread_atfork(NULL, NULL, forget_memory);
-    if (!probe_shared() || !is_mpirun(program_invocation_short_name))
-        return;
-    stay_preloaded(count, arguments);
-    char launch[32];
-    snprintf(launch, sizeof launch, "%llx", (unsigned long long)probe_memory->started);
-    setenv(LAUNCH_VARIABLE, launch, 1);
+    probe_shared();
+    int saved = errno;
+    if (contact[0])
+        probe_pass_launcher(count, arguments, own_path);
+    errno = saved;
 }
 
 __attribute__((destructor)) static void probe_end(void)

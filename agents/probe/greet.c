@@ -1,7 +1,9 @@
 /* Finds the node's agent, or starts it. The probe keeps no descriptor afterwards: the program might
  * close it and open a file of its own under the same number. */
+#include "agents/probe/launchers.h"
 #include "agents/probe/probe.h"
 #include "agents/wire/contact.h"
+#include "agents/wire/launcher.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -57,18 +59,30 @@ static bool keep_system_call_filter(char *variable, size_t size)
            (size_t)snprintf(variable, size, "LD_PRELOAD=%s", provider.dli_fname) < size;
 }
 
+static bool sets(const char *entry, const char *name)
+{
+    return strncmp(entry, name, strlen(name)) == 0;
+}
+
 /* The agent is the child of a process that ends at once and signals nobody, so the program sees
  * neither a child nor a SIGCHLD. The user's other preloaded libraries are not meant for it. */
-static void start_agent(int listener)
+static void start_agent(int listener, struct slurm_place *place)
 {
     size_t count = 0;
     while (environ && environ[count])
         count++;
     struct birth *birth = calloc(1, sizeof *birth);
-    char **environment = calloc(count + 1, sizeof *environment);
+    char **environment = calloc(count + 3, sizeof *environment);
     if (birth && environment && probe_path("sounder-agent", birth->path, sizeof birth->path)) {
-        for (size_t i = 0, kept = 0; i < count; i++)
-            if (strncmp(environ[i], "LD_PRELOAD=", strlen("LD_PRELOAD=")) != 0)
+        size_t kept = 0;
+        if (*place->node)
+            environment[kept++] = place->node;
+        if (*place->step)
+            environment[kept++] = place->step;
+        for (size_t i = 0; i < count; i++)
+            if (sets(environ[i], NODE_VARIABLE "=") || sets(environ[i], STEP_VARIABLE "="))
+                continue;
+            else if (!sets(environ[i], "LD_PRELOAD="))
                 environment[kept++] = environ[i];
             else if (keep_system_call_filter(birth->preload, sizeof birth->preload))
                 environment[kept++] = birth->preload;
@@ -91,7 +105,9 @@ static void start_agent(int listener)
 static int connect_to_agent(const char *contact)
 {
     struct sockaddr_un address;
-    socklen_t size = contact_agent_address(contact, &address);
+    struct slurm_place place;
+    probe_find_slurm_place(&place);
+    socklen_t size = contact_agent_address(contact, place.node, place.step, &address);
     bool started = false;
     for (int attempt = 0; attempt < 50; attempt++) {
         int link = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
@@ -103,7 +119,7 @@ static int connect_to_agent(const char *contact)
         }
         started = bind(link, (struct sockaddr *)&address, size) == 0 && listen(link, 4096) == 0;
         if (started)
-            start_agent(link);
+            start_agent(link, &place);
         else
             poll(NULL, 0, 2);
         close(link);

@@ -1,6 +1,7 @@
 /* How probes find their agent and agents their engine. The contact holds, apart by commas: the
- * run's name, its secret, the engine's machine, its port, and that machine's addresses. Where
- * agents write spool files instead, it holds the run's name and the folder's absolute path. */
+ * run's name, its secret, the engine's machine, its port, that machine's addresses, and the
+ * absolute paths of folders that may be shared, with %XX for special characters. Where agents write
+ * spool files instead, it holds the run's name and the folder's absolute path. */
 #pragma once
 
 #include "base/hash.h"
@@ -64,16 +65,30 @@ static inline bool contact_for_spool(const char *folder, char *contact, size_t s
                             *here ? "/" : "", folder) < size;
 }
 
+/* Turns each %XX of a folder's path back into its character. */
+static inline void contact_unescape(char *path)
+{
+    for (const char *from = path; (*path = *from); path++, from++) {
+        if (*from == '%' && from[1] && from[2]) {
+            *path = (char)strtol((char[]){from[1], from[2], '\0'}, NULL, 16);
+            from += 2;
+        }
+    }
+}
+
 /* The agent's socket on this node. It is abstract, so it leaves no file, and anyone can see its
- * name, so that holds no secret. Several of Slurm's nodes may be one machine. An agent that spools
- * serves one step, whose end may kill it. */
-static inline socklen_t contact_agent_address(const char *contact, struct sockaddr_un *address)
+ * name, so that holds no secret. Several of Slurm's nodes may be one machine. An agent serves one
+ * of Slurm's steps, whose end may kill it. */
+static inline socklen_t contact_agent_address(const char *contact, const char *node,
+                                              const char *step, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     size_t run = strcspn(contact, ",");
-    uint64_t part = hash_text(0, getenv("SLURMD_NODENAME"));
+    uint64_t part = hash_text(hash_text(0, node), step);
+    if (*step || contact_spool(contact))
+        part += contact_job_key();
     if (contact_spool(contact))
-        part = hash_text(hash_text(part + contact_job_key(), getenv("SLURM_STEP_ID")), contact);
+        part = hash_text(part, contact);
     int length =
         snprintf(address->sun_path + 1, sizeof address->sun_path - 1, "sounder.%u.%.*s.%" PRIx64,
                  (unsigned)geteuid(), (int)(run < 64 ? run : 64), contact, part);

@@ -4,6 +4,11 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#define NODE_VARIABLE "SLURMD_NODENAME"
+#define STEP_VARIABLE "SLURM_STEP_ID"
+/* Hydra, the launcher of MPICH and of Intel MPI, sets it in its ranks. */
+#define HYDRA_VARIABLE "MPI_LOCALNRANKS"
+
 /* -1 unless the variable holds a count. */
 static inline long launcher_number(const char *variable)
 {
@@ -26,9 +31,9 @@ static inline struct launched launcher_place(void)
                      {"PMI_SIZE", "PMI_RANK"},
                      {"SLURM_STEP_NUM_TASKS", "SLURM_PROCID"}};
     for (size_t i = 0; i < sizeof launchers / sizeof *launchers; i++) {
-        long size = launcher_number(launchers[i].size), rank = launcher_number(launchers[i].rank);
-        if (size >= 0 && rank >= 0)
-            return (struct launched){(int)rank, (int)size};
+        long size = launcher_number(launchers[i].size), place = launcher_number(launchers[i].rank);
+        if (size >= 0 && place >= 0)
+            return (struct launched){(int)place, (int)size};
     }
     return (struct launched){0};
 }

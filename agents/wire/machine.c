@@ -1,9 +1,11 @@
 #include "agents/wire/machine.h"
 
+#include "agents/wire/launcher.h"
 #include "base/hash.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,9 +25,11 @@ uint64_t machine_key(void)
 const char *machine_name(void)
 {
     static char host[256];
-    const char *node = getenv("SLURMD_NODENAME");
+    const char *node = getenv(NODE_VARIABLE);
     if (node && *node)
         return node;
     gethostname(host, sizeof host - 1);
+    if (getenv("SLURM_JOB_ID")) /* as Slurm would name it */
+        host[strcspn(host, ".")] = '\0';
     return host;
 }

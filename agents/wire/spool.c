@@ -44,24 +44,32 @@ static bool begins_like(struct reader file, const char *text)
            memcmp(file.data, text, file.size < strlen(text) ? file.size : strlen(text)) == 0;
 }
 
+enum spool_state spool_take_chunk(struct reader *file, struct reader *contents)
+{
+    uint32_t header[2];
+    const void *start = reader_take(file, sizeof header);
+    if (!start)
+        return SPOOL_CUT;
+    memcpy(header, start, sizeof header);
+    size_t size = le32toh(header[0]);
+    *contents = (struct reader){.data = reader_take(file, size), .size = size};
+    if (!size || size > SPOOL_LIMIT ||
+        (contents->data && checksum(contents->data, size) != le32toh(header[1])))
+        return SPOOL_DAMAGED;
+    return contents->data ? SPOOL_WHOLE : SPOOL_CUT;
+}
+
 enum spool_state spool_unpack(struct reader file, struct bytes *records)
 {
     if (!begins_like(file, SPOOL_MAGIC))
         return begins_like(file, SPOOL_FAMILY) ? SPOOL_NEWER : SPOOL_DAMAGED;
     reader_take(&file, strlen(SPOOL_MAGIC));
     while (file.size && !file.failed) {
-        uint32_t header[2];
-        const void *start = reader_take(&file, sizeof header);
-        if (!start)
-            break;
-        memcpy(header, start, sizeof header);
-        size_t size = le32toh(header[0]);
-        const void *contents = reader_take(&file, size);
-        if (!size || size > SPOOL_LIMIT ||
-            (contents && checksum(contents, size) != le32toh(header[1])))
-            return SPOOL_DAMAGED;
-        if (contents)
-            bytes_put(records, contents, size);
+        struct reader contents;
+        enum spool_state state = spool_take_chunk(&file, &contents);
+        if (state != SPOOL_WHOLE)
+            return state;
+        bytes_put(records, contents.data, contents.size);
     }
     return file.failed ? SPOOL_CUT : SPOOL_WHOLE;
 }

@@ -31,5 +31,8 @@ enum spool_state {
     SPOOL_NEWER, /* of a format that this version does not know */
 };
 
+/* Takes the next chunk off the file. It has contents only if it is whole. */
+enum spool_state spool_take_chunk(struct reader *file, struct reader *contents);
+
 /* Appends the records of the chunks, up to the first that is not whole. */
 enum spool_state spool_unpack(struct reader file, struct bytes *records);

@@ -102,7 +102,8 @@ def listening(pid):
     for link in Path(f"/proc/{pid}/fd").iterdir():
         with contextlib.suppress(OSError):
             own.update(re.findall(r"socket:\[(\d+)", os.readlink(link)))
-    rows = [line.split() for line in Path(f"/proc/{pid}/net/tcp").read_text().splitlines()]
+    rows = [line.split() for table in Path(f"/proc/{pid}/net").glob("tcp*")
+            for line in table.read_text().splitlines()]
     return {row[1].split(":")[0] for row in rows if row[3] == "0A" and row[9] in own}
 
 

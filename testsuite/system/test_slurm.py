@@ -7,21 +7,8 @@ import pytest
 
 import harness
 from checks import eventually, paced, waited, with_json
-from slurm import Slurm
 
 QUIET = {"SOUNDER_DISABLE": "1"}
-
-
-@pytest.fixture(scope="module")
-def slurm():
-    if obstacle := Slurm.obstacle():
-        pytest.skip(obstacle)
-    cluster = Slurm()
-    try:
-        cluster.create()
-        yield cluster
-    finally:
-        cluster.destroy()
 
 
 def line(*words):

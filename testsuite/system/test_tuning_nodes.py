@@ -9,7 +9,6 @@ from pathlib import Path
 import pytest
 
 import harness
-from slurm import Slurm
 from tunings import checksums
 
 SPACE = """parameters: [{name: x, values: [4, 2]}]
@@ -18,18 +17,6 @@ validate: test $(cat out.0) = 100{x} -a $(cat out.1) = 100{x}
 """
 OPTIONS = ("--space", "../../space.yaml", "--db", "../../db", "--runs", 2, "--json", "-",
            "--minimize", r"(\d{4})")
-
-
-@pytest.fixture(scope="module")
-def slurm():
-    if obstacle := Slurm.obstacle():
-        pytest.skip(obstacle)
-    cluster = Slurm()
-    try:
-        cluster.create()
-        yield cluster
-    finally:
-        cluster.destroy()
 
 
 def tune(folder, run, words, *options, space=SPACE, sounder=(harness.SOUNDER,)):

@@ -1,6 +1,7 @@
 #include "agents/probe/mpi/life.h"
 
 #include "agents/probe/mpi/collectives.h"
+#include "agents/wire/launcher.h"
 #include "base/hash.h"
 
 #include <errno.h>
@@ -34,10 +35,11 @@ static void stop_measuring(void)
     sites_forget_recent();
 }
 
-/* The launcher tells all ranks of one world the same, and no two worlds. */
+/* The launcher tells all ranks of one world the same, and no two worlds. Slurm's step counts only
+ * if srun is that launcher: mpirun starts some of its ranks inside a step, and others outside. */
 static uint64_t world_key(void)
 {
-    static const char *const variables[] = {"PMIX_NAMESPACE", "SLURM_JOB_ID", "SLURM_STEP_ID",
+    static const char *const variables[] = {"PMIX_NAMESPACE",
 #ifdef OPEN_MPI
                                             "OMPI_MCA_orte_precondition_transports"
 #else
@@ -47,6 +49,8 @@ static uint64_t world_key(void)
     uint64_t key = hash_add(0, comm_world.size == 1 ? ticks_now() : (uint64_t)comm_world.size);
     for (size_t i = 0; i < sizeof variables / sizeof *variables; i++)
         key = hash_text(key, getenv(variables[i]));
+    if (!getenv("OMPI_COMM_WORLD_SIZE") && !(getenv(HYDRA_VARIABLE) && getenv(LAUNCH_VARIABLE)))
+        key = hash_text(hash_text(key, getenv("SLURM_JOB_ID")), getenv(STEP_VARIABLE));
     return key | 1;
 }
 
