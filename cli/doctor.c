@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include "agents/import/import.h"
+#include "agents/node/events_cpus.h"
 #include "agents/node/events_papi.h"
 #include "agents/node/sampler.h"
 #include "agents/wire/instructions.h"
@@ -90,14 +91,17 @@ static enum verdict check_counters(const struct options *options, struct error *
         error_set(say, "%s. Until then, the Counters properties are not measured.", say->text);
         return LIMITED;
     }
+    bool known = events_check_meanings(say) == 0;
+    if (known)
+        error_set(say, "the events of %s are known", cpu_here()->name);
     if (papi_obstacle())
         error_set(say,
-                  "%s, so the kernel's generic events stand in. For the CPU's other events, "
-                  "install a newer PAPI and libpfm.",
-                  papi_obstacle());
+                  "%s. %s, so the kernel's generic events stand in where they mean the same. For "
+                  "the CPU's other events, install a newer PAPI and libpfm.",
+                  say->text, papi_obstacle());
     else
-        error_set(say, "PAPI knows this CPU; `papi_native_avail` lists further events");
-    return papi_obstacle() ? LIMITED : FINE;
+        error_set(say, "%s. `papi_native_avail` lists further events.", say->text);
+    return known && !papi_obstacle() ? FINE : LIMITED;
 }
 
 static void list_events(struct page *page)

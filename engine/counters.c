@@ -95,7 +95,8 @@ static int record_turn(struct desk *desk, const struct state *state)
             ? xprintf("These events are counted from start to end: %s.", names)
             : xprintf(
                   "The events do not fit the counters at once, so group %d of %d has its turn: %s.",
-                  state->turn % state->groups + 1, state->groups, names);
+                  state->turn % state->groups + 1, state->groups,
+                  names ? names : "those that some nodes have left");
     int id = desk_begin(desk, &experiment);
     experiment_free(&experiment);
     free(names);
@@ -113,21 +114,22 @@ static void begin_turn(struct desk *desk, struct state *state)
     send_turn(desk, state, state->running, false);
 }
 
-/* The first node speaks for all. Another may have other groups, and takes turns with those. */
+/* Nodes may have other CPUs, and so other groups. There are as many turns as any of them needs, and
+ * the first that can count an event says in which it is on record. */
 static bool hear(struct desk *desk, void *context, size_t node, struct reader body)
 {
     (void)node;
     struct state *state = context;
-    if (state->groups)
-        return true;
+    bool begun = state->groups;
     VEC_EACH (event, state->events) {
         int64_t group = body.size ? reader_int(&body) : GROUP_NONE;
-        event->group =
-            group >= GROUP_ALWAYS && group < (int64_t)state->events.count ? (int)group : GROUP_NONE;
-        int needed = event->group == GROUP_ALWAYS ? 1 : event->group + 1;
+        if (group < GROUP_ALWAYS || group >= (int64_t)state->events.count)
+            continue;
+        event->group = event->group == GROUP_NONE ? (int)group : event->group;
+        int needed = group == GROUP_ALWAYS ? 1 : (int)group + 1;
         state->groups = needed > state->groups ? needed : state->groups;
     }
-    if (state->groups)
+    if (state->groups && !begun)
         begin_turn(desk, state);
     return !body.failed;
 }

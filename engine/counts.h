@@ -4,7 +4,7 @@
 #include "engine/model.h"
 
 struct count_columns {
-    size_t count, seen, countable;
+    size_t count, seen, lacked, countable;
 };
 
 struct count_columns counts_columns(struct evidence *evidence, const char *event);

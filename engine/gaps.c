@@ -3,6 +3,7 @@
 #include "agents/wire/contact.h"
 #include "base/units.h"
 #include "engine/pools.h"
+#include "engine/unsampled.h"
 #include "engine/wording.h"
 
 enum { AGENT_NOTES = 4 };
@@ -326,6 +327,7 @@ struct gaps gaps_find(struct model *model, const struct hypotheses *hypotheses,
         note_step(&survey, *step);
     note_pauses(&survey);
     note_others(&survey);
+    unsampled_note(model, &survey.gaps);
     judge_properties(&survey);
     const struct launch_end *end = circumstances->end;
     if (end)

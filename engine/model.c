@@ -1,5 +1,6 @@
 #include "engine/model.h"
 
+#include "agents/wire/counters.h"
 #include "base/hash.h"
 #include "engine/nodes.h"
 #include "engine/places.h"
@@ -179,6 +180,8 @@ struct model *model_create(struct evidence *evidence, struct frames *frames, dou
     model->time = evidence_column(evidence, "time");
     model->blocked_time = evidence_column(evidence, "blocked_time");
     model->faulting_time = evidence_column(evidence, "faulting_time");
+    model->unsampled_time = evidence_column(evidence, UNSAMPLED_TIME);
+    model->refused_threads = evidence_column(evidence, REFUSED_THREADS);
     model->samples = evidence_column(evidence, "samples");
     model->serial_time = evidence_column(evidence, "serial_time");
     model->calls = evidence_column(evidence, "calls");

@@ -78,6 +78,7 @@ struct model {
     size_t time, blocked_time, faulting_time, serial_time, samples, calls, source,
         callers; /* columns */
     size_t entries, is_focus, peak_memory;
+    size_t unsampled_time, refused_threads;
     const struct allocation *allocation; /* once it has been worked out */
 };
 

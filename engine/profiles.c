@@ -130,8 +130,9 @@ void readings_put(struct db *db, struct table *ids, struct model *model)
         size_t seen = column_named(model, arena_printf(&model->arena, "%s" SEEN_SUFFIX, name));
         if (strncmp(name, EVENT_PREFIX, strlen(EVENT_PREFIX)) != 0 || seen == COLUMN_LIMIT)
             continue;
+        size_t lacked = column_named(model, arena_printf(&model->arena, "%s" LACKED_SUFFIX, name));
         reading.event = name + strlen(EVENT_PREFIX);
         put_event(db, ids, model, reading,
-                  &(struct count_columns){i, seen, column_named(model, COUNTABLE_TIME)});
+                  &(struct count_columns){i, seen, lacked, column_named(model, COUNTABLE_TIME)});
     }
 }

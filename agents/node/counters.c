@@ -14,7 +14,8 @@
 enum { HERTZ = 100, MOST_EVENTS = 256, MOST_THREADS = 1024 };
 
 struct event {
-    char *name, *column, *seen;
+    char *name, *column;
+    char *seen; /* the column of its time, or of the time without it if it cannot be counted */
     struct formula_of_events formula;
     int group;
 };
@@ -79,6 +80,8 @@ static void add_event(struct agent *agent, const char *name)
     struct error error;
     if (events_resolve(name, &event->formula, &error) < 0) {
         event->formula.count = 0;
+        free(event->seen);
+        event->seen = xprintf("%s" LACKED_SUFFIX, event->column);
         tell_lack(agent, event->column, error.text);
         return;
     }
@@ -144,13 +147,17 @@ static void take_count(void *context, int tid, struct ring_reading growth)
     for (size_t i = 0; i < COUNT_OF(places) - (counter->whole >= 0); i++) {
         add_count(listening->agent, listening->process, places[i], counter->event->column,
                   growth.count * growth.enabled / growth.running * counter->term->factor);
-        if (counter->event->group == GROUP_ALWAYS || node->groups == 1 ||
-            counter->term != counter->event->formula.terms)
+        if (counter->event->group == GROUP_ALWAYS || counter->term != counter->event->formula.terms)
             continue;
-        ledger_add(listening->process, places[i], counter->event->seen, growth.enabled);
+        if (node->groups > 1)
+            ledger_add(listening->process, places[i], counter->event->seen, growth.enabled);
         /* One event of each group keeps the time. */
-        if (counter->event == first_of_group(node, counter->event->group))
-            ledger_add(listening->process, places[i], COUNTABLE_TIME, growth.enabled);
+        if (counter->event != first_of_group(node, counter->event->group))
+            continue;
+        ledger_add(listening->process, places[i], COUNTABLE_TIME, growth.enabled);
+        VEC_EACH (event, node->events)
+            if (event->group == GROUP_NONE || (event->group == 0 && node->groups == 1))
+                ledger_add(listening->process, places[i], event->seen, growth.enabled);
     }
 }
 
@@ -176,6 +183,28 @@ static bool has_turn(const struct node_state *node, const struct event *event)
     return event->group == GROUP_ALWAYS || event->group == node->current;
 }
 
+/* Whether the thread has all the counters whose turn it is. */
+static bool is_counted(const struct process *process, int tid)
+{
+    VEC_EACH (counter, state_of(process)->counters)
+        if (counter->tap && counter->event->group >= 0 && !tap_covers(counter->tap, tid))
+            return false;
+    return true;
+}
+
+/* Cycles without their instructions would look like slow code. */
+static void drop_half_counted(struct process *process)
+{
+    for (int i = 0, tid; !process->ended && (tid = sampler_thread(process->sampler, (size_t)i));
+         i++) {
+        if (is_counted(process, tid))
+            continue;
+        VEC_EACH (counter, state_of(process)->counters)
+            if (counter->tap && counter->event->group >= 0)
+                tap_drop(counter->tap, tid);
+    }
+}
+
 /* The group whose turn is over lets go of the counters first. */
 static void look(struct agent *agent, struct process *process)
 {
@@ -193,6 +222,7 @@ static void look(struct agent *agent, struct process *process)
         counter->tap = tap_create(counter->term->event, HERTZ);
         drain(agent, process, counter);
     }
+    drop_half_counted(process);
 }
 
 static int count_all_threads(int pid, struct perf_event_attr event)
@@ -218,6 +248,8 @@ static void begin(struct agent *agent, struct process *process)
     look(agent, process);
 }
 
+/* Counts are scaled after those of all nodes have been added, so a node that needs no turns keeps
+ * the time too. */
 static void sample(struct agent *agent, struct process *process, const struct sighting *sighting)
 {
     const struct node_state *node = node_of(agent);
@@ -227,12 +259,14 @@ static void sample(struct agent *agent, struct process *process, const struct si
     const uint64_t places[] = {sighting->path, regions_place(agent, process, sighting->ticks),
                                thread_place(agent, process, sighting->sample->tid)};
     ledger_add(process, places[2], "time", sighting->sample->weight);
-    for (size_t i = 0; i < 2 && places[i] && node->groups > 1; i++) {
+    bool counted = is_counted(process, sighting->sample->tid);
+    for (size_t i = 0; i < 2 && places[i] && node->groups; i++) {
         ledger_add(process, places[i], COUNTABLE_TIME, sighting->sample->weight);
-        VEC_EACH (event, node->events)
-            if (event->group >= 0)
-                ledger_add(process, places[i], event->seen,
-                           event->group == node->current ? sighting->sample->weight : 0);
+        VEC_EACH (event, node->events) {
+            bool seen = event->group == GROUP_NONE || (counted && event->group == node->current);
+            if (event->group != GROUP_ALWAYS)
+                ledger_add(process, places[i], event->seen, seen ? sighting->sample->weight : 0);
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 #include "agents/node/events.h"
 
+#include "agents/node/events_cpus.h"
 #include "agents/node/events_papi.h"
 #include "agents/node/sampler_ring.h"
 
@@ -17,7 +18,7 @@
                             PERF_COUNT_HW_CACHE_RESULT_##result << 16
 
 /* The names are perf's. An alias that is a preset of PAPI's stands for the event where PAPI lacks
- * that. */
+ * that, and the two mean the same. */
 static const struct generic {
     const char *name, *alias;
     uint32_t type;
@@ -48,6 +49,15 @@ static const struct generic {
     {"cpu-clock", NULL, SOFTWARE(CPU_CLOCK)},
 };
 
+static const struct {
+    const char *name, *words;
+} MEANT[MEANINGS] = {
+    [LAST_LEVEL_MISSES] = {"last-level-misses", "misses of the last cache level"},
+    [CODE_MISSES] = {"code-misses", "misses of the instruction cache"},
+    [PAGE_WALKS] = {"page-walks", "misses of the last data TLB"},
+    [FLOPS] = {"flops", "floating-point operations"},
+};
+
 static bool same_name(const char *given, const char *own)
 {
     for (; own && *given && *own; given++, own++)
@@ -65,6 +75,15 @@ static const struct generic *find_generic(const char *name)
         if (same_name(name, generic->name) || same_name(name, generic->alias))
             return generic;
     return NULL;
+}
+
+/* Returns MEANINGS if the name is none of them. */
+static enum meaning find_meaning(const char *name)
+{
+    enum meaning meaning = 0;
+    while (meaning < MEANINGS && !same_name(name, MEANT[meaning].name))
+        meaning++;
+    return meaning;
 }
 
 static bool is_preset(const char *name)
@@ -129,15 +148,67 @@ static int resolve_generic(const struct generic *generic, struct formula_of_even
     return number ? ring_explain(number, error) : 0;
 }
 
+static int resolve_meaning(enum meaning meaning, struct formula_of_events *formula,
+                           struct error *error)
+{
+    const struct cpu *cpu = cpu_here();
+    const struct code *codes = cpu->family ? cpu->family->events[meaning].codes : NULL;
+    if (!codes || !codes[0].factor)
+        return error_set(error, "no event is known to count %s on %s", MEANT[meaning].words,
+                         cpu->name);
+    *formula = (struct formula_of_events){0};
+    for (size_t i = 0; i < MOST_CODES && codes[i].factor; i++) {
+        struct perf_event_attr event = {
+            .type = PERF_TYPE_RAW, .config = codes[i].config, .exclude_kernel = true};
+        int number = try_event(event);
+        if (number)
+            return error_set(error, "the kernel does not count %s on %s (%s)", MEANT[meaning].words,
+                             cpu->name, strerror(number));
+        formula->terms[formula->count++] = (struct term){event, codes[i].factor};
+    }
+    return 0;
+}
+
+static bool means_its_preset(const struct generic *generic)
+{
+    bool of_caches = generic->type == PERF_TYPE_HW_CACHE ||
+                     generic->config == PERF_COUNT_HW_CACHE_REFERENCES ||
+                     generic->config == PERF_COUNT_HW_CACHE_MISSES;
+    return !of_caches || (cpu_here()->family && cpu_here()->family->like_presets);
+}
+
 int events_resolve(const char *name, struct formula_of_events *formula, struct error *error)
 {
     const struct generic *generic = find_generic(name);
-    if ((generic ? generic->type != PERF_TYPE_SOFTWARE : is_preset(name)) &&
+    enum meaning meaning = find_meaning(name);
+    if ((generic ? generic->type != PERF_TYPE_SOFTWARE : is_preset(name) || meaning < MEANINGS) &&
         events_check_hardware(error) < 0)
         return -1;
+    if (meaning < MEANINGS)
+        return resolve_meaning(meaning, formula, error);
     if ((!generic || is_preset(name)) && papi_resolve(name, formula, error) == 0)
         return 0;
+    if (generic && is_preset(name) && !means_its_preset(generic))
+        return error_set(error,
+                         "PAPI has no %s here, and the kernel's %s is not known to mean the same "
+                         "on %s; `sounder doctor` lists the events that work",
+                         name, generic->name, cpu_here()->name);
     return generic ? resolve_generic(generic, formula, error) : -1;
+}
+
+int events_check_meanings(struct error *error)
+{
+    char *missing = NULL;
+    struct formula_of_events formula;
+    for (enum meaning meaning = 0; meaning < MEANINGS; meaning++)
+        if (resolve_meaning(meaning, &formula, NULL) < 0)
+            xappend(&missing, "%s%s", missing ? ", " : "", MEANT[meaning].words);
+    if (!missing)
+        return 0;
+    error_set(error, "on %s, no event is known to count %s; no finding rests on them",
+              cpu_here()->name, missing);
+    free(missing);
+    return -1;
 }
 
 /* The kernel refuses a group that can never fit, and does not run one for which others, such as its
@@ -167,13 +238,13 @@ bool events_fit(const struct perf_event_attr *events, size_t count)
 /* Native events are in capitals, and only their own CPU can tell of them. */
 bool events_may_exist(const char *name)
 {
-    if (find_generic(name) || papi_knows(name))
+    if (find_generic(name) || find_meaning(name) < MEANINGS || papi_knows(name))
         return true;
     event_names presets = events_list();
     bool known = false, capitals = isupper((unsigned char)*name) || strstr(name, "::");
     VEC_EACH (preset, presets)
         known |= strcasecmp(*preset, name) == 0;
-    bool listed = presets.count > COUNT_OF(GENERICS);
+    bool listed = presets.count > COUNT_OF(GENERICS) + MEANINGS;
     VEC_FREE(presets);
     return known || (capitals && !(is_preset(name) && listed));
 }
@@ -186,6 +257,8 @@ event_names events_list(void)
         papi_list_presets(&presets);
     for (size_t i = 0; i < COUNT_OF(GENERICS); i++)
         VEC_PUSH(names, GENERICS[i].name);
+    for (size_t i = 0; i < MEANINGS; i++)
+        VEC_PUSH(names, MEANT[i].name);
     VEC_EACH (preset, presets)
         VEC_PUSH(names, *preset);
     return names;

@@ -1,5 +1,5 @@
-/* Turns the name of an event into the kernel's perf events: through PAPI, or as one of the kernel's
- * generic events. */
+/* Turns the name of an event into the kernel's perf events: through PAPI, as one of the kernel's
+ * generic events, or by the table of CPUs. */
 #pragma once
 
 #include "base/error.h"
@@ -28,10 +28,14 @@ bool events_fit(const struct perf_event_attr *events, size_t count);
 /* Returns -1 with the reason and the remedy if there are no hardware counters. */
 int events_check_hardware(struct error *error);
 
+/* Returns -1, and says which, if this CPU lacks one of the events in the table of CPUs. */
+int events_check_meanings(struct error *error);
+
 /* Whether the name may be an event's, here or on another machine. */
 bool events_may_exist(const char *name);
 
 typedef VEC(const char *) event_names;
 
-/* The generic events and PAPI's presets, usable or not. The texts last as long as the process. */
+/* The generic events, the table's and PAPI's presets, usable or not. The texts last as long as the
+ * process. */
 event_names events_list(void);

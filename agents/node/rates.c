@@ -15,14 +15,12 @@
 /* Seconds: a process is counted from this age, and checked when its age has grown by that share. */
 static const double FIRST_LOOK = 0.2, LOOK_SHARE = 0.25, LONGEST_PAUSE = 10;
 
-/* Where two have the same attribute, the first that can be counted is taken. */
 static const struct {
     const char *attribute, *event;
 } wanted[] = {{"total_cycles", "PAPI_TOT_CYC"},
               {"total_instructions", "PAPI_TOT_INS"},
-              {"total_cache_misses", "PAPI_L3_TCM"},
-              {"total_operations", "PAPI_FP_OPS"},
-              {"total_operations", "PAPI_DP_OPS"}};
+              {"total_cache_misses", "last-level-misses"},
+              {"total_operations", "flops"}};
 
 struct node_state {
     struct formula_of_events formulas[COUNT_OF(wanted)];
@@ -51,11 +49,12 @@ static const struct node_state *node_of(struct agent *agent)
         tell_lack(agent, "rates", error.text);
         return node;
     }
-    for (size_t i = 0; i < COUNT_OF(wanted); i++)
-        if ((i && node->formulas[i - 1].count &&
-             strcmp(wanted[i - 1].attribute, wanted[i].attribute) == 0) ||
-            events_resolve(wanted[i].event, &node->formulas[i], &error) < 0)
-            node->formulas[i].count = 0;
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        if (events_resolve(wanted[i].event, &node->formulas[i], &error) == 0)
+            continue;
+        node->formulas[i].count = 0;
+        tell_lack(agent, wanted[i].attribute, error.text);
+    }
     return node;
 }
 

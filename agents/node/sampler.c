@@ -1,5 +1,6 @@
 #include "agents/node/sampler.h"
 
+#include "agents/node/sampler_buffer.h"
 #include "agents/node/sampler_proc.h"
 #include "agents/node/sampler_ring.h"
 #include "base/clock.h"
@@ -7,10 +8,8 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -31,7 +30,8 @@ struct thread {
     double running, wanted; /* shares since the scan before: on a CPU, and on or waiting for one */
     double found;
     bool watched, works;
-    bool member; /* of an OpenMP team */
+    bool refused; /* a timer, at least once */
+    bool member;  /* of an OpenMP team */
 };
 
 struct watch {
@@ -48,7 +48,7 @@ struct sampler {
     clockid_t cpu_clock;
     struct thread_files main;
     DIR *folder; /* of the threads */
-    struct pace pace;
+    double period;
     VEC(struct watch) watches;
     struct table threads; /* by thread id */
     int workers;          /* at the last scan */
@@ -59,6 +59,11 @@ struct sampler {
     bool ended;
     struct usage usage;
     struct error problem;
+    double covered;     /* CPU time: before the start, under rings that are gone, and made up for */
+    double main_before; /* what the main thread had run at the start */
+    double unsampled;   /* as last worked out */
+    int refused;        /* threads, and why the last one was */
+    struct error refusal;
 };
 
 /* The factor shares no small multiple with round times, so samples spread over a regular loop. */
@@ -69,47 +74,42 @@ static double period_for(double hertz)
 
 /* Rings */
 
+/* Returns 0, or the errno with which the kernel has refused the timer. Where the main thread has
+ * none, the others are watched without, for the time in which they are blocked. */
 static int start_watch(struct sampler *sampler, int tid, double arrears)
 {
-    struct sample_ring *ring = ring_create(tid, sampler->pace.period, SAMPLE_STACK);
-    if (!ring && tid == sampler->pid && errno != ESRCH)
-        ring_explain(errno, &sampler->problem);
-    if (!ring && !sampler_problem(sampler))
-        return -1;
-    VEC_PUSH(sampler->watches, (struct watch){.files = thread_files(sampler->pid, tid),
-                                              .ring = ring,
-                                              .stack = SAMPLE_STACK,
-                                              .arrears = fmin(arrears, SCAN_INTERVAL)});
-    return 0;
+    struct sample_ring *ring = ring_create(tid, sampler->period, SAMPLE_STACK);
+    int refusal = ring ? 0 : errno;
+    if (ring && tid != sampler->pid)
+        ring_spare_descriptor(ring);
+    if (!ring && tid == sampler->pid && refusal != ESRCH)
+        ring_explain(refusal, &sampler->problem);
+    if (ring || sampler_problem(sampler))
+        VEC_PUSH(sampler->watches, (struct watch){.files = thread_files(sampler->pid, tid),
+                                                  .ring = ring,
+                                                  .stack = SAMPLE_STACK,
+                                                  .arrears = fmin(arrears, SCAN_INTERVAL)});
+    return refusal;
 }
 
-static void end_watch(struct watch *watch)
+static void end_ring(struct sampler *sampler, struct sample_ring *ring)
 {
-    ring_destroy(watch->ring);
+    sampler->covered += ring ? ring_seconds(ring) : 0;
+    ring_destroy(ring);
+}
+
+static void end_watch(struct sampler *sampler, struct watch *watch)
+{
+    end_ring(sampler, watch->ring);
     thread_files_close(&watch->files);
-}
-
-/* Further threads leave a quarter of the descriptors to sockets and to other ranks' main
- * threads. */
-static bool has_spare_descriptors(const struct sampler *sampler)
-{
-    struct rlimit limit;
-    int lowest = fcntl(sampler->main.stat, F_DUPFD_CLOEXEC, 0);
-    if (lowest < 0)
-        return false;
-    close(lowest);
-    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)lowest < limit.rlim_cur / 4 * 3;
 }
 
 void sampler_set_rate(struct sampler *sampler, double hertz)
 {
-    double period = period_for(hertz);
-    if (period == sampler->pace.period)
-        return;
-    sampler->pace = (struct pace){.period = period, .since = clock_now()};
+    sampler->period = period_for(hertz);
     VEC_EACH (watch, sampler->watches)
         if (watch->ring)
-            ring_set_period(watch->ring, period);
+            ring_set_period(watch->ring, sampler->period);
 }
 
 /* Threads */
@@ -148,8 +148,15 @@ static bool threads_have_changed(const struct sampler *sampler)
 
 static void watch_thread(struct sampler *sampler, int tid, struct thread *thread, double arrears)
 {
-    if (!thread->watched && has_spare_descriptors(sampler))
-        thread->watched = start_watch(sampler, tid, arrears) == 0;
+    if (thread->watched)
+        return;
+    int refusal = start_watch(sampler, tid, arrears);
+    thread->watched = !refusal || sampler_problem(sampler);
+    if (!refusal || refusal == ESRCH || thread->refused)
+        return;
+    thread->refused = true;
+    sampler->refused++;
+    ring_explain(refusal, &sampler->refusal);
 }
 
 /* A runtime starts its threads as a team grows, so the newest are taken for its members. */
@@ -189,7 +196,7 @@ static void welcome_threads(struct sampler *sampler, double now)
     VEC_EACH (entry, sampler->threads.entries) {
         struct thread *thread = entry->value;
         struct thread_times times;
-        if (!thread->watched && now <= thread->found + YOUTH &&
+        if (!thread->watched && !thread->refused && now <= thread->found + YOUTH &&
             thread_read_times(sampler->pid, (int)entry->key, &times) &&
             (thread->member ||
              times.ran >= fmax(FIRST_WORK, SAMPLED_SHARE * (now - thread->found))))
@@ -262,6 +269,7 @@ int sampler_thread(const struct sampler *sampler, size_t index)
 /* Samples */
 
 struct delivery {
+    struct sampler *sampler;
     struct watch *watch;
     sample_handler *handler;
     void *context;
@@ -273,6 +281,7 @@ static void deliver(void *context, const struct sample *sample)
     struct sample weighted = *sample;
     double paid = fmin(delivery->watch->arrears, sample->weight);
     delivery->watch->arrears -= paid;
+    delivery->sampler->covered += paid;
     weighted.weight += paid;
     delivery->handler(delivery->context, &weighted);
 }
@@ -291,12 +300,16 @@ void sampler_deepen(struct sampler *sampler, const struct sample *sample)
     }
 }
 
-static void deepen_ring(const struct sampler *sampler, struct watch *watch)
+/* A deep ring must not take the memory that other threads need for any samples at all. */
+static void deepen_ring(struct sampler *sampler, struct watch *watch)
 {
     size_t stack = watch->stack == SAMPLE_STACK ? (size_t)3 * SAMPLE_STACK : DEEP_STACK;
-    struct sample_ring *deep = ring_create(watch->files.tid, sampler->pace.period, stack);
+    struct sample_ring *deep =
+        buffers_are_scarce() ? NULL : ring_create(watch->files.tid, sampler->period, stack);
     if (deep) {
-        ring_destroy(watch->ring);
+        if (watch->files.tid != sampler->pid)
+            ring_spare_descriptor(deep);
+        end_ring(sampler, watch->ring);
         watch->ring = deep;
     }
     watch->stack = deep ? stack : DEEP_STACK;
@@ -307,13 +320,15 @@ void sampler_drain(struct sampler *sampler, sample_handler *handler, void *conte
 {
     size_t kept = 0;
     VEC_EACH (watch, sampler->watches) {
-        if (watch->ring)
-            ring_drain(watch->ring, sampler->pace, &sampler->usage, deliver,
-                       &(struct delivery){watch, handler, context});
+        if (watch->ring) {
+            ring_drain(watch->ring, &sampler->usage, deliver,
+                       &(struct delivery){sampler, watch, handler, context});
+            ring_set_period(watch->ring, sampler->period); /* it may have shrunk */
+        }
         if (watch->cut_stacks && watch->stack < DEEP_STACK)
             deepen_ring(sampler, watch);
         if (watch->ended)
-            end_watch(watch);
+            end_watch(sampler, watch);
         else
             sampler->watches.items[kept++] = *watch;
     }
@@ -387,6 +402,8 @@ static void list_first_threads(struct sampler *sampler, bool main_is_watched)
     VEC_EACH (entry, sampler->threads.entries) {
         struct thread *thread = entry->value;
         thread_read_times(sampler->pid, (int)entry->key, &thread->times);
+        if ((int)entry->key == sampler->pid)
+            sampler->main_before = thread->times.ran;
         thread->watched = main_is_watched && (int)entry->key == sampler->pid;
     }
 }
@@ -398,16 +415,16 @@ struct sampler *sampler_create(int pid, double hertz)
     *sampler = (struct sampler){
         .pid = pid,
         .main = thread_files(pid, pid),
-        .pace = {.period = period_for(hertz), .since = now},
+        .period = period_for(hertz),
         .looked = now,
         .scanned = now,
         .usage.threads = 1,
     };
-    bool watched = start_watch(sampler, pid, 0) == 0;
+    bool watched = start_watch(sampler, pid, 0) == 0 || sampler_problem(sampler);
     thread_read_state(&sampler->main); /* opens its file while the id is surely this process's */
     clock_getcpuclockid(pid, &sampler->cpu_clock);
     read_cpu_time(sampler);
-    sampler->cpu_when_scanned = sampler->usage.cpu_seconds;
+    sampler->covered = sampler->cpu_when_scanned = sampler->usage.cpu_seconds;
     list_first_threads(sampler, watched);
     return sampler;
 }
@@ -417,7 +434,7 @@ void sampler_destroy(struct sampler *sampler)
     if (!sampler)
         return;
     VEC_EACH (watch, sampler->watches)
-        end_watch(watch);
+        end_watch(sampler, watch);
     VEC_FREE(sampler->watches);
     table_free_values(&sampler->threads);
     thread_files_close(&sampler->main);
@@ -434,6 +451,21 @@ const char *sampler_problem(const struct sampler *sampler)
 struct usage sampler_usage(const struct sampler *sampler)
 {
     return sampler->usage;
+}
+
+/* The process's CPU time was read before the timers are, so this errs on the low side. */
+struct unsampled sampler_unsampled(struct sampler *sampler)
+{
+    double seconds = sampler->usage.cpu_seconds - sampler->covered;
+    VEC_EACH (watch, sampler->watches)
+        seconds -= watch->ring ? ring_seconds(watch->ring) : 0;
+    struct thread_times times;
+    if (sampler_problem(sampler)) /* the probe's timer stands in for the main thread's */
+        seconds = thread_read_times(sampler->pid, sampler->pid, &times) && !sampler->ended
+                      ? seconds - (times.ran - sampler->main_before)
+                      : sampler->unsampled;
+    sampler->unsampled = fmax(seconds, 0);
+    return (struct unsampled){sampler->unsampled, sampler->refused, sampler->refusal.text};
 }
 
 int sampler_check(struct error *error)

@@ -62,5 +62,14 @@ bool sampler_look(struct sampler *sampler, sample_handler *handler, void *contex
 
 struct usage sampler_usage(const struct sampler *sampler);
 
+struct unsampled {
+    double seconds;     /* of CPU time without a timer, also of threads too brief to be found */
+    int refused;        /* threads that worked, and to which the kernel has refused one */
+    const char *reason; /* for that, with the remedy */
+};
+
+/* As of the last look. It takes a system call for each thread that is sampled. */
+struct unsampled sampler_unsampled(struct sampler *sampler);
+
 /* Whether this user can sample a process of their own; -1 with the reason and remedy if not. */
 int sampler_check(struct error *error);

@@ -1,5 +1,6 @@
 #include "agents/node/sampler_ring.h"
 
+#include "agents/node/sampler_buffer.h"
 #include "agents/wire/shared.h"
 #include "base/alloc.h"
 #include "base/clock.h"
@@ -11,11 +12,14 @@
 #include <poll.h>
 #include <string.h>
 #include <sys/ioctl.h>
-#include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { TIMER_RING = 256 << 10, TAP_RING = 128 << 10 };
+enum { TIMER_RING = 256 << 10, TAP_RING = 128 << 10, SMALL_RING = 64 << 10 };
+
+/* So many samples may come between two drains. A ring that holds fewer is sampled less often. */
+static const double BETWEEN_DRAINS = 15;
 
 /* The kernel writes the registers in the order of their numbers. */
 #if defined(__x86_64__)
@@ -51,20 +55,21 @@ struct lost_record {
     uint64_t id, count;
 };
 
+/* The time between samples. */
+struct pace {
+    double period;
+    double since; /* when it was set */
+};
+
 struct sample_ring {
-    int descriptor;
-    struct perf_event_mmap_page *control;
-    size_t size; /* of the data, a power of two */
+    struct buffer buffer;
+    size_t stack;
+    struct pace pace; /* of the kernel's timer */
     bool user_only;
     double period;   /* in force at the last sample; 0 for a tap */
     uint64_t count;  /* at the last sample */
     double earliest; /* the time of a sample that is still to come */
 };
-
-static size_t page_size(void)
-{
-    return (size_t)sysconf(_SC_PAGESIZE);
-}
 
 static uint64_t nanoseconds(double seconds)
 {
@@ -87,45 +92,52 @@ static int open_event(int tid, struct perf_event_attr event, bool user_only)
     return (int)syscall(SYS_perf_event_open, &event, tid, -1, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static int map_ring(struct sample_ring *ring, size_t stack)
+/* A quarter of the descriptors is left to sockets and to other ranks' main threads. */
+static bool is_scarce(int descriptor)
 {
-    for (; ring->size >= 4 * stack && ring->size >= page_size(); ring->size /= 2) {
-        ring->control = mmap(NULL, page_size() + ring->size, PROT_READ | PROT_WRITE, MAP_SHARED,
-                             ring->descriptor, 0);
-        if (ring->control != MAP_FAILED)
-            return 0;
-    }
-    return -1;
+    struct rlimit limit;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && (rlim_t)descriptor >= limit.rlim_cur / 4 * 3;
 }
 
-static struct sample_ring *open_ring(struct sample_ring ring, int tid, struct perf_event_attr event)
+/* Without a period it is a tap. */
+static struct sample_ring *open_ring(int tid, struct perf_event_attr event, double period,
+                                     size_t size)
 {
-    ring.earliest = clock_now();
-    ring.descriptor = open_event(tid, event, false);
-    if (ring.descriptor < 0 && (errno == EACCES || errno == EPERM)) {
-        ring.user_only = true;
-        ring.descriptor = open_event(tid, event, true);
-    }
-    if (ring.descriptor < 0)
+    double now = clock_now();
+    int descriptor = open_event(tid, event, false);
+    bool user_only = descriptor < 0 && (errno == EACCES || errno == EPERM);
+    if (user_only)
+        descriptor = open_event(tid, event, true);
+    if (descriptor < 0)
         return NULL;
-    if (map_ring(&ring, event.sample_stack_user) < 0) {
-        close(ring.descriptor);
-        errno = ENOMEM;
-        return NULL;
-    }
-    return memcpy(xcalloc(1, sizeof ring), &ring, sizeof ring);
+    struct sample_ring *ring = xcalloc(1, sizeof *ring);
+    *ring = (struct sample_ring){.buffer = {.descriptor = descriptor,
+                                            .size = size,
+                                            .least = 4 * (size_t)event.sample_stack_user,
+                                            .expendable = !period},
+                                 .stack = event.sample_stack_user,
+                                 .pace = {period, now},
+                                 .user_only = user_only,
+                                 .period = period,
+                                 .earliest = now};
+    int refusal = !period && is_scarce(descriptor) ? EMFILE
+                  : buffer_map(&ring->buffer) < 0  ? ENOMEM
+                                                   : 0;
+    if (!refusal)
+        return ring;
+    ring_destroy(ring);
+    errno = refusal;
+    return NULL;
 }
 
 struct sample_ring *ring_create(int tid, double period, size_t stack)
 {
-    return open_ring((struct sample_ring){.period = period,
-                                          .size = (size_t)TIMER_RING << (stack > SAMPLE_STACK)
-                                                                     << (stack == DEEP_STACK)},
-                     tid,
+    return open_ring(tid,
                      (struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
                                               .config = PERF_COUNT_SW_CPU_CLOCK,
                                               .sample_period = nanoseconds(period),
-                                              .sample_stack_user = (uint32_t)stack});
+                                              .sample_stack_user = (uint32_t)stack},
+                     period, (size_t)TIMER_RING << (stack > SAMPLE_STACK) << (stack == DEEP_STACK));
 }
 
 struct sample_ring *ring_create_tap(int tid, struct perf_event_attr event, unsigned hertz)
@@ -133,13 +145,25 @@ struct sample_ring *ring_create_tap(int tid, struct perf_event_attr event, unsig
     event.freq = true;
     event.sample_freq = hertz;
     event.sample_stack_user = SAMPLE_STACK;
-    return open_ring((struct sample_ring){.size = TAP_RING}, tid, event);
+    return open_ring(tid, event, 0, TAP_RING);
+}
+
+/* The mapping keeps the event alive. */
+void ring_spare_descriptor(struct sample_ring *ring)
+{
+    if (!is_scarce(ring->buffer.descriptor))
+        return;
+    double period = ring->pace.period;
+    buffer_shrink(&ring->buffer, SMALL_RING);
+    ring_set_period(ring, period);
+    close(ring->buffer.descriptor);
+    ring->buffer.descriptor = -1;
 }
 
 struct ring_reading ring_read_count(const struct sample_ring *ring)
 {
     uint64_t values[3] = {0};
-    if (read(ring->descriptor, values, sizeof values) != sizeof values)
+    if (read(ring->buffer.descriptor, values, sizeof values) != sizeof values)
         return (struct ring_reading){0};
     return (struct ring_reading){(double)values[0], 1e-9 * (double)values[1],
                                  1e-9 * (double)values[2]};
@@ -149,21 +173,37 @@ void ring_destroy(struct sample_ring *ring)
 {
     if (!ring)
         return;
-    munmap(ring->control, page_size() + ring->size);
-    close(ring->descriptor);
+    buffer_close(&ring->buffer);
     free(ring);
 }
 
 void ring_set_period(struct sample_ring *ring, double period)
 {
+    size_t room = ring->buffer.size / (sizeof(struct sample_record) + ring->stack + 8);
+    period *= fmax(BETWEEN_DRAINS / (double)room, 1);
     uint64_t value = nanoseconds(period);
-    ioctl(ring->descriptor, PERF_EVENT_IOC_PERIOD, &value);
+    if (period == ring->pace.period || ring->buffer.descriptor < 0)
+        return;
+    ring->pace = (struct pace){period, clock_now()};
+    ioctl(ring->buffer.descriptor, PERF_EVENT_IOC_PERIOD, &value);
+}
+
+double ring_seconds(const struct sample_ring *ring)
+{
+    /* Without a descriptor, the last sample is half a period ago on average. */
+    return ring->buffer.descriptor < 0 ? 1e-9 * (double)ring->count + ring->period / 2
+                                       : 1e-9 * ring_read_count(ring).count;
+}
+
+bool ring_is_evicted(const struct sample_ring *ring)
+{
+    return !ring->buffer.control;
 }
 
 bool ring_ended(const struct sample_ring *ring)
 {
-    struct pollfd state = {.fd = ring->descriptor};
-    return poll(&state, 1, 0) > 0 && state.revents & POLLHUP;
+    struct pollfd state = {.fd = ring->buffer.descriptor};
+    return ring_is_evicted(ring) || (poll(&state, 1, 0) > 0 && state.revents & POLLHUP);
 }
 
 /* What to add to real time to get the monotonic clock's; tried again if we were interrupted. */
@@ -178,8 +218,9 @@ static double monotonic_offset(void)
 
 /* The CPU time since the last sample, unless samples are missing in between: the time of those that
  * were lost, or that fell into a kernel that we may not sample, is not this line's. */
-static double weigh(struct sample_ring *ring, struct pace pace, double time, uint64_t count)
+static double weigh(struct sample_ring *ring, double time, uint64_t count)
 {
+    struct pace pace = ring->pace;
     double counted = (double)(count - ring->count), elapsed = 1e-9 * counted,
            expected = ring->period;
     ring->count = count;
@@ -216,46 +257,39 @@ static bool decode(const struct sample_record *record, struct sample *sample)
     return true;
 }
 
-/* The record at `position`: in place, or in `spare` if it wraps around the ring's end. */
-static const struct perf_event_header *record_at(const struct sample_ring *ring, uint64_t position,
-                                                 void *spare)
+struct draining {
+    struct sample_ring *ring;
+    struct usage *usage;
+    sample_handler *handler;
+    void *context;
+    double now, offset;
+};
+
+static void take_record(void *context, const struct perf_event_header *header)
 {
-    const char *data = (const char *)ring->control + page_size();
-    size_t offset = position & (ring->size - 1), room = ring->size - offset;
-    const struct perf_event_header *header = (const void *)(data + offset);
-    if (header->size <= room)
-        return header;
-    memcpy(spare, header, room);
-    memcpy((char *)spare + room, data, header->size - room);
-    return spare;
+    const struct draining *draining = context;
+    struct sample_ring *ring = draining->ring;
+    const struct sample_record *record = (const void *)header;
+    struct sample sample;
+    if (header->type == PERF_RECORD_LOST) {
+        draining->usage->lost += ((const struct lost_record *)header)->count;
+    } else if (header->type == PERF_RECORD_SAMPLE && decode(record, &sample)) {
+        /* The bounds hold the order when somebody sets the real-time clock. */
+        double time = 1e-9 * (double)record->real_time + draining->offset;
+        sample.time = ring->earliest = fmax(ring->earliest, fmin(time, draining->now));
+        sample.weight = weigh(ring, sample.time, record->count);
+        draining->usage->samples++;
+        draining->handler(draining->context, &sample);
+    }
 }
 
-void ring_drain(struct sample_ring *ring, struct pace pace, struct usage *usage,
-                sample_handler *handler, void *context)
+void ring_drain(struct sample_ring *ring, struct usage *usage, sample_handler *handler,
+                void *context)
 {
-    uint64_t head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    uint64_t tail = ring->control->data_tail;
-    if (head == tail)
-        return;
-    uint64_t spare[(sizeof(struct sample_record) + DEEP_STACK) / 8 + 1];
-    double now = clock_now(), offset = monotonic_offset();
-    while (tail < head) {
-        const struct perf_event_header *header = record_at(ring, tail, spare);
-        const struct sample_record *record = (const void *)header;
-        struct sample sample;
-        if (header->type == PERF_RECORD_LOST) {
-            usage->lost += ((const struct lost_record *)header)->count;
-        } else if (header->type == PERF_RECORD_SAMPLE && decode(record, &sample)) {
-            /* The bounds hold the order when somebody sets the real-time clock. */
-            double time = 1e-9 * (double)record->real_time + offset;
-            sample.time = ring->earliest = fmax(ring->earliest, fmin(time, now));
-            sample.weight = weigh(ring, pace, sample.time, record->count);
-            usage->samples++;
-            handler(context, &sample);
-        }
-        tail += header->size;
-        __atomic_store_n(&ring->control->data_tail, tail, __ATOMIC_RELEASE);
-    }
+    if (!buffer_is_empty(&ring->buffer))
+        buffer_drain(
+            &ring->buffer, take_record,
+            &(struct draining){ring, usage, handler, context, clock_now(), monotonic_offset()});
 }
 
 int ring_explain(int number, struct error *error)

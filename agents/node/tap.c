@@ -42,6 +42,19 @@ void tap_destroy(struct tap *tap)
     free(tap);
 }
 
+bool tap_covers(const struct tap *tap, int tid)
+{
+    const struct tapped *thread = table_get(&tap->threads, (uint64_t)tid);
+    return thread && thread->ring;
+}
+
+void tap_drop(struct tap *tap, int tid)
+{
+    struct tapped *thread = table_ensure(&tap->threads, (uint64_t)tid, sizeof *thread);
+    ring_destroy(thread->ring);
+    thread->ring = NULL;
+}
+
 static void take(void *context, const struct sample *sample)
 {
     const struct draining *draining = context;
@@ -53,7 +66,7 @@ static void take(void *context, const struct sample *sample)
 
 static void drain_thread(struct draining *draining, int tid, struct tapped *thread)
 {
-    ring_drain(thread->ring, (struct pace){0}, &(struct usage){0}, take, draining);
+    ring_drain(thread->ring, &(struct usage){0}, take, draining);
     const struct tap_listener *listener = draining->listener;
     if (!listener->count)
         return;
@@ -86,6 +99,11 @@ int tap_drain(struct tap *tap, struct agent *agent, struct process *process,
         } else if (!(thread->ring = ring_create_tap(tid, tap->event, tap->hertz)) &&
                    errno != ESRCH) {
             refusal = errno;
+        }
+        if (thread->ring && ring_is_evicted(thread->ring)) {
+            ring_destroy(thread->ring);
+            thread->ring = NULL;
+            refusal = ENOMEM;
         }
     }
     close_threads(&tap->threads);

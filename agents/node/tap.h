@@ -14,6 +14,12 @@ struct tap_listener {
 struct tap *tap_create(struct perf_event_attr event, unsigned hertz);
 void tap_destroy(struct tap *tap);
 
+/* Whether the event is being sampled in that thread. */
+bool tap_covers(const struct tap *tap, int tid);
+
+/* Gives the thread up for good, with what has not been drained. */
+void tap_drop(struct tap *tap, int tid);
+
 /* Hands over what has come, and starts on threads that are new. Returns 0, or the errno with which
  * the kernel has refused one. */
 int tap_drain(struct tap *tap, struct agent *agent, struct process *process,

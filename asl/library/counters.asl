@@ -17,17 +17,20 @@ EXTEND Step {
 
 EXTEND Process {
     SETOF Thread working_threads BY census;
+    /// The CPU time of threads while they were not sampled. No function has it.
+    TIME unsampled_time BY samples;
 }
 
 EXTEND Code {
     NUMBER cycles BY counters "PAPI_TOT_CYC";
     NUMBER instructions BY counters "PAPI_TOT_INS";
     /// Of the last level.
-    NUMBER cache_misses BY counters "PAPI_L3_TCM";
+    NUMBER cache_misses BY counters "last-level-misses";
     NUMBER branch_misses BY counters "PAPI_BR_MSP";
     /// Of the first level.
-    NUMBER instruction_cache_misses BY counters "PAPI_L1_ICM";
-    NUMBER tlb_misses BY counters "PAPI_TLB_DM";
+    NUMBER instruction_cache_misses BY counters "code-misses";
+    /// Of the last level, for data.
+    NUMBER tlb_misses BY counters "page-walks";
 }
 
 /// Instructions a cycle: code is slow under the first, and loses nothing from the second on.

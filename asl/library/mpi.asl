@@ -45,11 +45,13 @@ OBSERVATION PROPERTY MpiTime(MpiSite s) FAMILY MPI {
     CONDITION:  s.kind != Setup AND s.kind != Io AND s.time > 0 s;
     CONFIDENCE: 1;
     SEVERITY:   share_of_run(s.time);
-    // Reductions are left alone: another algorithm adds in another order.
+    // Reductions are left alone: another algorithm adds in another order. Between nodes, Open MPI 5
+    // gives some calls to its component `han`, which is told to pass them on to `tuned`, number 3.
     TUNE:       OMPI_MCA_coll_tuned_bcast_algorithm
                 IN {algorithm(s, "MPI_Bcast", 1), algorithm(s, "MPI_Bcast", 3),
                     algorithm(s, "MPI_Bcast", 6), algorithm(s, "MPI_Bcast", 8)}
-                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1
+                AND OMPI_MCA_coll_han_bcast_dynamic_global_communicator_module = 3,
                 OMPI_MCA_coll_tuned_alltoall_algorithm
                 IN {algorithm(s, "MPI_Alltoall", 1), algorithm(s, "MPI_Alltoall", 2),
                     algorithm(s, "MPI_Alltoall", 3), algorithm(s, "MPI_Alltoall", 4)}
@@ -60,22 +62,26 @@ OBSERVATION PROPERTY MpiTime(MpiSite s) FAMILY MPI {
                 OMPI_MCA_coll_tuned_allgather_algorithm
                 IN {algorithm(s, "MPI_Allgather", 2), algorithm(s, "MPI_Allgather", 3),
                     algorithm(s, "MPI_Allgather", 4)}
-                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1
+                AND OMPI_MCA_coll_han_allgather_dynamic_global_communicator_module = 3,
                 OMPI_MCA_coll_tuned_allgatherv_algorithm
                 IN {algorithm(s, "MPI_Allgatherv", 2), algorithm(s, "MPI_Allgatherv", 3)}
                 AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
                 OMPI_MCA_coll_tuned_barrier_algorithm
                 IN {algorithm(s, "MPI_Barrier", 1), algorithm(s, "MPI_Barrier", 3),
                     algorithm(s, "MPI_Barrier", 4), algorithm(s, "MPI_Barrier", 6)}
-                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1
+                AND OMPI_MCA_coll_han_barrier_dynamic_global_communicator_module = 3,
                 OMPI_MCA_coll_tuned_gather_algorithm
                 IN {algorithm(s, "MPI_Gather", 1), algorithm(s, "MPI_Gather", 2),
                     algorithm(s, "MPI_Gather", 3)}
-                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1,
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1
+                AND OMPI_MCA_coll_han_gather_dynamic_global_communicator_module = 3,
                 OMPI_MCA_coll_tuned_scatter_algorithm
                 IN {algorithm(s, "MPI_Scatter", 1), algorithm(s, "MPI_Scatter", 2),
                     algorithm(s, "MPI_Scatter", 3)}
-                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1;
+                AND OMPI_MCA_coll_tuned_use_dynamic_rules = 1
+                AND OMPI_MCA_coll_han_scatter_dynamic_global_communicator_module = 3;
 }
 
 FUNCTION TIME computing(Process p) = MAX(p.lifetime - p.mpi_time, 0 s);

@@ -41,7 +41,8 @@ FUNCTION BOOL crowds(Process p, TIME delay) =
 
 /// The time in which the rank had work, or was in MPI, but did not run its own code.
 FUNCTION TIME unworked(Process p) =
-    MAX(span_of(p) - idle_outside_mpi(p) - SUM(f.time + f.blocked_time WHERE f IN p.functions), 0 s);
+    MAX(span_of(p) - idle_outside_mpi(p) - or_none(p.unsampled_time)
+        - SUM(f.time + f.blocked_time WHERE f IN p.functions), 0 s);
 
 FUNCTION TIME teardown_of(Process p) =
     p.threads * SUM(s.time WHERE s IN p.sites AND s.kind == Teardown);

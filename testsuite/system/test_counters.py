@@ -16,9 +16,16 @@ def counted(scenario):
     return [program("counted.c", "-fopenmp", mpi=False), scenario]
 
 
-def simulated(counters, cpu="amd64_fam19h_zen3"):
+def x86(vendor, family, model):
+    return f"vendor_id\t: {vendor}\ncpu family\t: {family}\nmodel\t\t: {model}\n"
+
+
+ZEN_3 = x86("AuthenticAMD", 25, 1)
+
+
+def simulated(counters, cpu="amd64_fam19h_zen3", cpuinfo=ZEN_3, silent=""):
     return {"LD_PRELOAD": str(library("counter_shim.c")), "LIBPFM_FORCE_PMU": cpu,
-            "FAKE_COUNTERS": str(counters)}
+            "FAKE_COUNTERS": str(counters), "FAKE_CPU": cpuinfo, "FAKE_SILENT": silent}
 
 
 def has_counters():
@@ -121,6 +128,52 @@ def test_generic_events_stand_in_where_papi_does_not_know_the_cpu():
     for event in ("PAPI_TOT_INS", "branch-misses"):
         assert total(result, event)["value"] == pytest.approx(own_nanoseconds(result), rel=0.1)
     assert "generic events stand in" in " ".join(harness.sounder("doctor", env=env).stdout.split())
+
+
+def holding(result):
+    return {name for name in FAMILY if harness.findings(result, name)}
+
+
+def test_hits_in_the_last_cache_and_tlb_of_amd_are_no_misses():
+    """All else counts, also the kernel's cache-misses and PAPI_TLB_DM, which include such hits."""
+    misses = {"CacheMisses", "TlbMisses"}
+    hitting = harness.search(counted("threads"), env=simulated(8, silent="r5c43 rf045"))
+    assert not gaps(hitting) and not misses & holding(hitting)
+    assert misses <= holding(harness.search(counted("threads"), env=simulated(8)))
+
+
+@pytest.mark.parametrize("cpuinfo, name, unknown", [
+    (x86("AuthenticAMD", 27, 0), "AuthenticAMD family 27 model 0",
+     {"CacheMisses", "TlbMisses", "InstructionCacheMisses"}),
+    ("CPU implementer\t: 0x41\nCPU part\t: 0xd4f\n", "Neoverse N2 or V2", {"CacheMisses"})],
+    ids=["unknown", "neoverse"])
+def test_an_event_of_unknown_meaning_supports_no_finding(cpuinfo, name, unknown):
+    env = simulated(8, cpu="no_such_cpu", cpuinfo=cpuinfo)
+    result = harness.search(counted("threads"), "--events", "PAPI_L3_TCM", env=env)
+    assert set(gaps(result)) == unknown and all(name in why for why in gaps(result).values())
+    assert holding(result) == FAMILY - unknown - {"LowIpc"}
+    assert total(result, "PAPI_L3_TCM")["value"] is None
+    assert re.search(f"Counters limited on .*{name}, no event is known to count misses of the last",
+                     " ".join(harness.sounder("doctor", env=env).stdout.split()))
+
+
+def test_intel_counts_single_precision():
+    """Only instructions on sixteen floats happen."""
+    env = simulated(8, "no_such_cpu", x86("GenuineIntel", 6, 85), "r03c7 r04c7 r18c7 r60c7")
+    result = harness.search(counted("threads"), "--strategy", "threads", "--events", "flops",
+                            env=env)
+    assert total(result, "flops")["value"] == pytest.approx(16 * own_nanoseconds(result), rel=0.15)
+
+
+def test_each_node_counts_by_its_own_cpu(cluster):
+    shim = program("counter_shim.c", "-shared", "-fPIC", "-DMIXED", mpi=False)
+    job = cluster.mpirun(2, program("workers.c", "-pthread", "-DWITH_MPI"), 0, 2)
+    result = cluster.search(job, "--events", "last-level-misses,cycles",
+                            env={"LD_PRELOAD": str(shim)})
+    assert "Other family 7" in gaps(result)["CacheMisses"]
+    assert total(result, "last-level-misses")["value"] == \
+        pytest.approx(total(result, "cycles")["value"] / 2, rel=0.25)
+    assert [finding["ranks"] for finding in harness.findings(result, "CacheMisses")] == [[0]]
 
 
 def test_doctor_lists_the_presets_that_work():

@@ -6,8 +6,8 @@
 
 enum { CYCLES, INSTRUCTIONS, CACHE, BRANCH, FETCH, TLB, EVENTS };
 
-static const char *const NAMES[EVENTS] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "PAPI_L3_TCM",
-                                          "PAPI_BR_MSP",  "PAPI_L1_ICM",  "PAPI_TLB_DM"};
+static const char *const NAMES[EVENTS] = {"PAPI_TOT_CYC", "PAPI_TOT_INS", "last-level-misses",
+                                          "PAPI_BR_MSP",  "code-misses",  "page-walks"};
 static const char *const FAMILY[] = {"LowIpc", "CacheMisses", "BranchMisprediction",
                                      "InstructionCacheMisses", "TlbMisses"};
 
