@@ -85,16 +85,17 @@ class Slurm:
             (home / name).mkdir()
         (home / "slurm.conf").write_text(CONFIGURATION.format(host=HOST, home=home, subnet=SUBNET))
         (home / "hosts").write_text(
-            f"127.0.0.1 localhost\n{SUBNET}.1 {socket.gethostname()} {HOST}\n{SUBNET}.2 zz2\n")
+            f"127.0.0.1 localhost\n{SUBNET}.1 {socket.gethostname()} {HOST}\n"
+            f"{SUBNET}.2 {NODES[1]}\n")
         (home / "munge.key").write_bytes(os.urandom(128))
         (home / "munge.key").chmod(0o600)
         prolog = (harness.ROOT / "examples/centre/task-prolog").read_text()
         (home / "task-prolog").write_text(prolog.replace("/usr/local", str(harness.BUILD))
                                           .replace("/var/spool/sounder", str(self.spool)))
         (home / "task-prolog").chmod(0o755)
-        self._start(*self.prefix, "munged", "--foreground", "--force", f"--key-file={home}/munge.key",
-                    f"--socket={home}/munge.socket", f"--pid-file={home}/munge.pid",
-                    f"--seed-file={home}/munge.seed")
+        self._start(*self.prefix, "munged", "--foreground", "--force",
+                    f"--key-file={home}/munge.key", f"--socket={home}/munge.socket",
+                    f"--pid-file={home}/munge.pid", f"--seed-file={home}/munge.seed")
         while not (home / "munge.socket").exists():
             time.sleep(0.02)
         self._start(*self.prefix, "slurmctld", "-D")

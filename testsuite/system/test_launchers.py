@@ -76,7 +76,7 @@ def check_late_sender(folder, report, output):
 def test_the_late_sender_is_found(slurm, tmp_path, launcher, export):
     words = LAUNCHERS[launcher][1]
     if export == "NONE" and launcher == "srun":  # the ranks need their settings as well
-        words += f" /usr/bin/env {shlex.join(f'{name}={value}' for name, value in slurm.env.items())}"
+        words += " /usr/bin/env " + shlex.join(map("=".join, slurm.env.items()))
     if export == "NONE" and launcher == "openmpi":  # and its daemon has no search path
         words += f" --launch-agent {shutil.which('orted')}"
     check_late_sender(tmp_path, *search(slurm, tmp_path, launch(launcher, words=words),
