@@ -1,10 +1,13 @@
 #include "engine/frames.h"
 
+#include "agents/wire/system.h"
 #include "base/hash.h"
 
 #include <inttypes.h>
 
 enum { DEPTH = 8 }; /* enough to tell a helper's callers apart, and to show the way to a cause */
+
+static const char UNKNOWN_CALLER[] = "an unknown caller";
 
 struct frames {
     struct symbols *symbols;
@@ -36,8 +39,18 @@ struct symbols *frames_symbols(struct frames *frames)
     return frames->symbols;
 }
 
+/* A spool file has a binary's name in place of a function's. */
+static bool is_sounders(const struct address *address)
+{
+    return binary_role(address->object ? address->binary.path : address->source.function) >=
+           ROLE_PROBE;
+}
+
+/* Our own code is no place. It stands for a caller whose frame is gone. */
 static struct frame frame_at(const struct address *address, struct source_frame source)
 {
+    if (is_sounders(address))
+        return (struct frame){.foreign = true, .key = hash_text(0, UNKNOWN_CALLER)};
     return (struct frame){.function = source.function,
                           .path = source.path,
                           .line = source.line,
@@ -59,7 +72,7 @@ static size_t resolve_path(struct frames *frames, const struct address *address,
     size_t count = 0;
     bool through_system = false;
     for (; address && count < DEPTH; address = address->caller) {
-        outermost = address->object ? address : outermost;
+        outermost = address->object && !is_sounders(address) ? address : outermost;
         if (address->source.function) {
             out[count++] = frame_at(address, address->source);
             continue;
@@ -122,7 +135,7 @@ const char *frame_name(const struct frame *frame, struct arena *arena)
     if (frame->function)
         return frame->function;
     if (!frame->binary.path)
-        return "code outside any binary";
+        return frame->foreign ? UNKNOWN_CALLER : "code outside any binary";
     const char *object = basename(frame->binary.path);
     return frame->start ? arena_printf(arena, "%s+0x%" PRIx64, object, frame->start) : object;
 }

@@ -24,7 +24,7 @@ void frames_destroy(struct frames *frames);
 struct symbols *frames_symbols(struct frames *frames);
 
 /* The user's frames of a call path, innermost first. A path that has none gets one without a name,
- * for the library that it is in. A site has one. */
+ * for the library that it is in. A site has one. None is in Sounder's own libraries. */
 struct frame_list frames_of(struct frames *frames, const struct address *address);
 
 /* The function's name, or else its object and address. */

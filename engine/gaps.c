@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "engine/pools.h"
 #include "engine/unsampled.h"
+#include "engine/unwrapped.h"
 #include "engine/wording.h"
 
 enum { AGENT_NOTES = 4 };
@@ -200,6 +201,15 @@ static void note_others(struct survey *survey)
              name_of(busiest), units_time(most).text);
 }
 
+static void note_unwrapped(struct survey *survey)
+{
+    struct unwrapped unwrapped = unwrapped_find(survey->model);
+    if (!unwrapped.note)
+        return;
+    VEC_PUSH(survey->gaps.notes, unwrapped.note);
+    survey->gaps.blind |= unwrapped.share >= survey->hypotheses->settings.report;
+}
+
 static const char *why_unexamined(const struct survey *survey)
 {
     if (survey->circumstances->unexamined)
@@ -328,6 +338,7 @@ struct gaps gaps_find(struct model *model, const struct hypotheses *hypotheses,
     note_pauses(&survey);
     note_others(&survey);
     unsampled_note(model, &survey.gaps);
+    note_unwrapped(&survey);
     judge_properties(&survey);
     const struct launch_end *end = circumstances->end;
     if (end)

@@ -3,6 +3,7 @@
 #include "base/hash.h"
 #include "engine/flows.h"
 #include "engine/means.h"
+#include "engine/unwrapped.h"
 
 #include <math.h>
 
@@ -217,6 +218,7 @@ static void take_path(struct model *model, struct rank *rank, const struct value
     add_sampled(model, line, rank, value);
     if (!is_profile(model, value))
         return;
+    rank->mpi_time += unwrapped_routine(model, value) ? value->value : 0;
     struct route route = {{frame, path.count - owner}, value->value, value->address};
     VEC_PUSH(function->routes, route);
     VEC_PUSH(line->routes, route);

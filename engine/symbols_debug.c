@@ -375,7 +375,8 @@ static const char *owner_name(struct debug *debug, const struct owner *owner, in
 
 static bool is_clangs_outline(const char *name)
 {
-    return strncmp(name, ".omp", strlen(".omp")) == 0;
+    return strncmp(name, ".omp", strlen(".omp")) == 0 ||
+           strncmp(name, "__omp_offloading_", strlen("__omp_offloading_")) == 0;
 }
 
 /* Clang does not say which function it has taken a region from. That is the last to begin above it.

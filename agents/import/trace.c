@@ -37,8 +37,8 @@ static void name_mpi_call(struct replay *trace, struct region *region)
                           : starts_with(verb, "File_") ? KIND_Io
                                                        : KIND_Group;
     bool starts = (*verb == 'I' && kind != KIND_Poll && !starts_with(verb, "In")) ||
-                  starts_with(verb, "Start") || starts_with(verb, "Ineighbor") ||
-                  strstr(verb, "_init");
+                  starts_with(verb, "Start") || starts_with(verb, "Pready") ||
+                  starts_with(verb, "Ineighbor") || strstr(verb, "_init");
     bool local = id == CALL_COUNT || kind <= KIND_Teardown || kind == KIND_Poll ||
                  starts_with(verb, "Cancel") || strstr(verb, "_free");
     *region = (struct region){.name = name,

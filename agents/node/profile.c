@@ -6,6 +6,7 @@
 #include "agents/node/meters.h"
 #include "agents/node/places.h"
 #include "agents/node/regions.h"
+#include "agents/node/routines.h"
 #include "agents/wire/pauses.h"
 #include "base/clock.h"
 
@@ -50,6 +51,19 @@ static bool in_wrapper(const struct frame *frames, size_t count)
     return false;
 }
 
+/* The copy of the probe's own stack ends there, and holds only the C library and the loader
+ * besides. */
+static bool on_probe_stack(const struct frame *frames, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const struct object *object = frames[i].object;
+        if (!object || !(object->role == ROLE_PROBE || object->role == ROLE_C_LIBRARY ||
+                         strncmp(basename(object->path), "ld-", strlen("ld-")) == 0))
+            return false;
+    }
+    return frames[count - 1].object->role == ROLE_PROBE;
+}
+
 static uint64_t path_from(struct agent *agent, const struct frame *frames, size_t count)
 {
     return place_of_path(agent, frames, count < PATH_DEPTH ? count : PATH_DEPTH);
@@ -82,7 +96,7 @@ static size_t unwind(struct agent *agent, struct process *process, const struct 
         return 0;
     size_t count =
         space_unwind(process->space, registers, sample->stack, sample->stack_size, frames, DEPTH);
-    return in_wrapper(frames, count)
+    return in_wrapper(frames, count) || (!sample->blocked && on_probe_stack(frames, count))
                ? 0
                : regions_restore_frame(agent, process, ticks, frames, count, DEPTH);
 }
@@ -108,7 +122,15 @@ static void take(void *context, const struct sample *sample)
         !sample->blocked)
         sampler_deepen(process->sampler, sample);
     size_t caller = first + 1 + (folded[first].object && folded[first].object->system);
-    uint64_t key = sighting.path = path_from(agent, folded + first, count - first);
+    const char *routine = caller == first + 2 && first + 1 < count && !agent->spooling
+                              ? routine_of(frames, first + 2)
+                              : NULL;
+    uint64_t key = sighting.path =
+        !routine ? path_from(agent, folded + first, count - first)
+                 : place_tell(agent, folded[first].object,
+                              (struct wire_place){
+                                  .parent = path_from(agent, folded + first + 1, count - first - 1),
+                                  .label = routine});
     ledger_add(process, key, sample->blocked ? "blocked_time" : "time", sample->weight);
     if (!sample->blocked)
         ledger_add(process, key, "samples", 1);

@@ -12,7 +12,7 @@ struct object {
     uint64_t key;         /* the same on every node: from the build id, else from the path */
     const char *path;     /* "[vdso]" for the kernel's */
     const char *build_id; /* hexadecimal, or NULL */
-    bool system;
+    bool system, mpi;
     enum role role;
 };
 

@@ -36,6 +36,7 @@ static struct image *image_create(const char *path, Elf *elf, void *copy)
     struct image *image = xcalloc(1, sizeof *image);
     image->object.path = arena_strdup(&image->arena, path);
     image->object.system = binary_is_system(path);
+    image->object.mpi = binary_is_mpi(path);
     image->object.role = binary_role(path);
     image->elf = elf;
     image->copy = copy;
@@ -53,6 +54,7 @@ static void image_destroy(struct image *image)
     VEC_FREE(image->code_segments);
     table_free(&image->rules);
     table_free(&image->prologues);
+    table_free(&image->routines);
     arena_free(&image->arena);
     free(image);
 }

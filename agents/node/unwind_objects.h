@@ -14,7 +14,7 @@ struct image {
     Dwarf_CFI *cfi; /* NULL without unwind tables */
     void *copy;     /* the bytes, if they are not a mapped file */
     VEC(GElf_Phdr) code_segments;
-    struct table rules, prologues; /* by address */
+    struct table rules, prologues, routines; /* by address */
     struct arena arena;
 };
 

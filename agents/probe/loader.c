@@ -4,6 +4,7 @@
 
 #include "agents/probe/binary.h"
 #include "agents/probe/io.h"
+#include "agents/probe/layers.h"
 #include "agents/probe/libraries.h"
 #include "agents/probe/own_stack.h"
 #include "agents/probe/team.h"
@@ -28,6 +29,11 @@ __asm__(".pushsection .data\n .balign 16\n sounder_entries:\n"
 _Static_assert(sizeof(struct hook) == 6 * sizeof(uint64_t), "as SYMBOL lays it out");
 
 extern PRIVATE struct hook sounder_entries[];
+
+__attribute__((constructor)) static void find_layers(void)
+{
+    layers_connect(sounder_entries, (size_t)CALL_COUNT * BINDING_COUNT);
+}
 
 struct wrappers *probe_wrappers;
 static const void *_Atomic served; /* PMPI_Init of the MPI for which they were loaded */
@@ -71,6 +77,7 @@ static void load_wrappers(const void *init)
     static const struct services services = {.shared = probe_shared,
                                              .text = probe_text,
                                              .find_hidden = library_find_any,
+                                             .layer_at = layer_at,
                                              .on_own_stack = own_stack_run,
                                              .trace = probe_trace,
                                              .io_file = io_file,
@@ -129,8 +136,8 @@ __attribute__((used)) function *loader_bind(struct hook *hook, function *hidden,
     function *wrapper = wrapper_for(hidden, ambiguous, call, binding);
     if (wrapper)
         probe_wrappers->next[call][binding] = hidden;
-    else if ((call == CALL_Init || call == CALL_Init_thread) && probe_shared() &&
-             probe_shared()->phase == PHASE_PLAIN)
+    else if ((call == CALL_Init || call == CALL_Init_thread || call == CALL_Session_init) &&
+             probe_shared() && probe_shared()->phase == PHASE_PLAIN)
         probe_shared()->phase = PHASE_UNKNOWN_MPI;
     if (wrapper || !ambiguous) {
         hook->wrapper = wrapper;

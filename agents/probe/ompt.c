@@ -35,12 +35,26 @@ enum {
 static const uint64_t NEW_TASK = 1ULL << 63;
 
 /* A region's data is how it is followed and, shifted by this, the member that has started it. */
-enum { FOLLOWING_BITS = 2 };
+enum { FOLLOWING_BITS = 2, OF_HELPERS = FOLLOW_INSIDE + 1 };
 
 /* The outlined function of the region or the task that the thread is about to start. A return
  * address would be wrong after a tail call. */
 PRIVATE _Thread_local function *sounder_outlined;
 static _Thread_local function *next_task;
+
+static const struct link_map *runtime_library;
+
+/* For deferred target tasks, LLVM starts a thread that forks a team of hidden helpers and stays in
+ * it until the program ends. The runtime's other regions of its own lie within one of the
+ * program's. */
+static _Thread_local bool has_been_in_region;
+
+static bool is_for_helpers(const void *site)
+{
+    bool first = !has_been_in_region;
+    has_been_in_region = true;
+    return first && site && library_at(site) == runtime_library;
+}
 
 static void on_parallel_begin(ompt_data *task, const void *frame, ompt_data *region,
                               unsigned threads, int flags, const void *caller)
@@ -48,13 +62,15 @@ static void on_parallel_begin(ompt_data *task, const void *frame, ompt_data *reg
     (void)task, (void)frame;
     const void *site = sounder_outlined ? site_of_function(sounder_outlined) : caller;
     sounder_outlined = NULL;
-    enum following following =
-        threads == 1 || flags & PARALLEL_LEAGUE ? FOLLOW_NOT : team_begin(site);
+    bool helpers = is_for_helpers(site);
+    unsigned following = threads == 1 || flags & PARALLEL_LEAGUE ? FOLLOW_NOT
+                         : helpers                               ? OF_HELPERS
+                                                                 : team_begin(site);
     *region = (uint64_t)membership.member << FOLLOWING_BITS | following;
     membership.member = NULL;
 }
 
-static enum following following_of(const ompt_data *region)
+static unsigned following_of(const ompt_data *region)
 {
     return region ? *region % (1 << FOLLOWING_BITS) : FOLLOW_NOT;
 }
@@ -62,7 +78,7 @@ static enum following following_of(const ompt_data *region)
 static void on_parallel_end(ompt_data *region, ompt_data *task, int flags, const void *caller)
 {
     (void)task, (void)flags, (void)caller;
-    if (following_of(region) != FOLLOW_NOT)
+    if (following_of(region) != FOLLOW_NOT && following_of(region) != OF_HELPERS)
         team_end();
     else
         membership.member = (struct member *)(*region >> FOLLOWING_BITS);
@@ -74,13 +90,12 @@ static void on_implicit_task(int scope, ompt_data *region, ompt_data *task, unsi
     (void)task;
     if (scope != SCOPE_BEGIN || flags & TASK_INITIAL)
         return;
+    has_been_in_region = true;
     if (following_of(region) == FOLLOW_INSIDE)
         team_enter(index, size);
     else if (following_of(region) == FOLLOW_NOT && size > 1)
         team_note_other();
 }
-
-static const struct link_map *runtime_library;
 
 /* After a tail call the runtime gives an address of its own, or of ours; then the region's stands
  * in. */

@@ -28,11 +28,16 @@ enum binding {
 
 typedef void function(void);
 
+/* Whether code is between the user's and the wrappers, as another PMPI tool's is. In a program that
+ * has such a tool linked in, only the tool's MPI functions can be told from the user's code. */
+enum layering { LAYER_NONE, LAYER_PERHAPS, LAYER_INSIDE };
+
 /* What the wrappers' library may call in the probe. */
 struct services {
     struct shared *(*shared)(void);
     uint32_t (*text)(const char *text);
     void *(*find_hidden)(const char *name);
+    enum layering (*layer_at)(const void *address);
     void (*on_own_stack)(void (*work)(void *context), void *context);
     void (*trace)(struct tracing *tracing, uint32_t site);
     /* The label of the file at that path. */

@@ -13,6 +13,9 @@
 
 #ifdef OPEN_MPI
 
+/* MPI_Session, which an older mpi.h lacks. */
+typedef struct ompi_instance_t *session_handle;
+
 HOT uint64_t status_bytes(const MPI_Status *status)
 {
     return status->_ucount;
@@ -30,6 +33,8 @@ HOT bool request_is_built_in(uint64_t key)
 }
 
 #else
+
+typedef int session_handle;
 
 HOT uint64_t status_bytes(const MPI_Status *status)
 {

@@ -16,6 +16,7 @@
 #define GROUP(handle) (handle)
 #define TEXT(name) (name)
 #define REQUEST(pointer) (*(pointer))
+#define HANDLE(handle) (handle)
 #define MESSAGE(pointer) (*(pointer))
 #define STATUS(array, index) (&(array)[index])
 #define TYPES types

@@ -3,6 +3,7 @@
 #include "agents/probe/mpi/call.h"
 
 #include "agents/probe/kernel.h"
+#include "agents/probe/mpi/callers.h"
 #include "agents/probe/mpi/python.h"
 #include "base/hash.h"
 
@@ -144,9 +145,8 @@ static struct shared_site *site_in_script(struct shared *shared, struct shared_s
     return site;
 }
 
-struct shared_site *site_find(struct shared *shared, enum call_id id, const void *address)
+static struct shared_site *site_known(uint64_t key)
 {
-    uint64_t key = site_key(id, address);
     rank_lock();
     if (rank.unloaded) {
         rank.unloaded = false;
@@ -155,18 +155,31 @@ struct shared_site *site_find(struct shared *shared, enum call_id id, const void
     const struct slot *slot = map_find(&rank.sites, key);
     struct shared_site *site = slot ? slot->pointer : NULL;
     rank_unlock();
+    return site;
+}
+
+/* A layer's own call is no site, so it always takes this way. */
+struct found_site site_find(struct shared *shared, enum call_id id, const void *address,
+                            uintptr_t frame)
+{
+    struct shared_site *site = site_known(site_key(id, address));
+    if (!site) {
+        address = caller_behind_layers(id, address, frame);
+        site = site_known(site_key(id, address));
+    }
+    uint64_t key = site_key(id, address);
     if (!site) {
         struct new_site new = {shared, id, address, NULL};
         sounder_wrappers.probe->on_own_stack(site_add, &new);
         site = new.site;
     }
     if (script_object && site->object == script_object)
-        return site_in_script(shared, site);
+        return (struct found_site){site_in_script(shared, site), address};
     if (!rank.threaded) {
         recent_site(key)->site = site;
         atomic_store_explicit(&recent_site(key)->key, key, memory_order_relaxed);
     }
-    return site;
+    return (struct found_site){site, address};
 }
 
 /* The first long calls of a stratum all go to the agent, later ones at random and ever more rarely:

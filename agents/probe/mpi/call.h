@@ -59,6 +59,7 @@ struct call {
     bool quick; /* the site was recent, so no lock is needed */
     struct shared *shared;
     struct shared_site *site;
+    const void *caller;    /* where it returns to in the user's code */
     uint64_t enter, leave; /* 0 for a poll that is not timed */
     uint64_t first, next;  /* positions in the ring */
     struct record *last;
@@ -66,7 +67,14 @@ struct call {
     uint8_t last_flags;
 };
 
-struct shared_site *site_find(struct shared *shared, enum call_id id, const void *address);
+struct found_site {
+    struct shared_site *site;
+    const void *caller;
+};
+
+/* `frame` is where the wrapper's stack frame begins. */
+struct found_site site_find(struct shared *shared, enum call_id id, const void *address,
+                            uintptr_t frame);
 /* The site itself, or for a call in or across a pause a stand-in whose counts nobody reads. */
 struct shared_site *site_unless_paused(const struct shared *shared, struct shared_site *site,
                                        uint64_t enter);
@@ -120,10 +128,13 @@ HOT bool call_enter(struct call *call, bool quick, enum call_id id, enum call_ki
     call->shared = rank.shared;
     if (quick) {
         call->site = recent_site(site_key(id, address))->site;
+        call->caller = address;
     } else {
         if (!call->shared || frame < thread.call)
             return false;
-        call->site = site_find(call->shared, id, address);
+        struct found_site found = site_find(call->shared, id, address, frame);
+        call->site = found.site;
+        call->caller = found.caller;
         if (!thread.activity)
             thread_add(call->shared);
         if (rank.threaded)

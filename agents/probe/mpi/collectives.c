@@ -33,3 +33,25 @@ uint64_t volume_bytes(struct volume volume, struct comm *comm, MPI_Comm handle)
     }
     return items ? items * bytes_of(1, volume.type) : bytes;
 }
+
+/* The members make such operations in one order, but may start them in any. So each has an id of
+ * its own, under which its starts are numbered. */
+void collective_prepared(struct call *call, struct comm *comm, MPI_Comm handle, enum shape shape,
+                         int root, struct volume sent, struct volume received, MPI_Request request)
+{
+    if (!comm)
+        return;
+    collective_weigh(call, comm, handle, shape, root, sent, received);
+    struct record start = {
+        .kind = RECORD_COLLECTIVE,
+        .flags = collective_can_match(comm, shape) ? RECORD_NUMBERED : 0,
+        .shape = (uint8_t)shape,
+        .comm = comm_part_id(comm, RECORD_COLLECTIVE, comm->collectives),
+        .peer = shape_is_rooted(shape) ? comm_world_rank(comm, root) : NO_RANK,
+        .size = comm->size,
+        .member = comm->rank,
+        .neighbours = shape == SHAPE_Neighbours ? comm_topology(comm, handle)->source_bits : 0};
+    request_repeats(request, &start, call->sent, call->received);
+    struct volume nothing = {.spread = SPREAD_ONE};
+    collective_called(call, comm, handle, SHAPE_AllToAll, 0, nothing, nothing, MPI_REQUEST_NULL);
+}

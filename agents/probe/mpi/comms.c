@@ -1,5 +1,6 @@
 #include "agents/probe/mpi/comms.h"
 
+#include "agents/probe/mpi/world.h"
 #include "base/hash.h"
 
 #include <stdlib.h>
@@ -14,8 +15,7 @@ static uint8_t *groups;
 
 uint64_t group_translate(MPI_Group group, int *size, int **ranks)
 {
-    MPI_Group world;
-    PMPI_Comm_group(MPI_COMM_WORLD, &world);
+    MPI_Group world = world_group();
     PMPI_Group_size(group, size);
     int *own = quiet_calloc((size_t)*size + 1, sizeof *own);
     *ranks = quiet_calloc((size_t)*size + 1, sizeof **ranks);
@@ -101,10 +101,16 @@ void comms_begin(struct shared *shared)
 {
     groups = shared->groups;
     comm_world.users = 1;
-    PMPI_Comm_rank(MPI_COMM_WORLD, &comm_world.rank);
-    PMPI_Comm_size(MPI_COMM_WORLD, &comm_world.size);
+    MPI_Group world = world_group();
+    PMPI_Group_rank(world, &comm_world.rank);
+    PMPI_Group_size(world, &comm_world.size);
+    PMPI_Group_free(&world);
     comm_world.peers = comm_world.size;
     name(&comm_world, 0);
+}
+
+void comms_name_self(void)
+{
     struct comm *self = comm_look_up(MPI_COMM_SELF);
     if (self)
         name(self, 1);
@@ -204,6 +210,26 @@ uint32_t *comm_add_channel(struct comm *comm, uint64_t key)
     comm->full = !slot;
     channel_count += slot != NULL;
     return slot ? slot->counts : NULL;
+}
+
+uint32_t comm_part_id(const struct comm *comm, enum record_kind kind, uint32_t number)
+{
+    uint32_t hash = (uint32_t)hash_add(hash_add(comm->id, kind), number);
+    return hash / GROUP_KEYS * GROUP_KEYS + comm->id % GROUP_KEYS;
+}
+
+/* They match only each other, so they have channels of their own. */
+bool comm_partitioned_id(struct comm *comm, enum record_kind kind, int peer, int tag, uint32_t *id)
+{
+    if (peer < 0 || !comm->named)
+        return false;
+    uint64_t key = 1ULL << 63 | (uint64_t)peer << 32 | (uint32_t)tag;
+    struct slot *slot = map_find(&comm->channels, key);
+    uint32_t *counts = slot ? slot->counts : comm_add_channel(comm, key);
+    if (counts)
+        *id = comm_part_id(comm, RECORD_SEND,
+                           counts[kind == RECORD_SEND ? SENT_COUNT : RECEIVED_COUNT]++);
+    return counts;
 }
 
 /* Returns the ranks that send to this one; the caller frees them. */

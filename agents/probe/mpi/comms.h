@@ -38,7 +38,10 @@ enum { SENT_COUNT, RECEIVED_COUNT }; /* in a channel */
 
 extern PRIVATE struct comm comm_world;
 
+/* The first is for any rank, the second once it has MPI_COMM_SELF. */
 void comms_begin(struct shared *shared);
+void comms_name_self(void);
+
 struct comm *comm_look_up(MPI_Comm handle);
 uint32_t *comm_add_channel(struct comm *comm, uint64_t key);
 void comm_release(struct comm *comm);
@@ -56,6 +59,14 @@ void comm_freed(MPI_Comm handle, const struct comm *comm);
 struct comm *comm_object_made(struct comm *parent, uint64_t key);
 struct comm *comm_of_object(uint64_t key);
 void comm_object_freed(uint64_t key);
+
+/* The id for the transfers of a request that is matched once and for all: the `number`-th of its
+ * kind in the communicator. */
+uint32_t comm_part_id(const struct comm *comm, enum record_kind kind, uint32_t number);
+
+/* Counts the partitioned requests of that kind for a world rank and a tag. Gives this one's id, or
+ * false if it cannot be numbered. */
+bool comm_partitioned_id(struct comm *comm, enum record_kind kind, int peer, int tag, uint32_t *id);
 
 /* Returns the hash of a group's world ranks, and the ranks unless they are 0, 1, 2 and so on. */
 uint64_t group_translate(MPI_Group group, int *size, int **ranks);

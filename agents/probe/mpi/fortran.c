@@ -20,9 +20,17 @@ extern int mpi_fortran_in_place_ __attribute__((weak));
 #define IGNORED(status) ((status) == MPI_F_STATUS_IGNORE)
 #define ALL_IGNORED(statuses) ((statuses) == MPI_F_STATUSES_IGNORE)
 
+static session_handle (*session_from_fortran)(MPI_Fint session);
+
 static void meet_fortran(void)
 {
+    if (!session_from_fortran)
+        session_from_fortran =
+            (__typeof__(session_from_fortran))sounder_wrappers.probe->find_hidden(
+                "PMPI_Session_f2c");
 }
+
+#define SESSION(pointer) (session_from_fortran ? session_from_fortran(*(pointer)) : NULL)
 
 #else
 
@@ -33,6 +41,7 @@ extern int MPIR_F08_MPI_IN_PLACE __attribute__((weak));
 #pragma weak MPI_F08_STATUSES_IGNORE
 static const void *in_place; /* of mpif.h and `use mpi` */
 
+#define SESSION(pointer) (*(pointer))
 #define SENTINEL(older, newer)                                                                     \
     (binding == BINDING_FORTRAN ? (const void *)(older) : (const void *)(newer))
 #define IN_PLACE (buffer_of(sendbuf, binding) == SENTINEL(in_place, &MPIR_F08_MPI_IN_PLACE))
@@ -94,6 +103,7 @@ static const char *trimmed(const char *text, uint32_t length)
 #define GROUP(pointer) PMPI_Group_f2c(*(pointer))
 #define TEXT(name) trimmed((const char *)(name), (uint32_t)length)
 #define REQUEST(pointer) PMPI_Request_f2c(*(pointer))
+#define HANDLE(pointer) REQUEST(pointer)
 #define MESSAGE(pointer) PMPI_Message_f2c(*(pointer))
 #define STATUS(array, index) aligned(&(MPI_Status){0}, array, index)
 #define TYPES fortran_types
@@ -112,41 +122,41 @@ HOT void pass_on(unsigned mark)
      pass_on(0), error)
 
 /* From a wrapper's body, which has the binding and the caller's address, makes the symbols. The
- * length of a string follows the last argument. Where there is no string, the word in that place is
- * passed on all the same, and nobody looks at it. */
+ * lengths of up to two strings follow the last argument. Where there is no string, the word in that
+ * place is passed on all the same, and nobody looks at it. */
 #define ALL_BINDINGS(Name, ...)                                                                    \
     ONE_BINDING(Name, FORTRAN, __VA_ARGS__)                                                        \
     ONE_BINDING(Name, F08, __VA_ARGS__) ONE_BINDING(Name, F08TS, __VA_ARGS__)
 #define ONE_BINDING(Name, binding, declarations, arguments)                                        \
-    static void wrap_##Name##_##binding(SPREAD_OUT declarations MPI_Fint *error, size_t length)    \
+    static void wrap_##Name##_##binding(SPREAD_OUT declarations MPI_Fint *error, size_t length,    \
+                                        size_t other)                                              \
     {                                                                                              \
-        int result = body_##Name(SPREAD_OUT arguments length, BINDING_##binding,                   \
+        int result = body_##Name(SPREAD_OUT arguments length, other, BINDING_##binding,            \
                                  __builtin_return_address(0));                                     \
         if (error)                                                                                 \
             *error = result;                                                                       \
     }
 #define BODY(Name, ...)                                                                            \
-    __attribute__((noinline)) static int body_##Name(__VA_ARGS__ size_t length,                    \
+    __attribute__((noinline)) static int body_##Name(__VA_ARGS__ size_t length, size_t other,      \
                                                      enum binding binding, const void *address)
 #define LOCALS(...)                                                                                \
-    void (*subroutine)(__VA_ARGS__ MPI_Fint *, size_t);                                            \
+    void (*subroutine)(__VA_ARGS__ MPI_Fint *, size_t, size_t);                                    \
     MPI_Fint error = MPI_SUCCESS
 
 BODY(Init, )
 {
     LOCALS();
-    life_beginning();
-    if (INVOKE(Init, &error, length) == MPI_SUCCESS)
-        life_begin(CALL_Init, address);
+    uint64_t enter = life_beginning();
+    life_begin(CALL_Init, address, enter, INVOKE(Init, &error, length, other) == MPI_SUCCESS, NULL);
     return error;
 }
 
 BODY(Init_thread, DECLARE_ALL(required, provided), )
 {
     LOCALS(MPI_Fint *, MPI_Fint *, );
-    life_beginning();
-    if (INVOKE(Init_thread, required, provided, &error, length) == MPI_SUCCESS)
-        life_begin(CALL_Init_thread, address);
+    uint64_t enter = life_beginning();
+    bool succeeded = INVOKE(Init_thread, required, provided, &error, length, other) == MPI_SUCCESS;
+    life_begin(CALL_Init_thread, address, enter, succeeded, NULL);
     return error;
 }
 
@@ -154,13 +164,46 @@ BODY(Finalize, )
 {
     LOCALS();
     struct call call;
-    bool measured = life_ending(&call, address);
-    int result = INVOKE(Finalize, &error, length);
+    bool measured = life_ending(&call, CALL_Finalize, address);
+    int result = INVOKE(Finalize, &error, length, other);
     if (measured)
-        life_end(&call);
+        life_end(&call, NULL);
     return result;
 }
 
+BODY(Session_init, DECLARE_ALL(info, handler, session), )
+{
+    LOCALS(MPI_Fint *, MPI_Fint *, MPI_Fint *, );
+    uint64_t enter = life_beginning();
+    bool succeeded =
+        INVOKE(Session_init, info, handler, session, &error, length, other) == MPI_SUCCESS;
+    session_handle made = succeeded ? SESSION(session) : 0;
+    life_begin(CALL_Session_init, address, enter, succeeded, &made);
+    return error;
+}
+
+BODY(Session_finalize, DECLARE(session), )
+{
+    LOCALS(MPI_Fint *, );
+    struct call call;
+    bool measured = life_ending(&call, CALL_Session_finalize, address);
+    session_handle kept = measured ? SESSION(session) : 0;
+    int result = INVOKE(Session_finalize, session, &error, length, other);
+    if (measured)
+        life_end(&call, &kept);
+    return result;
+}
+
+BODY(Buffer_flush, )
+{
+    LOCALS();
+    MEASURE(false, Buffer_flush, Completion, address, ,
+            INVOKE(Buffer_flush, &error, length, other), );
+}
+
+ALL_BINDINGS(Session_init, (DECLARE_ALL(info, handler, session), ), (info, handler, session, ))
+ALL_BINDINGS(Session_finalize, (DECLARE(session), ), (session, ))
+ALL_BINDINGS(Buffer_flush, (), ())
 ALL_BINDINGS(Init, (), ())
 ALL_BINDINGS(Init_thread, (DECLARE_ALL(required, provided), ), (required, provided, ))
 ALL_BINDINGS(Finalize, (), ())
@@ -171,7 +214,7 @@ ALL_BINDINGS(Finalize, (), ())
     {                                                                                              \
         LOCALS(DECLARE_ALL parameters, );                                                          \
         MEASURE(call_is_quick(CALL_##Name, address), Name, kind, address, before,                  \
-                INVOKE(Name, SPREAD_OUT parameters, &error, length), after);                       \
+                INVOKE(Name, SPREAD_OUT parameters, &error, length, other), after);                \
     }                                                                                              \
     ALL_BINDINGS(Name, (DECLARE_ALL parameters, ), (SPREAD_OUT parameters, ))
 #include "agents/wire/mpi_calls.def"

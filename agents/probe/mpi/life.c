@@ -1,6 +1,7 @@
 #include "agents/probe/mpi/life.h"
 
 #include "agents/probe/mpi/collectives.h"
+#include "agents/probe/mpi/world.h"
 #include "agents/wire/launcher.h"
 #include "base/hash.h"
 
@@ -9,6 +10,7 @@
 #include <stdlib.h>
 
 enum { SMALLEST_PAGE = 4096 };
+enum { MEETING_INIT, MEETING_FINALIZE, MEETING_SESSIONS };
 
 function *next[CALL_COUNT][BINDING_COUNT];
 
@@ -74,74 +76,116 @@ static bool status_is_as_expected(void)
     return status_bytes(&status) == (uint64_t)bytes;
 }
 
-/* MPI is not initialised here if another library's MPI_Init came first. */
+/* Once, when the process becomes a rank. */
 static bool prepare(struct shared *shared)
 {
-    int initialised = 0, level = MPI_THREAD_SINGLE;
-    PMPI_Initialized(&initialised);
-    if (!initialised || !status_is_as_expected()) {
-        shared->phase = PHASE_UNKNOWN_MPI;
-        return false;
-    }
-    PMPI_Query_thread(&level);
-    rank.threaded = level == MPI_THREAD_MULTIPLE;
     comms_begin(shared);
-    requests_begin();
     destinations = calloc((size_t)comm_world.size, sizeof *destinations);
     if (!destinations || pthread_atfork(NULL, NULL, stop_measuring) != 0)
         return false;
     shared->world = world_key();
     shared->rank = comm_world.rank;
     shared->size = comm_world.size;
-    shared->phase = PHASE_RANK;
     return true;
 }
 
-void life_beginning(void)
+/* MPI is not initialised here if another library's MPI_Init came first. A session has a level of
+ * thread support of its own, so with sessions any thread may call. */
+static bool open_world(struct shared *shared, const session_handle *session)
+{
+    int initialised = 1, level = MPI_THREAD_MULTIPLE;
+    if (session)
+        world_meet_sessions();
+    else if (PMPI_Initialized(&initialised) == MPI_SUCCESS && initialised)
+        PMPI_Query_thread(&level);
+    if (initialised && level == MPI_THREAD_MULTIPLE) {
+        rank.threaded = true;
+        sites_forget_recent();
+    }
+    if (initialised && !(session && shared->world))
+        requests_begin(!session);
+    rank_lock();
+    bool usable = initialised && world_opened(session) && status_is_as_expected() &&
+                  (shared->world || prepare(shared));
+    if (usable && !session)
+        comms_name_self();
+    if (usable) {
+        shared->phase = PHASE_RANK;
+        rank.shared = shared;
+    } else if (!shared->world) {
+        shared->phase = PHASE_UNKNOWN_MPI;
+    }
+    rank_unlock();
+    return usable;
+}
+
+struct opening {
+    const session_handle *session;
+    bool usable;
+};
+
+static void open_on_own_stack(void *context)
+{
+    struct opening *opening = context;
+    struct shared *shared = sounder_wrappers.probe->shared();
+    opening->usable = shared && open_world(shared, opening->session);
+}
+
+uint64_t life_beginning(void)
 {
     struct shared *shared = sounder_wrappers.probe->shared();
     in_transition = true;
     if (!shared || shared->initialising)
-        return;
+        return ticks_now();
     shared->initialising = ticks_now();
     /* Page faults would double the cost of the calls on the ring's first lap. Here, MPI_Init evens
      * out what they take. */
     for (size_t i = 0; i < RING_RECORDS; i += SMALLEST_PAGE / sizeof *shared->ring)
         ((volatile struct record *)shared->ring)[i].enter = 0;
+    return shared->initialising;
 }
 
-void life_begin(enum call_id id, const void *address)
+void life_begin(enum call_id id, const void *address, uint64_t enter, bool succeeded,
+                const session_handle *session)
 {
     int saved = errno;
     in_transition = false;
-    struct shared *shared = rank.shared ? NULL : sounder_wrappers.probe->shared();
+    struct opening opening = {session, false};
+    if (succeeded)
+        sounder_wrappers.probe->on_own_stack(open_on_own_stack, &opening);
     struct call call;
-    if (shared && prepare(shared)) {
-        rank.shared = shared;
-        if (call_enter(&call, false, id, KIND_Setup, address)) {
-            call.enter = shared->initialising;
-            call_leave(&call, KIND_Setup);
-            record_meeting(&call, 0);
-            call_finish(&call);
-        }
+    if (opening.usable && call_enter(&call, false, id, KIND_Setup, address)) {
+        call.enter = enter;
+        call_leave(&call, KIND_Setup);
+        if (!session)
+            record_meeting(&call, MEETING_INIT);
+        call_finish(&call);
     }
     errno = saved;
 }
 
-bool life_ending(struct call *call, const void *address)
+bool life_ending(struct call *call, enum call_id id, const void *address)
 {
-    bool measured = call_enter(call, false, CALL_Finalize, KIND_Teardown, address);
+    bool measured = call_enter(call, false, id, KIND_Teardown, address);
     call_admit_others();
     in_transition = measured;
     return measured;
 }
 
-void life_end(struct call *call)
+/* Of the sessions, only the last holds the ranks. */
+void life_end(struct call *call, const session_handle *session)
 {
+    static uint32_t last_sessions;
     in_transition = false;
     call_leave(call, KIND_Teardown);
-    record_meeting(call, 1);
+    bool goes_on = world_closed(session);
+    if (!session)
+        record_meeting(call, MEETING_FINALIZE);
+    else if (!goes_on)
+        record_meeting(call, MEETING_SESSIONS + last_sessions++);
     call_finish(call);
+    if (goes_on)
+        return;
     call->shared->phase = PHASE_FINALIZED;
     stop_measuring();
 }

@@ -57,6 +57,22 @@
 #define C_file MPI_File *
 #define C_path const char *
 #define C_position MPI_Offset
+#define C_extent MPI_Offset *
+#define C_parts int
+#define C_part int
+#define C_last int
+#define C_each MPI_Count
+#define C_list const int *
+#define C_handles const MPI_Request *
+#define C_detached C_count *
+#define C_session session_handle
+#define C_handler MPI_Errhandler
+#define C_rgroup MPI_Group
+#define C_words char **
+#define C_lines char ***
+#define C_infos const MPI_Info *
+#define C_port const char *
+#define C_answer char *
 
 #define SPREAD_OUT(...) __VA_ARGS__
 

@@ -5,11 +5,33 @@
 
 #include "agents/probe/mpi/messages.h"
 
-void requests_begin(void);
+/* `has_self` tells whether there is MPI_COMM_SELF. */
+void requests_begin(bool has_self);
 
 /* A send or receive that starts now or, if `persistent`, with each MPI_Start. */
 void request_made(struct call *call, MPI_Request handle, enum record_kind kind,
                   MPI_Comm communicator, int peer, int tag, uint64_t bytes, bool persistent);
+
+/* One side of a message, as a call's arguments give it. */
+struct envelope {
+    int peer, tag;
+    uint64_t bytes;
+};
+
+/* A send and a receive that start now, and have one handle. */
+void request_exchanges(struct call *call, MPI_Request handle, MPI_Comm communicator,
+                       struct envelope out, struct envelope in);
+
+/* A persistent collective. Its starts are recorded like `start`, and numbered from 0. */
+void request_repeats(MPI_Request handle, const struct record *start, uint64_t sent,
+                     uint64_t received);
+
+/* A partitioned transfer is one message for each MPI_Start. It counts as sent when its last
+ * partition is ready, for the receiver cannot finish before. */
+void request_partitioned(MPI_Request handle, enum record_kind kind, MPI_Comm communicator,
+                         int partitions, struct envelope envelope);
+void partitions_ready(struct call *call, MPI_Request handle, int count);
+void partition_arrived(struct call *call, MPI_Request handle);
 
 /* MPI may replace a persistent request whose last send is still under way. */
 void request_started(struct call *call, MPI_Request before, MPI_Request after);

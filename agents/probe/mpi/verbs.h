@@ -15,8 +15,7 @@
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are statements
 #define MEASURE(quick, Name, kind, address, before, invoke, after)                                 \
     struct call call;                                                                              \
-    const void *caller = address;                                                                  \
-    if (!call_enter(&call, quick, CALL_##Name, KIND_##kind, caller))                               \
+    if (!call_enter(&call, quick, CALL_##Name, KIND_##kind, address))                              \
         return invoke;                                                                             \
     before;                                                                                        \
     int result = invoke;                                                                           \
@@ -66,10 +65,19 @@
 #define CLAIMED(request) message_claimed(&call, kept_message, request)
 #define REQUESTED(kind, peer, persistent)                                                          \
     request_made(&call, REQUEST(request), kind, COMM(comm), INT(peer), INT(tag),                   \
-                 (kind) == RECORD_SEND && INT(peer) != MPI_PROC_NULL                               \
-                     ? bytes_of(INT(count), TYPE(type))                                            \
-                     : 0,                                                                          \
-                 persistent)
+                 (kind) == RECORD_SEND ? BYTES_WITH(peer, INT(count), type) : 0, persistent)
+#define BYTES_WITH(peer, count, type) (INT(peer) == MPI_PROC_NULL ? 0 : bytes_of(count, TYPE(type)))
+#define EXCHANGED(rcount, rtype)                                                                   \
+    request_exchanges(                                                                             \
+        &call, REQUEST(request), COMM(comm),                                                       \
+        (struct envelope){INT(dest), INT(tag), BYTES_WITH(dest, INT(count), type)},                \
+        (struct envelope){INT(source), INT(rtag), BYTES_WITH(source, INT(rcount), rtype)})
+#define PARTITIONED(kind, peer)                                                                    \
+    request_partitioned(                                                                           \
+        REQUEST(request), kind, COMM(comm), INT(parts),                                            \
+        (struct envelope){INT(peer), INT(tag),                                                     \
+                          BYTES_WITH(peer, (MPI_Count)INT(parts) * INT(each), type)})
+#define READY(parts) partitions_ready(&call, HANDLE(handle), parts)
 #define STARTED request_started(&call, kept_request, REQUEST(request))
 #define STARTED_ALL                                                                                \
     for (int i = 0; i < kept_count; i++)                                                           \
@@ -106,6 +114,10 @@
     ((struct volume){.spread = SPREAD_##parts, .COUNTS = (numbers), .TYPES = (datatypes)})
 #define GATHERED(shape, root, sent, received, request)                                             \
     collective_called(&call, KEPT_COMM, held.handle, SHAPE_##shape, root, sent, received, request)
+#define MET GATHERED(AllToAll, 0, NOTHING, NOTHING, NO_REQUEST)
+#define PREPARED(shape, root, sent, received)                                                      \
+    collective_prepared(&call, KEPT_COMM, held.handle, SHAPE_##shape, root, sent, received,        \
+                        REQUEST(request))
 
 /* Copying an attribute runs the program's callback. */
 #define COPYING                                                                                    \
@@ -113,10 +125,13 @@
     call_admit_others()
 /* Making a communicator is a collective operation on its parent. */
 #define MADE_BY_ALL                                                                                \
-    GATHERED(AllToAll, 0, NOTHING, NOTHING, NO_REQUEST);                                           \
+    MET;                                                                                           \
     MADE_BY_SOME
 #define MADE_BY_SOME comm_made(KEPT_COMM, MADE(made), false)
 #define MADE_FROM_TWO comm_made(&comm_world, MADE(made), false)
+#define MADE_FROM_GROUP                                                                            \
+    MADE_FROM_TWO;                                                                                 \
+    MEETING(comm_known(MADE(made)), AllToAll)
 #define DUPLICATED(request)                                                                        \
     GATHERED(AllToAll, 0, NOTHING, NOTHING, request);                                              \
     comm_made(KEPT_COMM, MADE(made), true)
@@ -165,7 +180,7 @@ HOT void file_opened(struct comm *file, const char *path)
 
 #define OPEN_FILE comm_of_object(HANDLE_KEY(FILE_HANDLE(fh)))
 #define COUNT_ON(file, Name, KIND, bytes)                                                          \
-    file_called(&call, file, IO_KIND_##KIND, "MPI_" #Name, caller, bytes)
+    file_called(&call, file, IO_KIND_##KIND, "MPI_" #Name, call.caller, bytes)
 #define ON_FILE(Name, KIND, bytes) COUNT_ON(OPEN_FILE, Name, KIND, bytes)
 #define TOGETHER MEETING(OPEN_FILE, AllToAll)
 #define OPENED(Name)                                                                               \
@@ -178,6 +193,6 @@ HOT void file_opened(struct comm *file, const char *path)
     COUNT_ON(comm_of_object(kept_key), Name, METADATA, 0);                                         \
     FREED_TOGETHER
 #define DELETED(Name)                                                                              \
-    sounder_wrappers.probe->io_count(IO_KIND_METADATA, "MPI_" #Name, caller,                       \
+    sounder_wrappers.probe->io_count(IO_KIND_METADATA, "MPI_" #Name, call.caller,                  \
                                      sounder_wrappers.probe->io_file(TEXT(path)), 0,               \
                                      call.leave - call.enter)
