@@ -186,5 +186,6 @@ unit: $(UNIT_TESTS)
 clean:
 	rm -rf $(BUILD)
 
-include testsuite/targets.mk testsuite/fuzz/targets.mk packaging/targets.mk
+include testsuite/targets.mk testsuite/fuzz/targets.mk testsuite/portable/targets.mk \
+    packaging/targets.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

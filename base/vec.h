@@ -14,7 +14,7 @@
 
 /* Loops with `item` pointing at each element. */
 #define VEC_EACH(item, vec)                                                                        \
-    for (__typeof__((vec).items + 0) item = (vec).items; item && item < (vec).items + (vec).count; \
+    for (__typeof__(*(vec).items) *item = (vec).items; item && item < (vec).items + (vec).count;   \
          item++)
 // NOLINTEND(bugprone-macro-parentheses)
 

@@ -31,7 +31,10 @@ REPORTED_SHARE = 0.05
 DEFAULT_MPI = os.environ.get("SOUNDER_TEST_MPI", "openmpi")
 OPEN_MPI_5 = BUILD / "openmpi5"
 #: For each MPI, the path of one of its commands.
-MPIS = {"openmpi": "{}", "mpich": "{}.mpich", "openmpi5": f"{OPEN_MPI_5}/bin/{{}}"}
+MPIS = {"openmpi": "{}", "mpich": "{}.mpich", "openmpi5": f"{OPEN_MPI_5}/bin/{{}}",
+        **{name: f"{BUILD}/portable/{name}/bin/{{}}" for name in ("impi", "mvapich")}}
+#: Those that have MPICH's ABI and its launcher.
+LIKE_MPICH = ("mpich", "impi", "mvapich")
 assert DEFAULT_MPI in MPIS, f"SOUNDER_TEST_MPI is {DEFAULT_MPI}, but must be one of {list(MPIS)}"
 
 MPI_COMPILERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpif90", ".F90": "mpif90"}
@@ -139,7 +142,8 @@ def must_run(argv: Sequence[Word], cwd: Optional[Path] = None, env: Variables = 
 def mpi_obstacle(mpi: str) -> Optional[str]:
     """Why programs cannot be run with that MPI here, or None."""
     if not shutil.which(MPIS[mpi].format("mpicc")):
-        return f"needs {mpi} (make {'openmpi5' if mpi == 'openmpi5' else 'setup'})"
+        target = {"openmpi": "setup", "mpich": "setup", "openmpi5": "openmpi5"}
+        return f"needs {mpi} (make {target.get(mpi, 'portable-inputs')})"
     if run([*confinement(mpi), "true"]).status != 0:
         return f"{mpi} needs the privilege to make a network namespace"
     return None
@@ -201,7 +205,7 @@ def mca(**parameters: Word) -> list[str]:
 
 def _launcher(mpi: str, ranks: int, limit: int, wdir: Optional[Path], env: Variables) -> list[str]:
     variables = (env or {}).items()
-    if mpi == "mpich":
+    if mpi in LIKE_MPICH:
         command = ["env", f"MPIEXEC_TIMEOUT={limit}", MPIS[mpi].format("mpiexec"),
                    *(word for name, value in variables for word in ("-genv", name, value))]
     else:
@@ -212,7 +216,7 @@ def _launcher(mpi: str, ranks: int, limit: int, wdir: Optional[Path], env: Varia
 
 
 def _sharing_cores(mpi: str) -> list[str]:
-    if mpi == "mpich":
+    if mpi in LIKE_MPICH:
         return []
     return ["--oversubscribe", "--bind-to", "none", *mca(mpi_yield_when_idle=1)]
 
@@ -224,7 +228,10 @@ ON_ONE_NODE = {
     "openmpi5": mca(btl="self,sm"),
     "mpich": ["-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1",
               "-genv", "UCX_TLS", "self,sm"],
+    "impi": ["-launcher", "fork", "-hosts", "127.0.0.1", "-localhost", "127.0.0.1",
+             "-genv", "I_MPI_FABRICS", "shm"],
 }
+ON_ONE_NODE["mvapich"] = [*ON_ONE_NODE["mpich"], "-genv", "FI_PROVIDER", "shm"]
 
 
 def mpirun(ranks: int, *rest: Word, limit: int = JOB_LIMIT, wdir: Optional[Path] = None,
@@ -234,7 +241,9 @@ def mpirun(ranks: int, *rest: Word, limit: int = JOB_LIMIT, wdir: Optional[Path]
     The ranks run in `wdir` and get the variables `env`. While there are enough cores, each is
     bound to its own, as Open MPI does by itself.
     """
-    binding = ["-bind-to", "core"] if mpi == "mpich" and "--bind-to" not in rest else []
+    binding = ["-bind-to", "core"] if mpi in LIKE_MPICH and "--bind-to" not in rest else []
+    if mpi == "impi" and ("--bind-to" in rest or ranks > cores()):
+        env = {**(env or {}), "I_MPI_PIN": "0"}  # it binds unless told this
     return [*_launcher(mpi, ranks, limit, wdir, env), *ON_ONE_NODE[mpi],
             *(_sharing_cores(mpi) if ranks > cores() else binding), *words(rest)]
 

@@ -38,10 +38,10 @@ test-cases: all
 openmpi5:
 	testsuite/install-openmpi5 $(abspath $(BUILD))/openmpi5
 
+MPI_CASES := mpi- or windows- or io-serial or io-collective or hybrid or mixed-ranks
 test-mpis: all openmpi5
 	@for mpi in mpich openmpi5; do \
-	    SOUNDER_TEST_MPI=$$mpi $(PYTEST) testsuite/cases \
-	        -k 'mpi- or windows- or io-serial or io-collective or hybrid or mixed-ranks' || exit; \
+	    SOUNDER_TEST_MPI=$$mpi $(PYTEST) testsuite/cases -k '$(MPI_CASES)' || exit; \
 	done
 
 accuracy: all

@@ -94,7 +94,8 @@ class Case:
 
     def untimed_problems(self) -> tuple[str, ...]:
         """Waiting ranks of MPICH do not yield, so they hold others up where cores are short."""
-        spinning = any(job.library == "mpich" and job.ranks > harness.cores() for job in self.jobs)
+        spinning = any(job.library in harness.LIKE_MPICH and job.ranks > harness.cores()
+                       for job in self.jobs)
         planted = {planted.name for job in self.jobs for planted in job.planted}
         return (*self.also, *COUNTERS, *({"Oversubscription"} - planted if spinning else ()))
 
