@@ -56,7 +56,8 @@ OLD_BUILD = $(FOREIGN) CC='$(CACHED) $(OLD_TOOLS)/bin/x86_64-conda-linux-gnu-gcc
     PACKAGE_LIBS='-L$(OLD_TOOLS)/lib -lsqlite3 -ljansson -lyaml -ldw -lelf -lhwloc -lpapi -lz -lpcre2-8'
 build-old: $(PORTABLE)/old-tools.done
 	+$(OLD_BUILD) PACKAGE_CFLAGS='-isystem $(OLD_TOOLS)/include' all
-	+$(OLD_BUILD) PACKAGE_CFLAGS='-DHAVE_ZYDIS -idirafter /usr/include' $(BUILD)/portable/$@/obj/lab.a
+	+$(OLD_BUILD) PACKAGE_CFLAGS='-isystem $(OLD_TOOLS)/include -DHAVE_ZYDIS -idirafter /usr/include' \
+	    $(BUILD)/portable/$@/obj/lab.a
 
 # The probe alone, on a glibc with newer symbols than this one's, and with a distribution's flags.
 build-new: $(PORTABLE)/glibc-2.39.done
