@@ -22,6 +22,11 @@ void coverage_assign(const struct hypotheses *hypotheses, struct model *model)
             !(hypothesis->severity > 0))
             continue;
         double seconds = hypothesis->severity * model->core_time;
+        const struct cause *cause = hypothesis->cause;
+        struct place *blamed =
+            cause ? table_get(&hypothesis->step->functions, cause->path.items->key) : NULL;
+        if (blamed)
+            blamed->problem_time += cause->share * seconds;
         if (hypothesis->place)
             hypothesis->place->whole->problem_time += seconds;
         else if (hypothesis->subject != model)

@@ -171,11 +171,9 @@ static void note_others(struct survey *survey)
              "not measured. Sounder knows Open MPI and MPICH, linked dynamically, if it was built "
              "with their headers.",
              name_of(foreign));
-    else if (survey->gaps.blind || !end || survey->has_mpi)
-        ;
     else if (!survey->circumstances->live && !model->steps.count)
         NOTE(survey, "No process has events in this file.");
-    else if (!survey->circumstances->live)
+    else if (survey->gaps.blind || !end || survey->has_mpi || !survey->circumstances->live)
         ;
     else if (survey->circumstances->obstacle)
         NOTE(survey, "%s", survey->circumstances->obstacle);

@@ -50,6 +50,13 @@ static void list_object(struct listing *listing, const char *class, struct subje
     json_decref(object);
 }
 
+/* What follows from the findings is no evidence. */
+static bool is_listed(const struct asl_attribute *attribute)
+{
+    return !attribute->type.set && attribute->type.kind != ASL_OBJECT &&
+           !(attribute->measurement && strcmp(attribute->measurement, "findings") == 0);
+}
+
 static void list_class(struct listing *listing, int class)
 {
     const struct asl_program *program = listing->hypotheses->program;
@@ -57,7 +64,7 @@ static void list_class(struct listing *listing, int class)
     listing->attributes.count = 0;
     for (int i = 0; i < (int)program->attribute_count; i++)
         if (asl_is_a(program, class, program->attributes[i].owner) &&
-            !program->attributes[i].type.set && program->attributes[i].type.kind != ASL_OBJECT)
+            is_listed(&program->attributes[i]))
             VEC_PUSH(listing->attributes, i);
     subject_list subjects =
         subjects_of(listing->hypotheses->binding, listing->hypotheses->causes.model, class);

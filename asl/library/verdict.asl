@@ -4,7 +4,7 @@
 
 EXTEND Place {
     /// What the reported problems with this subject cost, without those that refine another problem.
-    /// Only figures can read it.
+    /// A function also has the waits that it causes. Only figures can read it.
     TIME problem_time BY findings;
 }
 
@@ -51,6 +51,9 @@ FUNCTION TIME explained_in_function(Function f) =
     MIN(f.time, f.problem_time - idle_beside_function(f)
                 + or_none(SUM(explained_in_loop(l) WHERE l IN f.loops)));
 
+FUNCTION TIME explained_in_sleep(Function f) =
+    MIN(f.blocked_time, MAX(f.problem_time - idle_beside_function(f) - f.time, 0 s));
+
 FUNCTION TIME explained_in_call(MpiSite s) =
     MIN(s.time, s.problem_time - idle_beside_call(s)
                 + (IF surely(transfers_quickly(s)) THEN s.transferring ELSE 0 s));
@@ -87,7 +90,8 @@ FUNCTION NUMBER unexplained_idleness(Run r) =
 
 FUNCTION TIME steps_problem_time(Run r) = SUM(t.problem_time WHERE t IN r.steps);
 FUNCTION NUMBER unexplained_queuing(Run r) = left_of(queuing_share(r), steps_problem_time(r));
-FUNCTION NUMBER unexplained_sleep(Run r) = left_of(sleep_share(r), 0 s);
+FUNCTION NUMBER unexplained_sleep(Run r) =
+    left_of(sleep_share(r), SUM(SUM(explained_in_sleep(f) WHERE f IN t.functions) WHERE t IN r.steps));
 FUNCTION NUMBER unexplained_start_up(Run r) = left_of(start_up_share(r), 0 s);
 
 /// What no part of the breakdown has, as where a source lacks what that needs.
@@ -95,7 +99,7 @@ FUNCTION NUMBER outside_breakdown(Run r) =
     MAX(1 - left_of(computing_share(r), 0 s) - left_of(mpi_share(r), 0 s) - left_of(io_share(r), 0 s)
         - left_of(thread_wait_share(r), 0 s) - left_of(openmp_overhead_share(r), 0 s)
         - left_of(idle_share(r), 0 s) - left_of(queuing_share(r), 0 s)
-        - unexplained_sleep(r) - unexplained_start_up(r), 0);
+        - left_of(sleep_share(r), 0 s) - unexplained_start_up(r), 0);
 
 FUNCTION NUMBER unexplained_parts(Run r) =
     unexplained_computing(r) + unexplained_mpi(r) + unexplained_io(r) + unexplained_threads(r)
@@ -132,7 +136,8 @@ FUNCTION NUMBER open_in_function(Function f) =
     ELSE listed_share(f.time - explained_in_function(f) - MAX(files_time_in(f) - f.blocked_time, 0 s),
                       unexplained_computing(run));
 
-FUNCTION NUMBER open_in_sleep(Function f) = listed_share(f.blocked_time, unexplained_sleep(run));
+FUNCTION NUMBER open_in_sleep(Function f) =
+    listed_share(f.blocked_time - explained_in_sleep(f), unexplained_sleep(run));
 
 FUNCTION NUMBER open_in_call(MpiSite s) =
     IF s.kind == Io OR s.kind == Setup THEN 0
@@ -314,4 +319,11 @@ TEST "a call that never returned is not explained" {
                     bytes_opposite = 0 B; transferring = 2 s }
     EXPECT: explained_in_call(stuck) == 0 s;
     EXPECT: explained_in_call(quick) == 2 s;
+}
+
+TEST "the sleep that makes others wait is explained by that wait" {
+    Run run { core_time = 10 s }
+    Function blamed { time = 1 s; blocked_time = 3 s; problem_time = 3 s; ranks = {} }
+    Function unblamed { time = 1 s; blocked_time = 3 s; problem_time = 0 s }
+    EXPECT: explained_in_sleep(blamed) == 2 s AND explained_in_sleep(unblamed) == 0 s;
 }

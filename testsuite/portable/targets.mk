@@ -10,6 +10,7 @@ GLIBCS := 2.17 2.28 2.39
 # Its MPI_Send buffers the message of the case late-receiver, so nobody waits; issend has that wait.
 test-portable: all portable-inputs build-old build-new build-aarch64
 	$(PYTEST) testsuite/portable
+	$(PYTEST) testsuite/system/test_launchers.py -k intel
 	SOUNDER_TEST_MPI=mvapich $(SCRIPT) testsuite/run_tests.py timing testsuite/cases \
 	    -k '($(MPI_CASES)) and not two-nodes'
 	SOUNDER_TEST_MPI=impi $(SCRIPT) testsuite/run_tests.py timing testsuite/cases \
