@@ -111,11 +111,14 @@ lint-web: | $(WEB_LINTERS)
 lint-shell:
 	shellcheck $$(git grep -l -E '^#! ?/(usr/)?bin/(env )?(ba)?sh') $(call tracked,'*.bash')
 
-# The stopwatch comes first because others use its module. Each binding of MPI is checked.
+# The stopwatch comes first because others use its module. Each binding of MPI is checked, and
+# MPI 4 with MPICH.
 STOPWATCH_MODULE := testsuite/cases/programs/stopwatch.f90
+MPI_4_PROGRAM := testsuite/system/programs/newer_calls.f90
 lint-fortran:
 	@mkdir -p $(BUILD)/lint
 	for binding in MPIF_H MPI MPI_F08; do \
 	    $(MPIFC) -Wall -Werror -fsyntax-only -DUSE_$$binding -J $(BUILD)/lint $(STOPWATCH_MODULE) \
-	        $(call tracked,'*.f90' '*.F90' ':!$(STOPWATCH_MODULE)') || exit; \
+	        $(call tracked,'*.f90' '*.F90' ':!$(STOPWATCH_MODULE)' ':!$(MPI_4_PROGRAM)') || exit; \
 	done
+	mpif90.mpich -Wall -Werror -fsyntax-only -J $(BUILD)/lint $(MPI_4_PROGRAM)
