@@ -434,7 +434,7 @@ SELECT run, step, place, rank,
        json_extract(attributes, '$.scalar_operations') AS scalar_operations,
        json_extract(attributes, '$.vector_operations') AS vector_operations,
        json_extract(attributes, '$.inner_branches') AS inner_branches,
-       json_extract(attributes, '$.steering_loads') AS steering_loads,
+       json_extract(attributes, '$.chasing_loads') AS chasing_loads,
        json_extract(attributes, '$.sums') AS sums,
        json_extract(attributes, '$.remark') AS remark
 FROM objects WHERE class = 'Loop' AND rank IS NOT NULL;
@@ -461,7 +461,7 @@ SELECT run, step, place,
        json_extract(attributes, '$.scalar_operations') AS scalar_operations,
        json_extract(attributes, '$.vector_operations') AS vector_operations,
        json_extract(attributes, '$.inner_branches') AS inner_branches,
-       json_extract(attributes, '$.steering_loads') AS steering_loads,
+       json_extract(attributes, '$.chasing_loads') AS chasing_loads,
        json_extract(attributes, '$.sums') AS sums,
        json_extract(attributes, '$.remark') AS remark
 FROM objects WHERE class = 'Loop' AND rank IS NULL;

@@ -44,11 +44,6 @@ static void put_fact(const struct scribe *scribe, const char *name, double value
     put(scribe, name, value, FOLD_MAX, NULL);
 }
 
-static bool is_steering_load(const struct studied *code)
-{
-    return code->inner && code->steers && outcomes_all(code->outcomes[0]) > 0 && code->stride != 0;
-}
-
 /* Whether the instruction has what that variant would take away. What steers the loop must stay, so
  * a chain may lead through a load that does, and the contention for an atomic is not timed. */
 static bool calls_for(const struct study *study, const struct studied *code, enum variant_kind kind)
@@ -57,7 +52,7 @@ static bool calls_for(const struct study *study, const struct studied *code, enu
     case VARIANT_NO_DIVIDE:
         return code->divides;
     case VARIANT_NO_REDUCTION:
-        return is_steering_load(code);
+        return code->chases;
     case VARIANT_PREDICTABLE:
         return code->mispredictions > 0;
     case VARIANT_BESIDE:
@@ -99,10 +94,10 @@ static void put_loop(const struct scribe *scribe, double seconds, const char *re
     put_fact(scribe, "vector_operations", study->vector_operations);
     put_fact(scribe, "inner_branches", study->inner_branches);
     put_fact(scribe, "sums", study->sums);
-    double steering = 0;
+    double chasing = 0;
     for (uint32_t i = 0; i < study->count; i++)
-        steering += is_steering_load(&study->code[i]);
-    put_fact(scribe, "steering_loads", steering);
+        chasing += study->code[i].chases;
+    put_fact(scribe, "chasing_loads", chasing);
     if (remark)
         put(scribe, "remark", 1, FOLD_MAX, remark);
 }

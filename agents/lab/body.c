@@ -330,6 +330,22 @@ static resources find_chains(const struct body *body, resources candidates)
     return chains;
 }
 
+/* Follows what the load gives through the inner loop, twice round, back to its own address. */
+static bool chases(const struct body *body, int load)
+{
+    resources tainted = body->operations[load].writes;
+    for (int k = 1; k <= 2 * body->count; k++) {
+        const struct operation *operation = &body->operations[(load + k) % body->count];
+        if (k % body->count == 0 && operation->locates & tainted)
+            return true;
+        if (operation->facts->inner)
+            tainted = (operation->reads | operation->locates) & tainted
+                          ? tainted | operation->writes
+                          : tainted & ~operation->kills;
+    }
+    return false;
+}
+
 void body_slice(struct body *body)
 {
     struct study *study = body->study;
@@ -348,6 +364,8 @@ void body_slice(struct body *body)
         const struct operation *operation = &body->operations[((int)study->head + k) % body->count];
         if (!operation->facts->inner)
             continue;
+        operation->facts->chases = operation->loads && operation->facts->steers &&
+                                   chases(body, (int)(operation - body->operations));
         operation->facts->carries =
             operation->feeds || (!operation->facts->steers && (operation->reads & tainted) &&
                                  operation->writes && !is_named(operation, "mov"));

@@ -47,7 +47,8 @@ struct body {
 int body_decode(struct body *body, struct study *study, struct error *error);
 void body_free(struct body *body);
 
-/* Works out `steers`, `carries` and the study's counts of operations; again after pinning. */
+/* Works out `steers`, `carries`, `chases` and the study's counts of operations; again after
+ * pinning. */
 void body_slice(struct body *body);
 
 /* The index of the instruction at an address of the binary's, or EXIT. */

@@ -42,6 +42,7 @@ struct studied {
     char text[80];
     bool steers;           /* branches or addresses depend on it */
     bool divides, carries; /* the second: its result goes into the next iteration */
+    bool chases;           /* it loads from an address that depends on what it loaded before */
     int8_t variable;
     uint32_t width;                              /* the bytes that it accesses */
     double stride, reuse;                        /* in bytes; NaN where there is no usual one */

@@ -30,8 +30,8 @@ CLASS Loop EXTENDS Place {
     /// Of those, the additions to a floating-point sum; none if a chain does more than add.
     NUMBER sums BY lab;
     NUMBER inner_branches BY lab;
-    /// Loads from changing addresses that a branch or another address depends on. No variant changes them.
-    NUMBER steering_loads BY lab;
+    /// Loads whose address depends on what they loaded before, as along a list. No variant cuts that chain.
+    NUMBER chasing_loads BY lab;
     /// Why the compiler has not vectorised it, from --remarks.
     TEXT remark BY lab;
     SETOF Access accesses BY lab;
@@ -241,7 +241,7 @@ PROPERTY NotVectorised(Loop l) FAMILY Loops REFINES HotSpot {
 /// Every cause that the lab knows was tried, or can be ruled out.
 FUNCTION BOOL is_fully_tried(Loop l) =
     KNOWN(l.in_l1 + l.without_divides + l.without_chains + l.beside_thread)
-    AND KNOWN(l.steering_loads) AND l.steering_loads == 0 AND NOT surely_saves(l, l.in_l1)
+    AND KNOWN(l.chasing_loads) AND l.chasing_loads == 0 AND NOT surely_saves(l, l.in_l1)
     AND (KNOWN(l.predictable)
          OR SUM(o.mispredictions WHERE o IN l.operations) < 2 * notable_mispredictions);
 
