@@ -161,6 +161,7 @@ def test_threads_have_lanes(browser, tmp_path):
 
 @pytest.mark.skipif(not (harness.BUILD / "lib/sounder/sounder-lab").exists(),
                     reason="the lab needs x86-64")
+@pytest.mark.timing  # which columns it shows depends on the moment of the capture
 def test_the_cache_picture_zooms_to_one_access(browser, tmp_path):
     harness.search([harness.compile_program(LOOPS, mpi=False), "multiply", 2, 512],
                    "--lab", "1s", "--caches", "48K:12", cwd=tmp_path)
@@ -171,7 +172,7 @@ def test_the_cache_picture_zooms_to_one_access(browser, tmp_path):
         browser.press("accesses", "Zoom in")
 
     def said():
-        for across, down in ((x / 4, y / 10) for x in (1, 2, 3) for y in (1, 9)):
+        for across, down in ((x / 8, y / 10) for x in range(1, 8) for y in (1, 9)):
             browser.point(browser.one("#loops canvas"), across, down).perform()
             yield re.sub(r"Access \d+| at 0x\w+", "", browser.one("#loops output").text)
 
@@ -181,7 +182,7 @@ def test_the_cache_picture_zooms_to_one_access(browser, tmp_path):
     # One column in eight begins new cache lines, and so has no conflicts. This shows two columns.
     for _ in range(4):
         browser.press("accesses", "Zoom out")
-    assert any(text.startswith(f", a conflict{of_b}") for text in said())
+    assert any(text.startswith(f", a conflict{of_b}") for text in said()), list(said())
     assert "sum += a[" not in page(tmp_path, "report", "--no-source").read_text()
 
 
