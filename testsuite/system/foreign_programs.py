@@ -253,6 +253,7 @@ PW_TIMINGS = (r"starts on .*", r"up to now is .*", r":.* CPU .* WALL", r"termina
               r'DATE=".*?" TIME=".*?"', r"<(cpu|wall)>[^<]*", r"\d+ MiB available memory")
 # The time also seeds its choice of a rank and the matrices of DGEMM, and sets its repeats.
 HPCC_TIMINGS = (
+    r"^CPU +\d+ .* PASSED .*\n",  # repeats the row WALL, but only if the CPU clock has advanced
     r"(?i)^.*(time|GUP|flop|GB|MB/s|latency|bandwidth|sec|tick|ping).*\n",
     r"^(Copy|Scale|Add|Triad|Tuning|Computing|Inverse FFT):.*", r"^S\w+STREAM_.*",
     r" +[\d.]+(?= PASSED)|(?<=PASSED) +\S+", r"(?<=^WR11C2R4 {9}600).*", r"^Node selected.*",
